@@ -1,0 +1,167 @@
+//! Picks the answer among the JSON values of a reply.
+
+use super::{Aligner, Trial};
+use crate::issue::{Code, FixKind, Issue};
+use crate::read::{Candidate, Document, Fault, Member, Value};
+use crate::schema::{Kind, Name};
+
+/// How many values serde may visit in vain, beyond this many for each that counts.
+const WASTE_ALLOWED: (usize, usize) = (1 << 20, 50);
+
+/// The value of a reply.
+pub(crate) struct Answer<'d> {
+    /// As it was written, without any wrapper.
+    pub(crate) source: Value,
+    pub(crate) fitted: Value,
+    /// The candidates that it was read from.
+    pub(crate) parts: &'d [Candidate],
+}
+
+pub(crate) enum NoAnswer {
+    Broken(Fault),
+    Other(Issue),
+}
+
+/// One candidate, or a row of them, read as the type.
+struct Reading<'d> {
+    parts: &'d [Candidate],
+    source: Value,
+    trial: Trial,
+    fault: Option<Fault>,
+}
+
+impl Reading<'_> {
+    fn resembles(&self) -> bool {
+        self.trial.tally.matched > 0 || self.trial.tally.faults == 0 && is_empty(self.source)
+    }
+
+    fn fits(&self) -> bool {
+        self.trial.tally.faults == 0 && self.resembles()
+    }
+}
+
+fn is_empty(value: Value) -> bool {
+    matches!(value, Value::List(members) | Value::Object(members) if members.len() == 0) || value == Value::Null
+}
+
+fn is_container(candidate: &Candidate) -> bool {
+    matches!(candidate.value, Value::List(_) | Value::Object(_))
+}
+
+impl Aligner<'_, '_> {
+    pub(crate) fn answer<'d>(&mut self, document: &'d Document, text: &str) -> Result<Answer<'d>, NoAnswer> {
+        let answer = match &document.candidates[..] {
+            _ if document.cut_in_reasoning => {
+                return Err(NoAnswer::Broken(Fault { code: Code::Truncated, at: text.len(), expected: "an answer" }));
+            }
+            parts @ [only] if only.fault.or(only.unfinished_row).is_none() && is_container(only) => {
+                let (source, fitted) = self.root(only.value);
+                Answer { source, fitted, parts }
+            }
+            _ => self.among_several(document, text)?,
+        };
+        if self.tally.wasted > WASTE_ALLOWED.0 + WASTE_ALLOWED.1 * self.tally.matched {
+            let message = "expected less nesting: these untagged variants would take too long to tell apart";
+            return Err(NoAnswer::Other(Issue::here(Code::TooDeep, message)));
+        }
+        Ok(answer)
+    }
+
+    fn among_several<'d>(&mut self, document: &'d Document, text: &str) -> Result<Answer<'d>, NoAnswer> {
+        let root = self.shape.root;
+        let wants_list = matches!(self.shape.core(root), Kind::List(_));
+        let is_object = |candidate: &Candidate| matches!(candidate.value, Value::Object(_));
+        let rows = document.candidates.chunk_by(|a, b| wants_list && b.in_a_row && is_object(a) && is_object(b));
+        // A line of prose may happen to be a number or a quotation.
+        let has_container = document.candidates.iter().any(is_container);
+        let takes_any = matches!(self.shape.core(root), Kind::Any);
+        let counts_scalars = self.wants_scalar(root) || !has_container && (takes_any || !document.has_prose);
+
+        let (mut best, mut meaning) = (None::<Reading<'d>>, None);
+        let (mut broken, mut lookalikes) = (Vec::new(), 0);
+        for parts in rows {
+            let is_encoded = matches!(parts[0].value, Value::String(text) if self.tree.text(text).trim_start().starts_with(['{', '[']));
+            if !(is_container(&parts[0]) || counts_scalars || is_encoded || parts[0].fault.is_some()) {
+                continue;
+            }
+            let reading = self.reading(parts, wants_list);
+            lookalikes += usize::from(reading.resembles() && is_object(&parts[0]));
+            if let Some(fault) = reading.fault {
+                broken.push((fault, &parts[0], reading.resembles(), is_empty(reading.source)));
+                continue;
+            }
+            match &best {
+                Some(first) if first.fits() && reading.fits() => {
+                    let first = meaning.get_or_insert_with(|| self.tree.to_json(first.trial.value).canonical());
+                    if *first != self.tree.to_json(reading.trial.value).canonical() {
+                        return Err(ambiguous());
+                    }
+                    lookalikes -= usize::from(is_object(&parts[0]));
+                }
+                Some(first) if first.fits() || !reading.fits() && first.trial.tally.matched > reading.trial.tally.matched => {}
+                _ => best = Some(reading),
+            }
+        }
+
+        let chosen = best.as_ref().filter(|best| best.resembles());
+        for &(fault, candidate, resembles, is_empty) in broken.iter().rev() {
+            let is_beside_the_point = chosen.is_some_and(|chosen| {
+                let between = text.get(candidate.extent.end..chosen.parts[0].extent.start);
+                let is_superseded = between.is_some_and(|text| {
+                    let near = text.trim_start().bytes().take(200);
+                    candidate.is_template() || !chosen.parts[0].in_a_row && near.clone().all(|byte| byte != b'"')
+                });
+                let could_be_it = resembles || is_empty && !candidate.is_template();
+                fault.code != Code::TooDeep && (is_superseded || !could_be_it || candidate.is_template() && is_empty)
+            });
+            if !is_beside_the_point {
+                return Err(NoAnswer::Broken(fault));
+            }
+        }
+        let Some(best) = best else { return self.bare_word(document, text) };
+        // One of several objects, made a list by itself, would be a list with items lost.
+        if wants_list && lookalikes > 1 && best.fits() && matches!(best.parts[0].value, Value::Object(_)) {
+            return Err(ambiguous());
+        }
+        Ok(Answer { source: best.source, parts: best.parts, fitted: self.adopt(best.trial) })
+    }
+
+    fn reading<'d>(&mut self, parts: &'d [Candidate], wants_list: bool) -> Reading<'d> {
+        let mut source = parts[0].value;
+        let trial = self.attempt(|aligner| {
+            if parts.len() > 1 {
+                aligner.fix(FixKind::Wrapped);
+                source = Value::List(aligner.tree.collect(parts.iter().map(|part| Member::from(part.value))));
+            }
+            let fitted;
+            (source, fitted) = aligner.root(source);
+            fitted
+        });
+        let last = &parts[parts.len() - 1];
+        let is_row = wants_list && matches!(last.value, Value::Object(_));
+        let fault = parts.iter().find_map(|part| part.fault).or(last.unfinished_row.filter(|_| is_row));
+        Reading { parts, source, trial, fault }
+    }
+
+    /// A reply that is nothing but one of an enum's words.
+    fn bare_word<'d>(&mut self, document: &Document, text: &str) -> Result<Answer<'d>, NoAnswer> {
+        let shape = self.shape;
+        let line = document.lone_line.clone().and_then(|line| text.get(line)).unwrap_or_default();
+        let line = line.trim_matches(|c: char| c.is_whitespace() || "*`\"'.。".contains(c));
+        let word = shape.alternatives(shape.root).into_iter().find_map(|kind| {
+            let Kind::Words(words) = kind else { return None };
+            Name::find(words.iter().map(|word| &word.name), line).map(|index| &words[index].name.text)
+        });
+        let Some(word) = word else {
+            let message = format!("found no JSON; expected {}", shape.expects(shape.root));
+            return Err(NoAnswer::Other(Issue::here(Code::NoJson, message)));
+        };
+        let source = Value::String(self.tree.add_text(word));
+        self.fix(FixKind::Unquoted);
+        Ok(Answer { source, fitted: self.fit(source, shape.root), parts: &[] })
+    }
+}
+
+fn ambiguous() -> NoAnswer {
+    NoAnswer::Other(Issue::here(Code::Ambiguous, "expected one JSON value, but the reply holds several that differ"))
+}

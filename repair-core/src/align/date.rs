@@ -1,0 +1,87 @@
+//! Dates and times in other spellings than ISO 8601's.
+
+use std::sync::LazyLock;
+
+use chrono::{Datelike, NaiveDate, NaiveTime};
+use regex::Regex;
+
+/// After `simplify`, which leaves single spaces between the parts.
+const DATE_FORMATS: [&str; 6] = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%B %d %Y", "%d %B %Y", "%Y %B %d"];
+const TIME_FORMATS: [&str; 5] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p"];
+
+static FILLER: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i)([0-9])(?:st|nd|rd|th)\b|\b(sep)t\b|\b(?:the|of)\b|[-/.,年月日년월일]|г\.?$").ok());
+
+pub(super) enum Reading {
+    AsSent,
+    Respelt(String),
+    Two(NaiveDate, NaiveDate),
+    None,
+}
+
+/// Reads a string of a JSON Schema `format`. Any format but a date's is left for the type's `Deserialize` to judge.
+pub(super) fn read(text: &str, format: &str) -> Reading {
+    let reading = match format {
+        "date" => date(text),
+        "partial-time" => time(text.trim()).map_or(Reading::AsSent, |time| Reading::Respelt(time.to_string())),
+        "date-time" | "partial-date-time" => date_time(text, format == "date-time"),
+        _ => Reading::AsSent,
+    };
+    match reading {
+        Reading::Respelt(respelt) if respelt == text => Reading::AsSent,
+        other => other,
+    }
+}
+
+fn date(text: &str) -> Reading {
+    if text.len() == 10 && text.as_bytes()[4] == b'-' && text.as_bytes()[7] == b'-' && text.parse::<NaiveDate>().is_ok() {
+        return Reading::AsSent;
+    }
+    let Some(text) = simplify(text) else { return Reading::None };
+    let parse = |format: &str| {
+        let with_weekday = || NaiveDate::parse_from_str(&text, &format!("%A {format}"));
+        NaiveDate::parse_from_str(&text, format).or_else(|_| with_weekday()).ok()
+    };
+    // A year of two digits names no century, and the parser would split a run of digits wherever it could.
+    let has_year = |date: &NaiveDate| date.year() >= 1000 && text.split(' ').any(|part| part == date.year().to_string());
+    let is_whole = text.split(' ').count() >= 3;
+    let mut dates: Vec<_> = DATE_FORMATS.into_iter().filter_map(parse).filter(|date| is_whole && has_year(date)).collect();
+    dates.sort();
+    dates.dedup();
+    match dates[..] {
+        [] => Reading::None,
+        [only] => Reading::Respelt(only.to_string()),
+        [first, second, ..] => Reading::Two(first, second),
+    }
+}
+
+fn simplify(text: &str) -> Option<String> {
+    let text = FILLER.as_ref().filter(|_| text.len() <= 64)?.replace_all(text.trim(), "$1$2 ");
+    Some(text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+fn time(text: &str) -> Option<NaiveTime> {
+    // With a fraction, the digits stay as they were sent.
+    TIME_FORMATS.into_iter().find_map(|format| NaiveTime::parse_from_str(text, format).ok()).filter(|_| !text.contains('.'))
+}
+
+/// Mends a space in place of the `T`, and absent seconds. An offset is never supplied, nor dropped.
+fn date_time(text: &str, has_offset: bool) -> Reading {
+    let Some((day, clock)) = text.split_once(['T', 't', ' ']).filter(|(day, _)| day.parse::<NaiveDate>().is_ok()) else {
+        // jiff would read a day alone as its midnight.
+        return if text.parse::<NaiveDate>().is_ok() { Reading::None } else { Reading::AsSent };
+    };
+    let (clock, offset) = clock.split_at(clock.find(['Z', 'z', '+', '-', 'U']).unwrap_or(clock.len()));
+    if has_offset == offset.is_empty() {
+        return Reading::None;
+    }
+    let clock = time(clock.trim()).map_or_else(|| clock.trim().to_owned(), |time| time.to_string());
+    let offset = match offset {
+        "UTC" => "Z".to_owned(),
+        _ if offset.len() == 5 && offset[1..].bytes().all(|byte| byte.is_ascii_digit()) => {
+            format!("{}:{}", &offset[..3], &offset[3..])
+        }
+        _ => offset.to_owned(),
+    };
+    Reading::Respelt(format!("{day}T{clock}{offset}"))
+}

@@ -1,0 +1,96 @@
+//! Lists and tuples, and values of any type. No list comes back shorter than it was sent.
+
+use super::scalar::is_none_word;
+use super::{Aligner, describe};
+use crate::issue::{Code, FixKind, Issue, Segment};
+use crate::read::{Member, Span, Value};
+use crate::schema::{Id, Keys, Kind, Object, Rest};
+
+impl Aligner<'_, '_> {
+    pub(super) fn list(&mut self, items: Span, item: Id, id: Id) -> Value {
+        let faults = self.tally.issues();
+        let list = self.items(items, |aligner, value, _| match value {
+            Value::List(_) | Value::Object(_) => aligner.fit(value, item),
+            // `[1, 2]` for a list of lists could be one row or one column.
+            _ if matches!(aligner.shape[item].kind, Kind::List(_)) && aligner.decoded(value).is_none() => {
+                aligner.mismatch(value, item)
+            }
+            _ => aligner.fit(value, item),
+        });
+        if self.tally.issues() > faults {
+            self.enforce_for_undecodable(list, id);
+        }
+        list
+    }
+
+    pub(super) fn tuple(&mut self, items: Span, shapes: &[Id]) -> Value {
+        self.items(items, |aligner, value, index| aligner.fit(value, shapes[index]))
+    }
+
+    #[inline]
+    fn items(&mut self, items: Span, mut fit: impl FnMut(&mut Self, Value, usize) -> Value) -> Value {
+        self.deeper(|aligner| {
+            // The list is copied only from its first change on.
+            let mut base = None;
+            for (index, at) in items.range().enumerate() {
+                let (mark, value) = (aligner.out.findings.mark(), aligner.tree.member(at).value);
+                let fitted = fit(aligner, value, index);
+                aligner.out.findings.nest(mark, || Segment::Index(index));
+                if base.is_none() && fitted != value {
+                    base = Some(aligner.tree.reopen(items, index));
+                }
+                if base.is_some() {
+                    aligner.tree.pending.push(fitted.into());
+                }
+            }
+            Value::List(base.map_or(items, |base| aligner.tree.close(base)))
+        })
+    }
+
+    /// One value for a list.
+    pub(super) fn wrap(&mut self, value: Value, item: Id, outer: Id) -> Value {
+        let is_one_item = match value {
+            Value::Null => false,
+            Value::String(text) => {
+                let text = self.tree.text(text);
+                !text.contains([',', '，', '、']) && !text.trim_start().starts_with('[') && !is_none_word(text)
+            }
+            _ => true,
+        };
+        // Wrapping twice has no single reading, and in a recursive type no end.
+        let nests = self.shape.alternatives(item).iter().any(|kind| matches!(kind, Kind::List(_)));
+        if !is_one_item || nests {
+            return self.mismatch(value, outer);
+        }
+        let trial = self.attempt(|aligner| {
+            let items = aligner.tree.collect([Member::from(value)]);
+            aligner.items(items, |aligner, value, _| aligner.fit(value, item))
+        });
+        if trial.tally.matched == 0 {
+            return self.mismatch(value, outer);
+        }
+        self.fix(FixKind::Wrapped);
+        self.adopt(trial)
+    }
+
+    pub(super) fn any(&mut self, value: Value, id: Id) -> Value {
+        let is_json = match value {
+            Value::List(items) => {
+                self.tally.matched += 1;
+                return self.items(items, |aligner, value, _| aligner.any(value, id));
+            }
+            Value::Object(members) => {
+                self.tally.matched += 1;
+                let rest = Rest::Kept { keys: Keys::Any, values: self.shape.any };
+                return self.object(members, &Object { fields: Vec::new(), rest }, id);
+            }
+            Value::Number(text) => self.tree.text(text).parse::<f64>().is_ok_and(f64::is_finite),
+            other => !matches!(other, Value::Word(_)),
+        };
+        if !is_json {
+            return self.reject(Some(value), |_, tree| Issue::expected(Code::Type, "a JSON value", describe(tree, value)));
+        }
+        self.tally.matched += 1;
+        value
+    }
+}

@@ -1,0 +1,195 @@
+//! Numbers, strings, booleans and enum words: converted exactly, or not at all.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::date::{self, Reading};
+use super::{Aligner, describe};
+use crate::issue::{Code, FixKind, Issue};
+use crate::json::{Numeral, is_number};
+use crate::read::Value;
+use crate::rules::numbers_in;
+use crate::schema::{Id, Kind, Name, Word};
+
+const NONE_WORDS: [&str; 7] = ["", "null", "none", "nil", "n/a", "na", "undefined"];
+const CURRENCY_SIGNS: [char; 10] = ['$', '€', '£', '¥', '₽', '₹', '₩', '₺', '₴', '₪'];
+
+/// The largest mantissa and scale of a `rust_decimal::Decimal`.
+const DECIMAL_LIMITS: (u128, u32) = ((1 << 96) - 1, 28);
+
+pub(super) fn is_none_word(text: &str) -> bool {
+    NONE_WORDS.iter().any(|word| text.trim().eq_ignore_ascii_case(word))
+}
+
+impl Aligner<'_, '_> {
+    /// The common case, told quickly: a scalar that needs nothing done.
+    #[inline]
+    pub(super) fn is_plainly(&self, value: Value, kind: &Kind) -> bool {
+        match (kind, value) {
+            (Kind::Text { format: None }, Value::String(_)) | (Kind::Bool, Value::Bool(_)) => true,
+            (Kind::Integer { max, .. }, Value::Number(text)) => {
+                self.tree.text(text).parse::<u64>().is_ok_and(|number| u128::from(number) <= *max)
+            }
+            (Kind::Float { .. }, Value::Number(text)) => {
+                text.len() < 30 && self.tree.text(text).bytes().all(|byte| byte <= b'9')
+            }
+            (Kind::Words(words), Value::String(text)) => words.iter().any(|word| word.name.text == self.tree.text(text)),
+            _ => false,
+        }
+    }
+
+    pub(super) fn scalar(&mut self, value: Value, id: Id, outer: Id) -> Value {
+        let kind = &self.shape[id].kind;
+        let text = match value {
+            _ if self.is_plainly(value, kind) => return self.accepted(value),
+            Value::Null if matches!(kind, Kind::Null) => return self.accepted(value),
+            Value::String(text) | Value::Number(text) | Value::Word(text) => self.tree.text(text).to_owned(),
+            _ => return self.mismatch(value, outer),
+        };
+        match kind {
+            Kind::Integer { min, max } => self.integer(value, &text, (*min, *max), id, outer),
+            Kind::Float { .. } | Kind::Decimal => self.fraction(value, &text, kind, outer),
+            Kind::Text { format } => self.text(value, &text, format.as_deref(), outer),
+            Kind::Words(words) => self.word(value, &text, words, outer),
+            Kind::Bool => match text.trim().to_ascii_lowercase().as_str() {
+                "true" | "yes" | "1" => self.mended(FixKind::Converted, Value::Bool(true)),
+                "false" | "no" | "0" => self.mended(FixKind::Converted, Value::Bool(false)),
+                _ => self.mismatch(value, outer),
+            },
+            _ => self.mismatch(value, outer),
+        }
+    }
+
+    fn accepted(&mut self, value: Value) -> Value {
+        self.tally.matched += 1;
+        value
+    }
+
+    fn refuse(&mut self, value: Value, wanted: impl FnOnce() -> String) -> Value {
+        self.reject(Some(value), |_, tree| Issue::expected(Code::Type, wanted(), describe(tree, value)))
+    }
+
+    fn integer(&mut self, value: Value, text: &str, (min, max): (i128, u128), id: Id, outer: Id) -> Value {
+        let readings = readings(value, text);
+        let numeral = match &readings[..] {
+            [only] => Numeral::parse(only),
+            // To an integer, "1,234" has one reading; "1.000" still has two.
+            [english, _] if text.contains(',') => Numeral::parse(english),
+            [first, second] => return self.refuse(value, || two_readings("an integer", first, second)),
+            _ => None,
+        };
+        let Some(digits) = numeral.and_then(|numeral| numeral.to_integer()) else { return self.mismatch(value, outer) };
+        let in_range = match digits.parse::<i128>() {
+            Ok(number) if number < 0 => number >= min,
+            _ => digits.parse::<u128>().is_ok_and(|number| number <= max),
+        };
+        let node = &self.shape[id];
+        match value {
+            _ if !in_range => self.refuse(value, || node.integers_within(min, max)),
+            Value::Number(_) if digits == text => self.accepted(value),
+            _ => {
+                let digits = self.tree.add_text(&digits);
+                self.mended(FixKind::Converted, Value::Number(digits))
+            }
+        }
+    }
+
+    fn fraction(&mut self, value: Value, text: &str, kind: &Kind, outer: Id) -> Value {
+        let signs = text.matches(CURRENCY_SIGNS).count();
+        let bare = if signs == 1 { without_currency(text.trim()) } else { text.to_owned() };
+        let readings = readings(value, &bare);
+        let number = match &readings[..] {
+            [only] => only,
+            [english, _] if is_number(bare.trim()) && (signs == 0 || text.contains('$')) => english,
+            [first, second] => return self.refuse(value, || two_readings("a number", first, second)),
+            _ => return self.mismatch(value, outer),
+        };
+        let numeral = Numeral::parse(number);
+        let is_held = |float: f64| float.is_finite() && (float != 0.0 || numeral.as_ref().is_some_and(Numeral::is_zero));
+        let fitted = match kind {
+            Kind::Float { single: true } => number.parse::<f32>().is_ok_and(|float| is_held(float.into())).then(|| number.clone()),
+            Kind::Float { .. } => number.parse().is_ok_and(is_held).then(|| number.clone()),
+            _ => numeral.as_ref().and_then(|numeral| decimal_digits(number, numeral)),
+        };
+        let Some(digits) = fitted else { return self.refuse(value, || "a number within the range and precision of its type".into()) };
+        let digits = self.tree.add_text(&digits);
+        // A decimal is decoded from a string, so that no digit passes through a float.
+        let (fitted, is_as_sent) = match (kind, value) {
+            (Kind::Decimal, Value::String(_)) => (Value::String(digits), is_number(text) && !text.contains(['e', 'E'])),
+            (Kind::Decimal, _) => (Value::String(digits), matches!(value, Value::Number(_))),
+            _ => (Value::Number(digits), matches!(value, Value::Number(_))),
+        };
+        if is_as_sent { self.accepted(fitted) } else { self.mended(FixKind::Converted, fitted) }
+    }
+
+    fn text(&mut self, value: Value, text: &str, format: Option<&str>, outer: Id) -> Value {
+        let is_digits = text.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());
+        let respelt = match (format.map_or(Reading::AsSent, |format| date::read(text, format)), value) {
+            (Reading::AsSent, Value::String(_)) => return self.accepted(value),
+            (Reading::AsSent, _) if is_digits => text.to_owned(),
+            (Reading::Respelt(text), _) => text,
+            (Reading::Two(first, second), _) => {
+                return self.refuse(value, || format!("a date as YYYY-MM-DD (this could be {first} or {second})"));
+            }
+            _ => return self.mismatch(value, outer),
+        };
+        let text = self.tree.add_text(&respelt);
+        self.mended(FixKind::Converted, Value::String(text))
+    }
+
+    fn word(&mut self, value: Value, text: &str, words: &[Word], outer: Id) -> Value {
+        let Some(index) = find_word(words, text) else {
+            return self.reject(Some(value), |shape, tree| {
+                Issue::expected(Code::UnknownVariant, shape.expects(outer), describe(tree, value))
+            });
+        };
+        let text = self.tree.add_text(&words[index].name.text);
+        self.mended(FixKind::VariantMatched, Value::String(text))
+    }
+
+    /// Whether the value is a word for nothing, which the type inside the `Option` could not mean as it is.
+    #[inline]
+    pub(super) fn means_none(&self, value: Value, inner: Id) -> bool {
+        let (Value::String(text) | Value::Word(text)) = value else { return false };
+        let text = self.tree.text(text);
+        let holds = |kind: &&Kind| match kind {
+            Kind::Any | Kind::Text { format: None } => matches!(value, Value::String(_)),
+            Kind::Words(words) => Name::find(words.iter().map(|word| &word.name), &text.replace('/', "")).is_some()
+                || words.iter().any(|word| word.name.text.eq_ignore_ascii_case(text)),
+            _ => false,
+        };
+        text.len() < 12 && is_none_word(text) && !self.shape.alternatives(inner).iter().any(holds)
+    }
+}
+
+pub(super) fn find_word(words: &[Word], text: &str) -> Option<usize> {
+    Name::find(words.iter().map(|word| &word.name), text).or_else(|| words.iter().position(|word| word.takes_unknown))
+}
+
+fn readings(value: Value, text: &str) -> Vec<String> {
+    if matches!(value, Value::Number(_)) {
+        return vec![text.to_owned()];
+    }
+    // Only the full-width forms: compatibility folding would also make 102 of "10²".
+    let narrow = |c: char| if ('！'..='～').contains(&c) { c.nfkc().next().unwrap_or(c) } else { c };
+    numbers_in(&text.trim().chars().map(narrow).collect::<String>())
+}
+
+fn two_readings(noun: &str, first: &str, second: &str) -> String {
+    format!("{noun} without quotes or thousands marks (this could be {first} or {second})")
+}
+
+/// `-$5`, `$ 5`, `5 €`.
+fn without_currency(text: &str) -> String {
+    let (sign, rest) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
+    let bare = rest.strip_prefix(CURRENCY_SIGNS).or(rest.strip_suffix(CURRENCY_SIGNS)).unwrap_or(rest);
+    format!("{sign}{}", bare.trim())
+}
+
+/// The number without an exponent, if a decimal holds it exactly. Its trailing zeros are kept where they fit.
+fn decimal_digits(written: &str, numeral: &Numeral) -> Option<String> {
+    let (units, scale) = numeral.to_scaled()?;
+    let (max_units, max_scale) = DECIMAL_LIMITS;
+    let is_plain = written.len() <= max_scale as usize && !written.contains(['e', 'E']);
+    let exact = || crate::rules::Number::Decimal { units, scale }.to_string();
+    (units.unsigned_abs() <= max_units && scale <= max_scale).then(|| if is_plain { written.to_owned() } else { exact() })
+}

@@ -1,0 +1,290 @@
+//! One method a rule, for the derive's output to call. A value of `None` could not be decoded, and is passed over.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use super::{Each, Input, Located, Repairable};
+use crate::issue::{Code, Findings, Issue, Mark, Path, Segment, one_line};
+use crate::rules::cross::Evaluation;
+use crate::rules::{
+    Choice, Length, List, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual, not_one_of, repeated_item,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    Key(&'static str),
+    Index(usize),
+}
+
+impl Step {
+    pub(super) fn segment(self) -> Segment {
+        match self {
+            Self::Key(name) => Segment::Field(name.to_owned()),
+            Self::Index(index) => Segment::Index(index),
+        }
+    }
+}
+
+/// Where a field stands in the JSON of the type that holds it.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub steps: &'static [Step],
+    pub sensitive: bool,
+}
+
+impl Place {
+    pub const HERE: Self = Self { steps: &[], sensitive: false };
+}
+
+#[derive(Debug)]
+pub struct CrossRule {
+    pub place: Place,
+    /// The expression in the JSON's names.
+    pub text: &'static str,
+    pub message: Option<&'static str>,
+    pub operands: &'static [(&'static str, Place)],
+}
+
+/// A value that the caller lends to checks.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) type_name: &'static str,
+    value: Arc<dyn Any + Send + Sync>,
+}
+
+impl Context {
+    pub(crate) fn new<C: Any + Send + Sync>(value: C) -> Self {
+        Self { type_name: std::any::type_name::<C>(), value: Arc::new(value) }
+    }
+}
+
+/// What a check learns beside its findings.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Observed {
+    pub(crate) located: Vec<(Path, Located)>,
+    /// The lowest of the value's confidence fields.
+    pub(crate) confidence: Option<f64>,
+    pub(crate) secrets: Vec<String>,
+}
+
+type Message = Option<&'static str>;
+
+pub struct Checker<'a> {
+    pub(crate) findings: Findings,
+    pub(crate) observed: Observed,
+    pub(super) input: Option<&'a Input>,
+    contexts: &'a [Context],
+    /// Whether `or_none` values can still be taken out, as they cannot from a finished value.
+    pub(crate) may_remove: bool,
+    /// While set, the walk only gathers the scalars that it meets.
+    pub(super) gathered: Option<Vec<String>>,
+}
+
+/// How much had been found when a level was entered.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Entered(pub(super) Mark, pub(super) usize);
+
+impl<'a> Checker<'a> {
+    pub(crate) fn new(findings: Findings, input: Option<&'a Input>, contexts: &'a [Context]) -> Self {
+        Self { findings, observed: Observed::default(), input, contexts, may_remove: false, gathered: None }
+    }
+
+    #[inline]
+    pub(super) fn enter(&self) -> Entered {
+        Entered(self.findings.mark(), self.observed.located.len())
+    }
+
+    /// Places all that was found since `entered` under a segment.
+    #[inline]
+    pub(super) fn leave(&mut self, entered: Entered, segment: impl FnOnce() -> Option<Segment>) {
+        if self.enter() != entered && let Some(segment) = segment() {
+            self.observed.located[entered.1..].iter_mut().for_each(|(path, _)| path.prefix(&segment));
+            self.findings.nest(entered.0, || segment);
+        }
+    }
+
+    #[inline]
+    pub(super) fn leave_place(&mut self, entered: Entered, place: Place) {
+        if self.enter() != entered {
+            self.place_found(entered, place);
+        }
+    }
+
+    #[cold]
+    fn place_found(&mut self, entered: Entered, place: Place) {
+        if place.sensitive {
+            self.findings.mask(entered.0);
+            for issue in self.findings.issues_since(entered.0).iter_mut().filter(|issue| issue.code == Code::Decode) {
+                issue.message = "not a valid value of this field's type".into();
+            }
+        }
+        place.steps.iter().rev().for_each(|step| self.leave(entered, || Some(step.segment())));
+    }
+
+    #[cold]
+    pub(super) fn report(&mut self, place: Place, message: Message, issue: &mut dyn FnMut() -> Issue) {
+        let entered = self.enter();
+        self.findings.issues.push(|| issue().worded(message));
+        self.leave_place(entered, place);
+    }
+
+    /// Runs the rules inside a value.
+    #[inline]
+    pub(crate) fn visit<T: Repairable>(&mut self, value: &T) {
+        if let Some(gathered) = &mut self.gathered {
+            gathered.extend(value.__scalar().map(Scalar::into_text));
+        }
+        value.__check(self);
+    }
+
+    #[inline]
+    pub fn nested<T: Repairable>(&mut self, place: Place, value: &T) {
+        if place.sensitive && self.gathered.is_none() {
+            let scalars = self.gather(value);
+            self.observed.secrets.extend(scalars);
+        }
+        let entered = self.enter();
+        self.visit(value);
+        self.leave_place(entered, place);
+    }
+
+    /// Every scalar inside a value, sorted.
+    fn gather<T: Repairable>(&self, value: &T) -> Vec<String> {
+        let mut walk = Self { gathered: Some(Vec::new()), ..Self::new(Findings::new(1, 0), None, &[]) };
+        walk.visit(value);
+        let mut scalars = walk.gathered.unwrap_or_default();
+        scalars.sort_unstable();
+        scalars
+    }
+
+    #[inline(always)]
+    pub fn range<V: Numeric>(&mut self, place: Place, value: Option<&V>, range: Range, message: Message) {
+        if let Some(number) = value.and_then(V::number).filter(|number| !range.contains(*number)) {
+            self.report(place, message, &mut || range.issue(V::NOUN, number));
+        }
+    }
+
+    #[inline]
+    pub fn length<V: Measurable>(&mut self, place: Place, value: Option<&V>, length: Length, message: Message) {
+        if let Some(size) = value.and_then(V::size).filter(|size| !length.contains(*size)) {
+            self.report(place, message, &mut || length.issue(V::UNIT, size));
+        }
+    }
+
+    pub fn text<V: Textual>(&mut self, place: Place, value: Option<&V>, rule: &TextRule, message: Message) {
+        if let Some(text) = value.and_then(V::text).filter(|text| !rule.holds(text)) {
+            self.report(place, message, &mut || rule.issue(text));
+        }
+    }
+
+    /// `_first` is the first choice, whose type says what the field must be.
+    pub fn one_of<V, L>(&mut self, place: Place, value: Option<&V>, _first: L, choices: &[Scalar<'_>], message: Message)
+    where
+        V: Choice<L::Kind>,
+        L: crate::rules::Listed,
+    {
+        if let Some(got) = value.and_then(V::choice).filter(|got| !choices.contains(got)) {
+            self.report(place, message, &mut || not_one_of(choices, &got));
+        }
+    }
+
+    pub fn unique_items<V>(&mut self, place: Place, value: Option<&V>, message: Message)
+    where
+        V: List<Item: PartialEq + Repairable>,
+    {
+        let Some(list) = value.filter(|_| self.gathered.is_none()) else { return };
+        // Only items with the same scalars can be equal, which spares comparing every pair.
+        let mut alike = HashMap::<_, Vec<(usize, &V::Item)>>::new();
+        for (index, item) in list.items().enumerate() {
+            let by_value = |text: String| Number::parse(&text).map_or(text, |number| number.to_string());
+            let earlier = alike.entry(self.gather(item).into_iter().map(by_value).collect::<Vec<_>>()).or_default();
+            match earlier.iter().find(|(_, other)| *other == item) {
+                Some(&(first, _)) => {
+                    let path = Path(vec![Segment::Index(index)]);
+                    self.report(place, message, &mut || Issue { path: path.clone(), ..repeated_item(first) });
+                }
+                None => earlier.push((index, item)),
+            }
+        }
+    }
+
+    pub fn each<V: Each>(&mut self, place: Place, value: Option<&V>, mut rules: impl FnMut(&mut Self, Option<&V::Item>)) {
+        let entered = self.enter();
+        if let Some(value) = value {
+            value.each(self, &mut |checker, item| rules(checker, Some(item)));
+        }
+        self.leave_place(entered, place);
+    }
+
+    pub fn check<V, E: Display>(&mut self, place: Place, value: Option<&V>, check: impl FnOnce(&V) -> Result<(), E>, message: Message) {
+        if let Some(Err(error)) = value.filter(|_| self.gathered.is_none()).map(check) {
+            self.report(place, message, &mut || Issue::here(Code::Check, one_line(&error.to_string())));
+        }
+    }
+
+    pub fn check_with<C: Any, V, E: Display>(
+        &mut self,
+        place: Place,
+        value: Option<&V>,
+        check: impl FnOnce(&V, &C) -> Result<(), E>,
+        message: Message,
+    ) {
+        match self.contexts.iter().rev().find_map(|context| context.value.downcast_ref()) {
+            Some(context) => self.check(place, value, |value| check(value, context), message),
+            None => self.lacks(place, &format!("a context of type `{}`", std::any::type_name::<C>())),
+        }
+    }
+
+    pub(super) fn lacks(&mut self, place: Place, what: &str) {
+        self.report(place, None, &mut || Issue::here(Code::MissingContext, format!("this rule needs {what}")));
+    }
+
+    pub fn confidence<V: Numeric>(&mut self, place: Place, value: Option<&V>, message: Message) {
+        self.range(place, value, Range::UNIT, message);
+        if let Some(number) = value.and_then(V::number).map(Number::to_f64) {
+            self.observed.confidence = Some(self.observed.confidence.map_or(number, |lowest| lowest.min(number)));
+        }
+    }
+
+    /// `shown` gives the operands' values, in the order of `rule.operands`.
+    #[inline]
+    pub fn cross<'v, const N: usize>(
+        &mut self,
+        rule: &CrossRule,
+        evaluation: Evaluation,
+        truth: Option<bool>,
+        shown: impl FnOnce() -> [Option<Scalar<'v>>; N],
+    ) {
+        if let Some((fault, sides)) = evaluation.verdict(truth) {
+            self.broken_cross(rule, fault, sides, &shown());
+        }
+    }
+
+    #[cold]
+    fn broken_cross(&mut self, rule: &CrossRule, fault: Option<&str>, sides: Vec<String>, shown: &[Option<Scalar<'_>>]) {
+        let path = |place: Place| Path(place.steps.iter().map(|step| step.segment()).collect());
+        let visible = rule.operands.iter().zip(shown).filter(|((_, place), _)| !place.sensitive);
+        let values: Vec<_> = visible.filter_map(|((name, _), value)| Some(format!("{name} = {}", value.as_ref()?))).collect();
+        // A result would give a sensitive operand away.
+        let is_secret = rule.operands.iter().any(|(_, place)| place.sensitive);
+        let results: Vec<_> = fault.map(str::to_owned).into_iter().chain(sides.into_iter().take(if is_secret { 0 } else { 4 })).collect();
+        let got = match (values.join(", "), results.join(", ")) {
+            (values, results) if values.is_empty() || results.is_empty() => values + &results,
+            (values, results) => format!("{values} ({results})"),
+        };
+        self.findings.issues.push(|| Issue {
+            path: path(rule.place),
+            got: Some(got).filter(|got| !got.is_empty()),
+            operands: rule.operands.iter().map(|(_, place)| path(*place)).collect(),
+            ..Issue::here(Code::Cross, format!("must satisfy {}", rule.text)).worded(rule.message)
+        });
+    }
+}
+
+impl std::fmt::Debug for Checker<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Checker").finish_non_exhaustive()
+    }
+}

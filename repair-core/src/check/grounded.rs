@@ -1,0 +1,138 @@
+//! The `grounded` rule.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::{Checker, Each, Place};
+use crate::issue::{Code, Issue, Path};
+use crate::rules::{Scalar, Source, ToNumber, for_numbers};
+
+/// The text that values must come from. It is indexed when the first value is looked up.
+#[derive(Debug)]
+pub(crate) struct Input {
+    pub(crate) text: String,
+    source: OnceLock<Source>,
+}
+
+impl Input {
+    pub(crate) fn new(text: String) -> Self {
+        Self { text, source: OnceLock::new() }
+    }
+}
+
+/// What became of a grounded value.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Located {
+    /// It stands at these bytes of the input.
+    At(Range<usize>),
+    /// It is to be taken out of its list.
+    Removed,
+    /// It is to become `None`.
+    Nulled,
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`grounded` cannot look for a `{Self}` in the input",
+    label = "use it on a string, a number, a unit enum or a list of them"
+)]
+pub trait Groundable {
+    fn ground(&self, checker: &mut Checker<'_>, or_none: bool);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`grounded(or_none)` needs an `Option` or a `Vec`, and `{Self}` is neither",
+    label = "write plain `grounded`, or make the field an `Option`"
+)]
+pub trait Removable {}
+
+impl<T> Removable for Option<T> {}
+impl<T> Removable for Vec<T> {}
+
+impl Checker<'_> {
+    pub fn grounded<V: Groundable>(&mut self, place: Place, value: Option<&V>, message: Option<&'static str>) {
+        self.ground_field(place, value, false, message);
+    }
+
+    pub fn grounded_or_none<V: Groundable + Removable>(&mut self, place: Place, value: Option<&V>, message: Option<&'static str>) {
+        self.ground_field(place, value, self.may_remove, message);
+    }
+
+    fn ground_field(&mut self, place: Place, value: Option<&impl Groundable>, or_none: bool, message: Option<&str>) {
+        if self.input.is_none() {
+            return self.lacks(place, "the input text");
+        }
+        let entered = self.enter();
+        if let Some(value) = value {
+            value.ground(self, or_none);
+        }
+        for issue in self.findings.issues_since(entered.0) {
+            *issue = issue.clone().worded(message);
+        }
+        self.leave_place(entered, place);
+    }
+
+    /// With `is_name`, the value is an enum's word, which the input may spell as prose.
+    pub fn locate(&mut self, value: Option<Scalar<'_>>, is_name: bool, or_none: bool) {
+        let (Some(value), Some(input)) = (value, self.input) else { return };
+        let source = input.source.get_or_init(|| Source::new(&input.text));
+        let span = match &value {
+            Scalar::Text(name) if is_name => source.find_name(name),
+            other => source.find(other),
+        };
+        match span.map(Located::At).or(or_none.then_some(Located::Removed)) {
+            Some(located) => self.observed.located.push((Path::default(), located)),
+            None => self.report(Place::HERE, None, &mut || {
+                Issue::expected(Code::Grounded, "a value that the input states, as it is written there", value.to_string())
+            }),
+        }
+    }
+}
+
+macro_rules! strings {
+    ($($ty:ty),*) => {$(
+        impl Groundable for $ty {
+            fn ground(&self, checker: &mut Checker<'_>, or_none: bool) {
+                checker.locate(Some(Scalar::Text(Cow::Borrowed(self))), false, or_none);
+            }
+        }
+    )*};
+}
+strings!(String, Box<str>, std::sync::Arc<str>, Cow<'_, str>);
+
+macro_rules! number {
+    ($ty:ty) => {
+        impl Groundable for $ty {
+            fn ground(&self, checker: &mut Checker<'_>, or_none: bool) {
+                checker.locate(Some(Scalar::Number(self.to_number())), false, or_none);
+            }
+        }
+    };
+}
+for_numbers!(number);
+
+impl<T: Groundable> Groundable for Option<T> {
+    fn ground(&self, checker: &mut Checker<'_>, or_none: bool) {
+        let Some(value) = self else { return };
+        let start = checker.observed.located.len();
+        value.ground(checker, or_none);
+        let located = &mut checker.observed.located;
+        if located.len() > start && located[start..].iter().all(|(_, located)| *located == Located::Removed) {
+            located.truncate(start);
+            located.push((Path::default(), Located::Nulled));
+        }
+    }
+}
+
+macro_rules! lists {
+    ($([$($generics:tt)*] $ty:ty: $can_shrink:literal),*) => {$(
+        impl<T: Groundable, $($generics)*> Groundable for $ty {
+            fn ground(&self, checker: &mut Checker<'_>, or_none: bool) {
+                self.each(checker, &mut |checker, item| item.ground(checker, or_none && $can_shrink));
+            }
+        }
+    )*};
+}
+// A set has lost the order of the reply, so its items cannot be found there again.
+lists!([] Vec<T>: true, [] VecDeque<T>: true, [const N: usize] [T; N]: false, [] BTreeSet<T>: false, [S] HashSet<T, S>: false);

@@ -1,0 +1,51 @@
+//! Decodes a fitted tree and runs the rules on the result.
+
+mod checker;
+mod collections;
+mod decode;
+mod grounded;
+mod parts;
+mod removal;
+mod scalars;
+mod secrecy;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+pub use self::checker::{Checker, CrossRule, Place, Step};
+pub(crate) use self::checker::{Context, Observed};
+pub use self::collections::Each;
+pub use self::decode::{DecodeError, Decoder};
+pub(crate) use self::grounded::{Input, Located};
+pub use self::grounded::{Groundable, Removable};
+pub use self::parts::{Foreign, Nested, Part, Parts, Unchecked};
+pub(crate) use self::removal::remove;
+pub(crate) use self::secrecy::scrub;
+use crate::rules::Scalar;
+
+/// A type that a model can be asked for: it has a schema, and its rules run wherever it is nested.
+///
+/// Derive it; see the [attribute reference](crate::guide::attributes). It is implemented for the standard library's
+/// types and `serde_json::Value`. A type with a `JsonSchema` of its own and no rules needs only an empty `impl`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not implement `Repairable`",
+    label = "derive `Repairable` for it, or mark the field `#[repair(opaque)]`"
+)]
+pub trait Repairable: DeserializeOwned + JsonSchema + 'static {
+    /// Runs the rules of the value and of all inside it.
+    #[doc(hidden)]
+    #[inline]
+    fn __check(&self, _checker: &mut Checker<'_>) {}
+
+    /// Decodes and checks each part by itself, and gives the whole if it decodes.
+    #[doc(hidden)]
+    fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {
+        parts.leaf(part)
+    }
+
+    /// The value as a JSON scalar, if it is one.
+    #[doc(hidden)]
+    fn __scalar(&self) -> Option<Scalar<'_>> {
+        None
+    }
+}

@@ -1,0 +1,277 @@
+//! Decodes a value part by part where the whole cannot be decoded, so that every rule that can run does.
+
+use fnv::FnvHashSet;
+use serde::de::DeserializeOwned;
+
+use super::decode::{KeyDecoder, KeyProbe};
+use super::{Checker, DecodeError, Decoder, Place, Repairable, Step};
+use crate::align::describe;
+use crate::issue::{Code, Issue, Segment, one_line};
+use crate::read::{Member, Tree, Value};
+use crate::rules::Scalar;
+
+/// A value of the fitted tree.
+#[derive(Clone, Debug)]
+pub struct Part {
+    value: Value,
+    /// Keys of this object that belong to the type around a flattened one.
+    taken: Vec<&'static str>,
+}
+
+impl From<Value> for Part {
+    fn from(value: Value) -> Self {
+        Self { value, taken: Vec::new() }
+    }
+}
+
+impl Part {
+    /// What is left for flattened fields, once `keys` are taken.
+    pub fn without(&self, keys: &[&'static str]) -> Self {
+        Self { value: self.value, taken: [&self.taken, keys].concat() }
+    }
+}
+
+#[derive(Debug)]
+pub struct Parts<'a, 't> {
+    pub checker: Checker<'a>,
+    tree: &'a mut Tree<'t>,
+    choices: &'a FnvHashSet<(Value, u64)>,
+    /// Whether to go into the parts even of a value that decodes.
+    always: bool,
+    /// How many parts have failed to decode; a whole with such a part has nothing to add.
+    failures: usize,
+}
+
+impl<'a, 't> Parts<'a, 't> {
+    pub(crate) fn new(checker: Checker<'a>, tree: &'a mut Tree<'t>, choices: &'a FnvHashSet<(Value, u64)>, always: bool) -> Self {
+        Self { checker, tree, choices, always, failures: 0 }
+    }
+
+    /// Decodes and checks a value.
+    #[inline]
+    pub fn value<T: Repairable>(&mut self, part: &Part) -> Option<T> {
+        if !self.always && let Ok(value) = T::deserialize(self.decoder(part)) {
+            self.checker.visit(&value);
+            return Some(value);
+        }
+        T::__check_parts(part, self)
+    }
+
+    fn decoder(&mut self, part: &Part) -> Decoder<'_> {
+        let value = match part.value {
+            Value::Object(members) if !part.taken.is_empty() => {
+                let is_left = |member: &&Member| !part.taken.contains(&self.tree.text(member.key));
+                let left: Vec<_> = self.tree.members(members).iter().filter(is_left).copied().collect();
+                Value::Object(self.tree.collect(left))
+            }
+            value => value,
+        };
+        Decoder { tree: self.tree, value }
+    }
+
+    /// Decodes by `decode`, and reports its error unless that is of a value with an issue already.
+    pub fn decode_with<T>(&mut self, part: &Part, decode: impl FnOnce(Decoder<'_>) -> Result<T, DecodeError>) -> Option<T> {
+        decode(self.decoder(part)).map_err(|error| self.failed(error, part.value)).ok()
+    }
+
+    fn failed(&mut self, error: DecodeError, value: Value) {
+        self.failures += 1;
+        if let Some(message) = error.0 {
+            let got = (!matches!(value, Value::List(_) | Value::Object(_))).then(|| describe(self.tree, value));
+            self.checker.findings.issues.push(|| Issue { got, ..Issue::here(Code::Decode, one_line(&message)) });
+        }
+    }
+
+    /// A value whose type has no rules to run.
+    pub fn opaque<T: DeserializeOwned>(&mut self, part: &Part) -> Option<T> {
+        self.decode_with(part, |decoder| T::deserialize(decoder))
+    }
+
+    /// A value that serde builds from a `Source`, whose rules come first.
+    pub fn converted<Source: Repairable, T: Repairable>(&mut self, part: &Part) -> Option<T> {
+        let issues = self.checker.findings.issues.total;
+        self.value::<Source>(part)?;
+        // The conversion may rely on the rules of its source.
+        if self.checker.findings.issues.total > issues {
+            self.failures += 1;
+            return None;
+        }
+        self.leaf(part)
+    }
+
+    /// A value without parts of its own.
+    pub(super) fn leaf<T: Repairable>(&mut self, part: &Part) -> Option<T> {
+        self.opaque(part).inspect(|value| self.checker.visit(value))
+    }
+
+    /// A string of a JSON Schema `format`, whose own errors ("premature end of input") would not help a model.
+    pub(super) fn formatted<T: Repairable>(&mut self, part: &Part, format: &str) -> Option<T> {
+        let reword = |error: DecodeError| {
+            DecodeError(error.0.map(|_| format!("expected {}", crate::schema::format_words(format)).into()))
+        };
+        self.decode_with(part, |decoder| T::deserialize(decoder).map_err(reword))
+    }
+
+    pub fn failures(&self) -> usize {
+        self.failures
+    }
+
+    /// The whole, unless a part has failed since `failures` was read.
+    pub fn whole<T: DeserializeOwned>(&mut self, part: &Part, failures: usize) -> Option<T> {
+        if self.failures > failures { None } else { self.opaque(part) }
+    }
+
+    /// The whole of an enum with untagged variants, whose parts `check` goes through.
+    pub fn untagged<T: Repairable>(&mut self, part: &Part, check: impl FnOnce(&mut Self)) -> Option<T> {
+        let (failures, fresh) = (self.failures, self.checker.findings.fresh());
+        let (earlier, located) = (std::mem::replace(&mut self.checker.findings, fresh), self.checker.observed.located.len());
+        check(self);
+        let found = std::mem::replace(&mut self.checker.findings, earlier);
+        // serde goes on to a later variant where the one that fits the schema does not decode.
+        if self.failures > failures && let Ok(value) = T::deserialize(self.decoder(part)) {
+            self.failures = failures;
+            self.checker.observed.located.truncate(located);
+            self.checker.visit(&value);
+            return Some(value);
+        }
+        self.checker.findings.append(found);
+        self.whole(part, failures)
+    }
+
+    /// Reads the field at `place` by `read`. `absent` gives its default.
+    pub fn field<T>(
+        &mut self,
+        part: &Part,
+        place: Place,
+        read: fn(&mut Self, &Part) -> Option<T>,
+        absent: Option<fn() -> T>,
+    ) -> Option<T> {
+        let mut found = Some(part.clone());
+        for step in place.steps {
+            found = match (found?.value, step) {
+                (object @ Value::Object(_), Step::Key(key)) => self.tree.get(object, key),
+                (Value::List(items), Step::Index(index)) => self.tree.members(items).get(*index).map(|item| item.value),
+                _ => return None,
+            }
+            .map(Part::from);
+        }
+        let entered = self.checker.enter();
+        let value = match (found, absent) {
+            (None, Some(default)) => Some(default()),
+            (found, _) => read(self, &found.unwrap_or(Value::Null.into())),
+        };
+        self.checker.leave_place(entered, place);
+        value
+    }
+
+    /// Reads a flattened field from what is left of the object at `place`, and takes its keys.
+    pub fn flattened<T: DeserializeOwned>(
+        &mut self,
+        rest: &mut Part,
+        place: Place,
+        read: fn(&mut Self, &Part) -> Option<T>,
+    ) -> Option<T> {
+        let inner = self.within(rest, place)?;
+        let entered = self.checker.enter();
+        let value = read(self, &inner);
+        self.checker.leave_place(entered, place);
+        let _ = T::deserialize(KeyProbe(&mut rest.taken));
+        value
+    }
+
+    /// Like `flattened`, for an `Option`.
+    pub fn flattened_option<T: DeserializeOwned>(
+        &mut self,
+        rest: &mut Part,
+        place: Place,
+        read: fn(&mut Self, &Part) -> Option<T>,
+    ) -> Option<Option<T>> {
+        let is_present = self.chose(&self.within(rest, place)?, std::any::type_name::<T>());
+        if is_present { self.flattened(rest, place, read).map(Some) } else { Some(None) }
+    }
+
+    fn within(&self, part: &Part, place: Place) -> Option<Part> {
+        let value = place.steps.iter().try_fold(part.value, |value, step| match step {
+            Step::Key(key) => self.tree.get(value, key),
+            Step::Index(_) => None,
+        });
+        value.filter(|value| matches!(value, Value::Object(_))).map(|value| Part { value, taken: part.taken.clone() })
+    }
+
+    /// Whether the value was fitted to this untagged variant.
+    pub fn chose(&self, part: &Part, label: &str) -> bool {
+        self.choices.contains(&(part.value, crate::hash::stable(label)))
+    }
+
+    pub fn has_key(&self, part: &Part, key: &str) -> bool {
+        self.tree.get(part.value, key).is_some()
+    }
+
+    pub fn has_tag(&self, part: &Part, tag: &str, word: &str) -> bool {
+        matches!(self.tree.get(part.value, tag), Some(Value::String(text)) if self.tree.text(text) == word)
+    }
+
+    pub(super) fn is_null(&self, part: &Part) -> bool {
+        part.value == Value::Null
+    }
+
+    pub(super) fn items<T: Repairable>(&mut self, part: &Part) {
+        let Value::List(items) = part.value else { return };
+        for (index, at) in items.range().enumerate() {
+            let entered = self.checker.enter();
+            self.value::<T>(&self.tree.member(at).value.into());
+            self.checker.leave(entered, || Some(Segment::Index(index)));
+        }
+    }
+
+    pub(super) fn entries<K: Repairable, V: Repairable>(&mut self, part: &Part) {
+        let Value::Object(members) = part.value else { return };
+        for at in members.range() {
+            let (entered, member) = (self.checker.enter(), self.tree.member(at));
+            let key = self.tree.text(member.key).to_owned();
+            if part.taken.contains(&key.as_str()) {
+                continue;
+            }
+            match K::deserialize(KeyDecoder(&key)) {
+                Ok(key) => self.checker.visit(&key),
+                // A key that `align` refused has its issue.
+                Err(_) if matches!(member.value, Value::Invalid(_)) => self.failures += 1,
+                Err(error) => self.failed(error, Value::String(member.key)),
+            }
+            self.value::<V>(&member.value.into());
+            self.checker.leave(entered, || Some(Segment::Key(key)));
+        }
+    }
+}
+
+/// A field decoded by `with`, whose type need not be `Repairable`.
+///
+/// `(&Foreign(&value)).nested(…)` runs its rules if it is. The derive bounds type parameters, so that holds in generic
+/// code too.
+#[derive(Debug)]
+pub struct Foreign<'a, T>(pub &'a T);
+
+pub trait Nested<'a> {
+    fn nested(&self, checker: &mut Checker<'_>, place: Place);
+    fn scalar(&self) -> Option<Scalar<'a>>;
+}
+
+impl<'a, T: Repairable> Nested<'a> for Foreign<'a, T> {
+    fn scalar(&self) -> Option<Scalar<'a>> {
+        self.0.__scalar()
+    }
+
+    fn nested(&self, checker: &mut Checker<'_>, place: Place) {
+        checker.nested(place, self.0);
+    }
+}
+
+pub trait Unchecked {
+    fn nested(&self, _: &mut Checker<'_>, _: Place) {}
+
+    fn scalar(&self) -> Option<Scalar<'static>> {
+        None
+    }
+}
+
+impl<T> Unchecked for &Foreign<'_, T> {}

@@ -1,0 +1,181 @@
+//! An owned JSON value that keeps key order, repeated keys and digits.
+//!
+//! `serde_json::Value` keeps those only under features that would change the user's own program.
+
+mod numeral;
+
+use std::fmt::{self, Write};
+
+use serde::ser::{Error, Serialize, Serializer};
+
+pub(crate) use self::numeral::{Numeral, is_number, number_len};
+use crate::issue::{Path, Segment};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Json {
+    Null,
+    Bool(bool),
+    /// As written, so it may be a token that JSON forbids, such as `NaN`.
+    Number(String),
+    String(String),
+    List(Vec<Json>),
+    Object(Vec<(String, Json)>),
+}
+
+impl Json {
+    pub(crate) fn object<'a>(members: impl IntoIterator<Item = (&'a str, Json)>) -> Self {
+        Self::Object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+        let Self::Object(members) = self else { return None };
+        members.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    pub(crate) fn as_str(&self) -> Option<&str> {
+        if let Self::String(text) = self { Some(text) } else { None }
+    }
+
+    pub(crate) fn child(&self, segment: &Segment) -> Option<&Self> {
+        match (self, segment.name()) {
+            (Self::List(items), Err(index)) => items.get(index),
+            (_, name) => self.get(name.ok()?),
+        }
+    }
+
+    pub(crate) fn at(&self, path: &Path) -> Option<&Self> {
+        path.0.iter().try_fold(self, Self::child)
+    }
+
+    /// Sets a member of an object.
+    pub(crate) fn insert(&mut self, key: &str, value: impl Into<Self>) {
+        if let Some(slot) = self.slot(Ok(key)) {
+            *slot = value.into();
+        }
+    }
+
+    /// The place at `path`, made as `null` if it is a key that its object lacks.
+    pub(crate) fn slot_at(&mut self, path: &Path) -> Option<&mut Self> {
+        path.0.iter().try_fold(self, |json, segment| json.slot(segment.name()))
+    }
+
+    fn slot(&mut self, name: Result<&str, usize>) -> Option<&mut Self> {
+        match (self, name) {
+            (Self::List(items), Err(index)) => items.get_mut(index),
+            (Self::Object(members), Ok(key)) => {
+                let index = members.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
+                    members.push((key.to_owned(), Self::Null));
+                    members.len() - 1
+                });
+                Some(&mut members[index].1)
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes out the member or item at `path`.
+    pub(crate) fn remove(&mut self, path: &Path) {
+        match (self.slot_at(&path.parent()), path.0.last().map(Segment::name)) {
+            (Some(Self::Object(members)), Some(Ok(key))) => members.retain(|(name, _)| name != key),
+            (Some(Self::List(items)), Some(Err(index))) if index < items.len() => drop(items.remove(index)),
+            _ => {}
+        }
+    }
+
+    /// A text that is the same for equal values, whatever their key order and spelling of numbers.
+    pub(crate) fn canonical(&self) -> String {
+        self.clone().normalized().to_string()
+    }
+
+    fn normalized(self) -> Self {
+        match self {
+            Self::Number(text) => Self::Number(Numeral::parse(&text).map_or(text, |numeral| numeral.to_string())),
+            Self::List(items) => Self::List(items.into_iter().map(Self::normalized).collect()),
+            Self::Object(members) => {
+                let mut members: Vec<_> = members.into_iter().map(|(key, value)| (key, value.normalized())).collect();
+                members.sort_by(|a, b| a.0.cmp(&b.0));
+                Self::Object(members)
+            }
+            other => other,
+        }
+    }
+
+    pub(crate) fn to_value(&self) -> serde_json::Value {
+        use serde_json::Value;
+        match self {
+            Self::Null => Value::Null,
+            Self::Bool(value) => Value::Bool(*value),
+            Self::Number(text) => text.parse().map_or(Value::Null, Value::Number),
+            Self::String(text) => text.as_str().into(),
+            Self::List(items) => items.iter().map(Self::to_value).collect(),
+            Self::Object(members) => members.iter().map(|(key, value)| (key.clone(), value.to_value())).collect(),
+        }
+    }
+}
+
+impl From<&serde_json::Value> for Json {
+    fn from(value: &serde_json::Value) -> Self {
+        use serde_json::Value;
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(value) => Self::Bool(*value),
+            Value::Number(number) => Self::Number(number.to_string()),
+            Value::String(text) => text.as_str().into(),
+            Value::Array(items) => items.iter().collect(),
+            Value::Object(members) => Self::object(members.iter().map(|(key, value)| (key.as_str(), value.into()))),
+        }
+    }
+}
+
+impl From<&str> for Json {
+    fn from(text: &str) -> Self {
+        Self::String(text.to_owned())
+    }
+}
+
+impl<T: Into<Json>> FromIterator<T> for Json {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+/// One line, with a space after each comma and colon, as models write it.
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted = |text: &str| serde_json::to_string(text).map_err(|_| fmt::Error);
+        let comma = |index| if index == 0 { "" } else { ", " };
+        match self {
+            Self::Null => f.write_str("null"),
+            Self::Bool(value) => write!(f, "{value}"),
+            Self::Number(text) => f.write_str(text),
+            Self::String(text) => f.write_str(&quoted(text)?),
+            Self::List(items) => {
+                f.write_char('[')?;
+                for (index, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", comma(index))?;
+                }
+                f.write_char(']')
+            }
+            Self::Object(members) => {
+                f.write_char('{')?;
+                for (index, (key, value)) in members.iter().enumerate() {
+                    write!(f, "{}{}: {value}", comma(index), quoted(key)?)?;
+                }
+                f.write_char('}')
+            }
+        }
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(value) => serializer.serialize_bool(*value),
+            Self::Number(text) => text.parse::<serde_json::Number>().map_err(S::Error::custom)?.serialize(serializer),
+            Self::String(text) => serializer.serialize_str(text),
+            Self::List(items) => serializer.collect_seq(items),
+            Self::Object(members) => serializer.collect_map(members.iter().map(|(key, value)| (key, value))),
+        }
+    }
+}

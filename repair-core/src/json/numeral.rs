@@ -1,0 +1,80 @@
+//! The exact value of a number as written, however many digits it has.
+
+use std::fmt;
+
+/// `digits × 10^exponent`, with no zero at either end of the digits.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Numeral {
+    negative: bool,
+    digits: String,
+    exponent: i64,
+}
+
+/// The length of the JSON number that `bytes` starts with.
+#[inline]
+pub(crate) fn number_len(bytes: &[u8]) -> Option<usize> {
+    let digits = |from: usize| {
+        let count = bytes.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then_some(from + count)
+    };
+    let start = usize::from(bytes.first() == Some(&b'-'));
+    let mut end = if bytes.get(start) == Some(&b'0') { start + 1 } else { digits(start)? };
+    if bytes.get(end) == Some(&b'.') {
+        end = digits(end + 1)?;
+    }
+    if let Some(b'e' | b'E') = bytes.get(end) {
+        end = digits(end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-'))))?;
+    }
+    Some(end)
+}
+
+pub(crate) fn is_number(text: &str) -> bool {
+    number_len(text.as_bytes()) == Some(text.len())
+}
+
+impl Numeral {
+    /// `None` unless the text is a JSON number with an exponent of sane size.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        if !is_number(text) {
+            return None;
+        }
+        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let all = format!("{}{fraction}", whole.trim_start_matches('-'));
+        let significant = all.trim_end_matches('0');
+        let digits = significant.trim_start_matches('0').to_owned();
+        if digits.is_empty() {
+            return Some(Self { negative: false, digits, exponent: 0 });
+        }
+        let shift = (all.len() - significant.len()) as i64 - fraction.len() as i64;
+        let exponent = i64::from(exponent.parse::<i32>().ok()?) + shift;
+        Some(Self { negative: text.starts_with('-'), digits, exponent })
+    }
+
+    pub(crate) fn is_zero(&self) -> bool {
+        self.digits.is_empty()
+    }
+
+    /// The digits of a whole number short enough for some Rust integer.
+    pub(crate) fn to_integer(&self) -> Option<String> {
+        let zeros = usize::try_from(self.exponent).ok().filter(|zeros| self.digits.len() + zeros <= 39)?;
+        let sign = if self.negative { "-" } else { "" };
+        Some(if self.is_zero() { "0".into() } else { format!("{sign}{}{}", self.digits, "0".repeat(zeros)) })
+    }
+
+    /// `(units, scale)`, for `units / 10^scale`.
+    pub(crate) fn to_scaled(&self) -> Option<(i128, u32)> {
+        if self.exponent >= 0 {
+            return Some((self.to_integer()?.parse().ok()?, 0));
+        }
+        let units: i128 = self.digits.parse().ok()?;
+        let scale = u32::try_from(-self.exponent).ok().filter(|scale| *scale <= 38)?;
+        Some((if self.negative { -units } else { units }, scale))
+    }
+}
+
+impl fmt::Display for Numeral {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}0{}e{}", if self.negative { "-" } else { "" }, self.digits, self.exponent)
+    }
+}

@@ -1,0 +1,262 @@
+//! Reply text to a validated value: read, align, decode, validate.
+
+mod reading;
+#[cfg(feature = "json-schema")]
+mod run_time;
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub(crate) use self::reading::{Reading, Want, loose_json, partial_json};
+#[cfg(feature = "json-schema")]
+pub use self::run_time::SchemaError;
+use crate::check::{Checker, Context, Input, Repairable, scrub};
+use crate::issue::{Findings, Fix, Issues};
+use crate::schema::Schema;
+
+/// Offsets in the tree have 32 bits, and mended text adds to them.
+const LARGEST_REPLY_LIMIT: usize = 1 << 28;
+
+/// The JSON Schema (2020-12) of `T`, built once a type.
+///
+/// ```
+/// #[derive(serde::Deserialize, repair_core::Repairable)]
+/// struct Person {
+///     #[range(0, 120)]
+///     age: u8,
+/// }
+///
+/// assert_eq!(repair_core::schema::<Person>().to_value()["properties"]["age"]["maximum"], 120);
+/// ```
+pub fn schema<T: Repairable>() -> Schema {
+    Schema::of::<T>().clone()
+}
+
+/// Reads a model's reply as a `T`. Short for `Parser::new().parse(reply)`.
+///
+/// ```
+/// let parsed = repair_core::parse::<Vec<u8>>("Sure!\n```json\n[1, \"2\",]\n```")?;
+/// assert_eq!(parsed.value, [1, 2]);
+/// assert_eq!(parsed.fixes.len(), 3);
+/// # Ok::<(), repair_core::Issues>(())
+/// ```
+///
+/// # Errors
+///
+/// Every fault that has no single reading, of syntax, structure and rules at once.
+pub fn parse<T: Repairable>(reply: &str) -> Result<Parsed<T>, Issues> {
+    Parser::new().parse(reply)
+}
+
+/// Runs the rules on a value built by hand. Short for `Parser::new().validate(value)`.
+///
+/// # Errors
+///
+/// Every broken rule.
+pub fn validate<T: Repairable>(value: &T) -> Result<(), Issues> {
+    Parser::new().validate(value)
+}
+
+/// A value that has passed every rule, and what was mended on the way.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Parsed<T> {
+    /// The value.
+    pub value: T,
+    /// Empty if the reply was valid JSON that fitted the type.
+    pub fixes: Vec<Fix>,
+    /// How many more fixes there were past [`Parser::max_fixes`].
+    pub omitted_fixes: usize,
+}
+
+/// Parses and validates with an input, contexts or limits of your own.
+///
+/// ```
+/// use repair_core::{Code, Parser};
+///
+/// let issues = Parser::<Vec<u8>>::new().strict().parse("[1, 2,]").unwrap_err();
+/// assert_eq!(issues.iter().next().map(|issue| issue.code()), Some(Code::Strict));
+/// ```
+pub struct Parser<T> {
+    schema: Cow<'static, Schema>,
+    setup: Setup,
+    #[cfg(feature = "json-schema")]
+    validator: Option<Arc<run_time::Validator<T>>>,
+    output: PhantomData<fn() -> T>,
+}
+
+/// All of a parser that does not depend on its type.
+#[derive(Clone)]
+struct Setup {
+    input: Option<Arc<Input>>,
+    contexts: Vec<Context>,
+    strict: bool,
+    max_reply_bytes: usize,
+    max_depth: usize,
+    max_issues: usize,
+    max_fixes: usize,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        let (input, contexts) = (None, Vec::new());
+        Self { input, contexts, strict: false, max_reply_bytes: 16 << 20, max_depth: 128, max_issues: 100, max_fixes: 100 }
+    }
+}
+
+impl Setup {
+    fn findings(&self) -> Findings {
+        Findings::new(self.max_issues, self.max_fixes)
+    }
+
+    fn checker(&self, findings: Findings) -> Checker<'_> {
+        Checker::new(findings, self.input.as_deref(), &self.contexts)
+    }
+}
+
+impl<T: Repairable> Parser<T> {
+    /// A parser with the default limits.
+    pub fn new() -> Self {
+        Self::with(Cow::Borrowed(Schema::of::<T>()), Setup::default())
+    }
+
+    fn with(schema: Cow<'static, Schema>, setup: Setup) -> Self {
+        Self {
+            schema,
+            setup,
+            #[cfg(feature = "json-schema")]
+            validator: None,
+            output: PhantomData,
+        }
+    }
+
+    /// The text that `grounded` values must occur in.
+    #[must_use]
+    pub fn input(mut self, text: impl Into<String>) -> Self {
+        self.setup.input = Some(Arc::new(Input::new(text.into())));
+        self
+    }
+
+    /// Lends a value to the checks declared with `context = C`. Call it once for each type.
+    #[must_use]
+    pub fn context<C: Any + Send + Sync>(mut self, context: C) -> Self {
+        self.setup.contexts.push(Context::new(context));
+        self
+    }
+
+    /// Turns every fix into an issue.
+    #[must_use]
+    pub fn strict(mut self) -> Self {
+        self.setup.strict = true;
+        self
+    }
+
+    /// Refuses a longer reply without reading it. The default is 16 MiB, and the most is 256 MiB.
+    #[must_use]
+    pub fn max_reply_bytes(mut self, bytes: usize) -> Self {
+        self.setup.max_reply_bytes = bytes.min(LARGEST_REPLY_LIMIT);
+        self
+    }
+
+    /// Refuses deeper nesting. The default is 128; each level costs stack, so a far higher limit needs a larger one.
+    #[must_use]
+    pub fn max_depth(mut self, levels: usize) -> Self {
+        self.setup.max_depth = levels;
+        self
+    }
+
+    /// Keeps this many issues, at least one, and counts the rest. The default is 100.
+    #[must_use]
+    pub fn max_issues(mut self, count: usize) -> Self {
+        self.setup.max_issues = count;
+        self
+    }
+
+    /// Keeps this many fixes and counts the rest. The default is 100.
+    #[must_use]
+    pub fn max_fixes(mut self, count: usize) -> Self {
+        self.setup.max_fixes = count;
+        self
+    }
+
+    /// The schema that replies are read by.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Reads a model's reply.
+    ///
+    /// # Errors
+    ///
+    /// Every fault that has no single reading, of syntax, structure and rules at once.
+    pub fn parse(&self, reply: &str) -> Result<Parsed<T>, Issues> {
+        let Reading { result, fixes, omitted_fixes, .. } = self.read(reply, Want::default());
+        result.map(|value| Parsed { value, fixes, omitted_fixes })
+    }
+
+    /// Runs the rules on a value built by hand. It cannot be changed, so `grounded(or_none)` acts as `grounded`.
+    ///
+    /// # Errors
+    ///
+    /// Every broken rule.
+    pub fn validate(&self, value: &T) -> Result<(), Issues> {
+        #[cfg(feature = "json-schema")]
+        if let Some(validator) = &self.validator {
+            return self.clone().strict().parse(&(validator.as_value)(value).to_string()).map(drop);
+        }
+        let mut checker = self.setup.checker(self.setup.findings());
+        checker.visit(value);
+        scrub(&mut checker.findings.issues.kept, checker.observed.secrets);
+        checker.findings.take_issues().map_or(Ok(()), Err)
+    }
+
+    /// A parser of another type with the same input, contexts and limits.
+    pub(crate) fn for_type<U: Repairable>(&self) -> Parser<U> {
+        Parser::with(Cow::Borrowed(Schema::of::<U>()), self.setup.clone())
+    }
+
+    pub(crate) fn input_text(&self) -> Option<&str> {
+        self.setup.input.as_ref().map(|input| input.text.as_str())
+    }
+
+    /// The name of a context that some check needs and this parser lacks.
+    pub(crate) fn lacking_context(&self) -> Option<&str> {
+        let is_given = |name: &&String| self.setup.contexts.iter().any(|context| context.type_name == **name);
+        self.schema.shape().needs.contexts.iter().find(|name| !is_given(name)).map(String::as_str)
+    }
+}
+
+impl<T: Repairable> Default for Parser<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> Clone for Parser<T> {
+    fn clone(&self) -> Self {
+        Self {
+            schema: self.schema.clone(),
+            setup: self.setup.clone(),
+            #[cfg(feature = "json-schema")]
+            validator: self.validator.clone(),
+            output: PhantomData,
+        }
+    }
+}
+
+impl<T> fmt::Debug for Parser<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Setup { input: _, contexts: _, strict, max_reply_bytes, max_depth, max_issues, max_fixes } = &self.setup;
+        f.debug_struct("Parser")
+            .field("type", &self.schema.title())
+            .field("strict", strict)
+            .field("max_reply_bytes", max_reply_bytes)
+            .field("max_depth", max_depth)
+            .field("max_issues", max_issues)
+            .field("max_fixes", max_fixes)
+            .finish_non_exhaustive()
+    }
+}

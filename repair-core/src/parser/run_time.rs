@@ -1,0 +1,105 @@
+//! Parsers from a JSON Schema that is known only at run time.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Parser, Setup};
+use crate::issue::{Code, Findings, Issue, Path, Segment, one_line};
+use crate::json::Json;
+use crate::schema::Schema;
+
+/// A document that is not a JSON Schema, or refers to another document.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SchemaError(String);
+
+impl fmt::Display for SchemaError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "invalid JSON Schema: {}", self.0)
+    }
+}
+
+impl std::error::Error for SchemaError {}
+
+pub(super) struct Validator<T> {
+    compiled: jsonschema::Validator,
+    pub(super) as_value: fn(&T) -> &Value,
+}
+
+/// Refuses every reference, even if another crate of the program turns on `jsonschema`'s own fetching.
+struct Offline;
+
+impl jsonschema::Retrieve for Offline {
+    fn retrieve(&self, _: &jsonschema::Uri<String>) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+        Err("references to other documents are not fetched".into())
+    }
+}
+
+impl Parser<Value> {
+    /// A parser for a JSON Schema, with the same reading and issues as for a derived type.
+    ///
+    /// ```
+    /// use serde_json::json;
+    ///
+    /// let schema = json!({"type": "object", "properties": {"age": {"type": "integer", "maximum": 120}}});
+    /// let parser = repair_core::Parser::from_json_schema(&schema)?;
+    /// assert_eq!(parser.parse("{'Age': '34'}")?.value, json!({"age": 34}));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the schema is invalid, or refers to another document: nothing is fetched.
+    pub fn from_json_schema(schema: &Value) -> Result<Self, SchemaError> {
+        let options = jsonschema::options().with_retriever(Offline).should_validate_formats(true);
+        let compiled = options.build(schema).map_err(|error| SchemaError(one_line(&error.to_string())))?;
+        let validator = Some(Arc::new(Validator { compiled, as_value: |value| value }));
+        Ok(Self { validator, ..Self::with(Cow::Owned(Schema::new(schema, false)), Setup::default()) })
+    }
+}
+
+impl<T> Validator<T> {
+    /// Adds what the keywords that `align` does not know have to say.
+    pub(super) fn check(&self, json: &Json, findings: &mut Findings) {
+        if findings.issues.omitted() > 0 {
+            return;
+        }
+        let value = json.to_value();
+        let known: Vec<_> = findings.issues.kept.iter().map(|issue| issue.path.clone()).collect();
+        for error in self.compiled.iter_errors(&value) {
+            let path = path_of(json, error.instance_path().as_str());
+            let follows_from = |known: &Path| path.starts_with(known) || known.starts_with(&path) && repeats(&error, known, &path);
+            if !known.iter().any(follows_from) {
+                let message = one_line(&error.masked_with("the value").to_string());
+                let is_scalar = !error.instance().is_array() && !error.instance().is_object();
+                let got = is_scalar.then(|| crate::issue::cap(&error.instance().to_string(), 60).into_owned());
+                findings.issues.push(|| Issue { path, got, ..Issue::here(Code::Schema, message) });
+            }
+        }
+    }
+}
+
+/// Whether an error at a container only repeats an issue inside it.
+fn repeats(error: &jsonschema::ValidationError<'_>, known: &Path, path: &Path) -> bool {
+    use jsonschema::error::ValidationErrorKind as Kind;
+    match error.kind() {
+        Kind::Required { property } => known.0[path.0.len()..].first().and_then(|key| key.name().ok()) == property.as_str(),
+        Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } | Kind::UniqueItems | Kind::AdditionalProperties { .. } => true,
+        _ => false,
+    }
+}
+
+fn path_of(mut json: &Json, pointer: &str) -> Path {
+    let mut path = Path::default();
+    for token in pointer.split('/').skip(1) {
+        let segment = match (json, token.parse()) {
+            (Json::List(_), Ok(index)) => Segment::Index(index),
+            _ => Segment::Key(token.replace("~1", "/").replace("~0", "~")),
+        };
+        json = json.child(&segment).unwrap_or(&Json::Null);
+        path.0.push(segment);
+    }
+    path
+}

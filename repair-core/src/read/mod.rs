@@ -1,0 +1,67 @@
+//! Text to JSON, tolerantly and in linear time. Knows no types.
+
+mod lookahead;
+mod prose;
+mod string;
+mod token;
+mod tree;
+mod value;
+
+pub(crate) use self::prose::{Candidate, Document, read};
+pub(crate) use self::tree::{Member, Span, Tree, Value};
+pub(crate) use self::value::Fault;
+use self::value::Reader;
+use crate::issue::{Code, Issue, Position};
+
+/// Reads a list or object that a string holds, with nothing else around it.
+pub(crate) fn read_encoded(tree: &mut Tree<'_>, string: Span, max_depth: usize) -> Option<Value> {
+    let text = tree.text(string).trim();
+    if !(text.starts_with('{') && text.ends_with('}') || text.starts_with('[') && text.ends_with(']')) {
+        return None;
+    }
+    let text = text.to_owned();
+    let mut reader = Reader::new(&text, tree, max_depth);
+    let value = reader.value().ok().filter(|_| reader.at == text.len());
+    reader.abandon();
+    value
+}
+
+/// Gives the positions of offsets, in time linear in the text when they come in order.
+pub(crate) struct Locator<'a> {
+    bytes: &'a [u8],
+    at: usize,
+    position: Position,
+}
+
+impl<'a> Locator<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Self { bytes: text.as_bytes(), at: 0, position: Position { line: 1, column: 1 } }
+    }
+
+    pub(crate) fn locate(&mut self, offset: usize) -> Position {
+        if offset < self.at {
+            (self.at, self.position) = (0, Position { line: 1, column: 1 });
+        }
+        for byte in &self.bytes[self.at..offset] {
+            match byte {
+                b'\n' => self.position = Position { line: self.position.line + 1, column: 1 },
+                0x80..=0xBF => {}
+                _ => self.position.column += 1,
+            }
+        }
+        self.at = offset;
+        self.position
+    }
+}
+
+impl Fault {
+    /// The issue quotes nothing: the text around a fault may be sensitive.
+    pub(crate) fn to_issue(self, text: &str, max_depth: usize) -> Issue {
+        let message = match self.code {
+            Code::Truncated => "expected the rest of the JSON, but the reply ends here".into(),
+            Code::TooDeep => format!("expected at most {max_depth} levels of nesting"),
+            _ => format!("expected {}", self.expected),
+        };
+        Issue { position: Some(Locator::new(text).locate(self.at)), ..Issue::here(self.code, message) }
+    }
+}

@@ -1,0 +1,169 @@
+//! Reads strings: other quotes, raw line breaks, bad escapes, and quotes that were not escaped.
+
+use super::token::{self, Quote};
+use super::tree::Span;
+use super::value::{Fault, Reader};
+use crate::issue::{Code, FixKind};
+
+const ESCAPED_QUOTES: &str = "a string that ends in one place only, with \\\" for each quote inside it";
+
+/// The offset of the first quote, backslash or control character, eight bytes at a time.
+#[inline]
+fn plain_len(bytes: &[u8], quote: u8) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES << 7);
+    let (words, tail) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+        let found = below(word, 0x20) | below(word ^ (ONES * u64::from(quote)), 1) | below(word ^ (ONES * 0x5C), 1);
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + tail.iter().take_while(|byte| **byte >= 0x20 && **byte != quote && **byte != b'\\').count()
+}
+
+impl Reader<'_, '_> {
+    /// The end of a string that has nothing to unescape, if `is_end` accepts what follows it.
+    #[inline]
+    fn plain_string(&mut self, kind: Quote, is_end: impl Fn(&[u8]) -> bool) -> Option<Span> {
+        let (start, quote) = (self.at + 1, self.bytes[self.at]);
+        if !quote.is_ascii() {
+            return None;
+        }
+        let end = start + plain_len(&self.bytes[start..], quote);
+        if self.bytes.get(end) != Some(&quote) || !is_end(&self.bytes[end + 1..]) {
+            return None;
+        }
+        if kind != Quote::Double {
+            self.fix(FixKind::Quotes, self.at);
+        }
+        self.at = end + 1;
+        Some(self.span(start, end))
+    }
+
+    #[inline]
+    pub(super) fn key_string(&mut self, (kind, len): (Quote, usize)) -> Result<Span, Fault> {
+        if let Some(span) = self.plain_string(kind, |after| after.first() == Some(&b':')) {
+            return Ok(span);
+        }
+        let (end, after) = self.next_quote(self.at + len, kind).ok_or_else(|| self.unterminated(&[]))?;
+        Ok(self.finish_string(kind, self.at + len..end, after))
+    }
+
+    #[inline]
+    pub(super) fn string(&mut self, (kind, len): (Quote, usize)) -> Result<Span, Fault> {
+        let quote = self.bytes[self.at];
+        let goes_on = |after: &[u8]| match after {
+            [b',', b' ', next, ..] | [b',', next, ..] => *next == quote,
+            [b'}' | b']', ..] => true,
+            _ => false,
+        };
+        self.plain_string(kind, goes_on).map_or_else(|| self.any_string(kind, len), Ok)
+    }
+
+    fn any_string(&mut self, kind: Quote, len: usize) -> Result<Span, Fault> {
+        let start = self.at + len;
+        let mut inner = Vec::new();
+        let mut from = start;
+        let (end, after) = loop {
+            let (end, after) = self.next_quote(from, kind).ok_or_else(|| self.unterminated(&inner))?;
+            if self.goes_on(after, inner.is_empty()) {
+                break (end, after);
+            }
+            inner.push(end);
+            from = after;
+        };
+        if let Some(&first) = inner.first() {
+            let is_doubtful = self.swallows_structure(start, &inner)
+                || inner.len() % 2 == 1 && self.has_even_end(after, kind)
+                || self.allowance == 0;
+            if is_doubtful {
+                return Err(Fault { code: Code::Syntax, at: first, expected: ESCAPED_QUOTES });
+            }
+            inner.iter().for_each(|at| self.fix(FixKind::InnerQuote, *at));
+        }
+        Ok(self.finish_string(kind, start..end, after))
+    }
+
+    #[cold]
+    fn unterminated(&self, inner: &[usize]) -> Fault {
+        let looks_whole = self.text.trim_end().ends_with(['}', ']', '`']);
+        match inner.first() {
+            Some(&at) if looks_whole => Fault { code: Code::Syntax, at, expected: ESCAPED_QUOTES },
+            _ => Fault { code: Code::Truncated, at: self.bytes.len(), expected: "a closing quote" },
+        }
+    }
+
+    /// The start and end of the next quote that could close a string of this kind.
+    pub(super) fn next_quote(&self, mut at: usize, kind: Quote) -> Option<(usize, usize)> {
+        let straight = if matches!(kind, Quote::Double | Quote::CurlyDouble) { b'"' } else { b'\'' };
+        loop {
+            let rest = self.bytes.get(at..)?;
+            at += match kind {
+                Quote::Double | Quote::Single => memchr::memchr2(straight, b'\\', rest)?,
+                _ => rest.iter().position(|byte| [straight, b'\\', 0xE2, 0xEF].contains(byte))?,
+            };
+            match token::quote(self.bytes, at) {
+                Some((found, len)) if kind.is_closed_by(found) && !(straight == b'\'' && self.is_apostrophe(at, len)) => {
+                    return Some((at, at + len));
+                }
+                _ => at += if self.bytes[at] == b'\\' { 2 } else { 1 },
+            }
+        }
+    }
+
+    fn is_apostrophe(&self, at: usize, len: usize) -> bool {
+        self.text[..at].ends_with(char::is_alphanumeric) && self.text[at + len..].starts_with(char::is_alphabetic)
+    }
+
+    fn finish_string(&mut self, kind: Quote, content: std::ops::Range<usize>, after: usize) -> Span {
+        if kind != Quote::Double {
+            self.fix(FixKind::Quotes, self.at);
+        }
+        self.at = after;
+        let raw = &self.text[content.clone()];
+        if let Some(offset) = raw.bytes().position(|byte| byte < 0x20) {
+            self.fix(FixKind::ControlCharacter, content.start + offset);
+        }
+        if !raw.contains('\\') {
+            return self.span(content.start, content.end);
+        }
+        let mut text = String::with_capacity(raw.len());
+        let mut rest = raw;
+        while let Some((before, escape)) = rest.split_once('\\') {
+            text.push_str(before);
+            let decoded = unescape(escape);
+            if decoded.is_none() || escape.starts_with('\'') && kind == Quote::Double {
+                self.fix(FixKind::Escape, content.end - escape.len() - 1);
+            }
+            let (c, len) = decoded.unwrap_or(('\\', 0));
+            text.push(c);
+            rest = &escape[len..];
+        }
+        text.push_str(rest);
+        self.tree.add_text(&text)
+    }
+}
+
+/// The character that the text after a backslash stands for, and the length of that text.
+fn unescape(escape: &str) -> Option<(char, usize)> {
+    let unit = |at: usize| {
+        let digits = escape.get(at..at + 4).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let c = match escape.chars().next()? {
+        c @ ('"' | '\\' | '/' | '\'') => c,
+        'b' => '\u{8}',
+        'f' => '\u{c}',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'u' => {
+            let second = unit(7).filter(|_| escape.get(5..7) == Some("\\u"));
+            let c = char::decode_utf16([unit(1)?].into_iter().chain(second)).next()?.ok()?;
+            return Some((c, c.len_utf16() * 6 - 1));
+        }
+        _ => return None,
+    };
+    Some((c, 1))
+}

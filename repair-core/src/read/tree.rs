@@ -1,0 +1,178 @@
+//! JSON as it was written: ordered pairs, borrowed strings, numbers as text.
+//!
+//! Values are small handles into one arena and never change. An edit makes a new container that shares the rest, so
+//! a clean reply is never copied, and a reading that is tried and dropped leaves nothing to undo.
+
+use crate::json::Json;
+
+/// A run of text or of members.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    start: u32,
+    len: u32,
+}
+
+impl Span {
+    /// The size limit keeps every offset within 32 bits.
+    #[inline]
+    pub(super) fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, len: (end - start) as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn len(self) -> usize {
+        self.len as usize
+    }
+
+    #[inline]
+    pub(crate) fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Value {
+    Null,
+    Bool(bool),
+    Number(Span),
+    /// An unquoted token that JSON forbids: `NaN`, `007`, `2024-03-05`.
+    Word(Span),
+    String(Span),
+    List(Span),
+    Object(Span),
+    /// Stands for a value that has an issue, which is the one member of the span, or absent.
+    Invalid(Span),
+}
+
+/// A pair of an object, or with an empty key an item of a list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Member {
+    pub(crate) key: Span,
+    pub(crate) value: Value,
+}
+
+impl From<Value> for Member {
+    fn from(value: Value) -> Self {
+        Self { key: Span::default(), value }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Tree<'a> {
+    source: &'a str,
+    /// Text that the source does not hold as it is. Its offsets go on from the source's end.
+    spill: String,
+    members: Vec<Member>,
+    /// The members of the containers that are being built, innermost last.
+    pub(crate) pending: Vec<Member>,
+}
+
+impl<'a> Tree<'a> {
+    pub(crate) fn new(source: &'a str) -> Self {
+        let members = Vec::with_capacity((source.len() / 12).min(1 << 17));
+        Self { source, spill: String::new(), members, pending: Vec::with_capacity(24) }
+    }
+
+    pub(super) fn source(&self) -> &'a str {
+        self.source
+    }
+
+    #[inline]
+    pub(crate) fn text(&self, span: Span) -> &str {
+        let range = span.range();
+        let text = match range.start.checked_sub(self.source.len()) {
+            None => self.source.get(range),
+            Some(start) => self.spill.get(start..start + span.len()),
+        };
+        text.unwrap_or_default()
+    }
+
+    pub(crate) fn add_text(&mut self, text: &str) -> Span {
+        let start = self.source.len() + self.spill.len();
+        self.spill.push_str(text);
+        Span::new(start, start + text.len())
+    }
+
+    #[inline]
+    pub(crate) fn members(&self, span: Span) -> &[Member] {
+        &self.members[span.range()]
+    }
+
+    #[inline]
+    pub(crate) fn member(&self, index: usize) -> Member {
+        self.members[index]
+    }
+
+    pub(crate) fn get(&self, object: Value, key: &str) -> Option<Value> {
+        let Value::Object(span) = object else { return None };
+        self.members(span).iter().find(|member| self.text(member.key) == key).map(|member| member.value)
+    }
+
+    /// Makes a container of the pending members from `base` on.
+    #[inline]
+    pub(crate) fn close(&mut self, base: usize) -> Span {
+        let start = self.members.len();
+        self.members.extend_from_slice(&self.pending[base..]);
+        self.pending.truncate(base);
+        Span::new(start, self.members.len())
+    }
+
+    /// Starts a container with the first `count` members of another, and gives its base.
+    pub(crate) fn reopen(&mut self, span: Span, count: usize) -> usize {
+        let base = self.pending.len();
+        self.pending.extend_from_slice(&self.members[span.range()][..count]);
+        base
+    }
+
+    pub(crate) fn collect(&mut self, members: impl IntoIterator<Item = Member>) -> Span {
+        let start = self.members.len();
+        self.members.extend(members);
+        Span::new(start, self.members.len())
+    }
+
+    pub(crate) fn invalid(&mut self, original: Option<Value>) -> Value {
+        Value::Invalid(self.collect(original.map(Member::from)))
+    }
+
+    /// An owned copy, with invalid values as they were written.
+    pub(crate) fn to_json(&self, value: Value) -> Json {
+        match value {
+            Value::Null => Json::Null,
+            Value::Bool(value) => Json::Bool(value),
+            Value::Number(span) | Value::Word(span) => Json::Number(self.text(span).to_owned()),
+            Value::String(span) => self.text(span).into(),
+            Value::List(span) => self.members(span).iter().map(|item| self.to_json(item.value)).collect(),
+            Value::Object(span) => {
+                let is_absent = |value| matches!(value, Value::Invalid(original) if original.len() == 0);
+                let present = self.members(span).iter().filter(|member| !is_absent(member.value));
+                Json::object(present.map(|member| (self.text(member.key), self.to_json(member.value))))
+            }
+            Value::Invalid(span) => self.members(span).first().map_or(Json::Null, |it| self.to_json(it.value)),
+        }
+    }
+
+    pub(crate) fn add_json(&mut self, json: &Json) -> Value {
+        let base = self.pending.len();
+        match json {
+            Json::Null => Value::Null,
+            Json::Bool(value) => Value::Bool(*value),
+            Json::Number(text) if crate::json::is_number(text) => Value::Number(self.add_text(text)),
+            Json::Number(text) => Value::Word(self.add_text(text)),
+            Json::String(text) => Value::String(self.add_text(text)),
+            Json::List(items) => {
+                for item in items {
+                    let item = self.add_json(item);
+                    self.pending.push(item.into());
+                }
+                Value::List(self.close(base))
+            }
+            Json::Object(members) => {
+                for (key, value) in members {
+                    let member = Member { key: self.add_text(key), value: self.add_json(value) };
+                    self.pending.push(member);
+                }
+                Value::Object(self.close(base))
+            }
+        }
+    }
+}

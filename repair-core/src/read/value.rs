@@ -1,0 +1,300 @@
+//! Reads one value, in one pass and without recursion.
+
+use super::token::{self, comment_len, is_ellipsis, is_fence, mark, word_len};
+use super::tree::{Member, Span, Tree, Value};
+use crate::issue::{Code, FixKind};
+use crate::json::number_len;
+
+/// Why reading stopped.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fault {
+    pub(crate) code: Code,
+    pub(crate) at: usize,
+    pub(crate) expected: &'static str,
+}
+
+pub(super) const ALL_ITEMS: &str = "every item written out, not an ellipsis";
+pub(super) const A_VALUE: &str = "a value";
+
+/// A container that is being read.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub(super) is_object: bool,
+    /// Where its members start among the pending ones.
+    base: usize,
+    /// Its key in the object around it.
+    key: Span,
+}
+
+/// The fixes to the text, by offset. Past the cap they are only counted.
+#[derive(Debug, Default)]
+pub(crate) struct Repairs {
+    pub(crate) kept: Vec<(FixKind, usize)>,
+    pub(crate) total: usize,
+    pub(super) room: usize,
+}
+
+pub(super) struct Reader<'t, 'a> {
+    pub(super) text: &'t str,
+    pub(super) bytes: &'t [u8],
+    pub(super) tree: &'t mut Tree<'a>,
+    /// Whether `text` is the tree's source, so that spans may point into it.
+    borrows: bool,
+    pub(super) at: usize,
+    pub(super) open: Vec<Frame>,
+    max_depth: usize,
+    pub(super) repairs: Repairs,
+    /// Bytes that looking ahead may still cost; this keeps the whole read linear.
+    pub(super) allowance: usize,
+    pub(super) in_fence: bool,
+}
+
+impl<'t, 'a> Reader<'t, 'a> {
+    pub(super) fn new(text: &'t str, tree: &'t mut Tree<'a>, max_depth: usize) -> Self {
+        Self {
+            text,
+            bytes: text.as_bytes(),
+            borrows: std::ptr::eq(text, tree.source()),
+            tree,
+            at: 0,
+            open: Vec::new(),
+            max_depth,
+            repairs: Repairs::default(),
+            allowance: text.len() * 8 + 4096,
+            in_fence: false,
+        }
+    }
+
+    #[inline]
+    pub(super) fn fix(&mut self, kind: FixKind, at: usize) {
+        self.repairs.total += 1;
+        if self.repairs.room > 0 {
+            self.repairs.room -= 1;
+            self.repairs.kept.push((kind, at));
+        }
+    }
+
+    #[cold]
+    pub(super) fn fault(&self, expected: &'static str) -> Fault {
+        let code = if self.at >= self.bytes.len() { Code::Truncated } else { Code::Syntax };
+        let expected = if is_ellipsis(self.rest()) { ALL_ITEMS } else { expected };
+        Fault { code, at: self.at, expected }
+    }
+
+    pub(super) fn rest(&self) -> &'t str {
+        self.text.get(self.at..).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn span(&mut self, start: usize, end: usize) -> Span {
+        if self.borrows { Span::new(start, end) } else { self.tree.add_text(&self.text[start..end]) }
+    }
+
+    /// Closes what a fault left open, giving all that was whole before it.
+    pub(super) fn abandon(&mut self) -> Value {
+        let mut value = Value::Null;
+        while let Some(frame) = self.open.pop() {
+            value = self.closed(frame);
+            if !self.open.is_empty() {
+                self.tree.pending.push(Member { key: frame.key, value });
+            }
+        }
+        value
+    }
+
+    #[inline]
+    fn closed(&mut self, frame: Frame) -> Value {
+        let members = self.tree.close(frame.base);
+        if frame.is_object { Value::Object(members) } else { Value::List(members) }
+    }
+
+    pub(super) fn value(&mut self) -> Result<Value, Fault> {
+        let mut key = Span::default();
+        loop {
+            let mut value = match self.peek()? {
+                opener @ (b'{' | b'[') => {
+                    if self.open.len() >= self.max_depth {
+                        return Err(Fault { code: Code::TooDeep, at: self.at, expected: "less nesting" });
+                    }
+                    self.step();
+                    self.open.push(Frame { is_object: opener == b'{', base: self.tree.pending.len(), key });
+                    None
+                }
+                b'-' | b'+' | b'.' | b'0'..=b'9' => Some(self.number()?),
+                _ => Some(match token::quote(self.bytes, self.at) {
+                    Some(quote) => Value::String(self.string(quote)?),
+                    None => self.word()?,
+                }),
+            };
+            loop {
+                let Some(&frame) = self.open.last() else { return value.ok_or_else(|| self.fault(A_VALUE)) };
+                if let Some(value) = value {
+                    self.tree.pending.push(Member { key, value });
+                }
+                if self.has_member(frame, value)? {
+                    key = if frame.is_object { self.key()? } else { Span::default() };
+                    break;
+                }
+                self.open.pop();
+                (value, key) = (Some(self.closed(frame)), frame.key);
+            }
+        }
+    }
+
+    /// Moves to the container's next member, or past its end.
+    #[inline]
+    fn has_member(&mut self, frame: Frame, last: Option<Value>) -> Result<bool, Fault> {
+        let closer = if frame.is_object { b'}' } else { b']' };
+        let after_last = self.at;
+        let mut next = self.peek()?;
+        let comma = (next == b',' && last.is_some()).then_some(self.at);
+        if comma.is_some() {
+            self.step();
+            next = self.peek()?;
+        }
+        let at_fence = matches!(next, b'`' | b'~') && last.is_some() && self.at_closing_fence();
+        if next == closer || at_fence {
+            if let Some(comma) = comma {
+                self.fix(FixKind::TrailingComma, comma);
+            }
+            if at_fence { self.fix(FixKind::ClosedBrackets, self.at) } else { self.step() }
+            return Ok(false);
+        }
+        if let (None, Some(last)) = (comma, last) {
+            self.supply_comma(frame, last, after_last)?;
+        }
+        Ok(true)
+    }
+
+    #[cold]
+    fn supply_comma(&mut self, frame: Frame, last: Value, after_last: usize) -> Result<(), Fault> {
+        let gap = &self.bytes[after_last..self.at];
+        let is_clear = if frame.is_object {
+            self.is_key_at(self.at)
+        } else {
+            // `1 234` and `80 -15` are not two numbers.
+            let set_apart = !matches!(last, Value::Number(_) | Value::Word(_)) || gap.contains(&b'\n');
+            set_apart && self.is_value_at(self.at)
+        };
+        if !is_clear {
+            return Err(self.fault(if frame.is_object { "`,` or `}`" } else { "`,` or `]`" }));
+        }
+        self.fix(FixKind::MissingComma, after_last);
+        Ok(())
+    }
+
+    fn at_closing_fence(&self) -> bool {
+        let after = self.rest().trim_start_matches(['`', '~']);
+        self.in_fence && is_fence(self.rest()) && !after.starts_with(char::is_alphanumeric)
+    }
+
+    /// Skips white space and comments, and gives the next mark.
+    #[inline]
+    fn peek(&mut self) -> Result<u8, Fault> {
+        loop {
+            match self.bytes.get(self.at) {
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
+                Some(b'/' | b'#' | 0x80..) | None => return self.peek_unusual(),
+                Some(byte) => return Ok(*byte),
+            }
+        }
+    }
+
+    #[cold]
+    fn peek_unusual(&mut self) -> Result<u8, Fault> {
+        loop {
+            let (next, _) = mark(self.bytes, self.at).ok_or_else(|| self.fault("more"))?;
+            if let Some(len) = comment_len(self.bytes, self.at) {
+                if self.hides_items(&self.rest()[..len]) {
+                    return Err(self.fault(ALL_ITEMS));
+                }
+                self.fix(FixKind::Comment, self.at);
+                self.at += len;
+            } else if matches!(next, b' ' | b'\n' | b'\r' | b'\t') {
+                self.step();
+            } else {
+                return Ok(next);
+            }
+        }
+    }
+
+    /// Whether a comment stands for members that were not written.
+    fn hides_items(&self, comment: &str) -> bool {
+        let words = comment.trim_start_matches(['/', '*', '#', ' ', '(']).to_lowercase();
+        let in_list = self.open.last().is_some_and(|frame| !frame.is_object);
+        let signs = ["...", "…", "and so on", "omitted", "more items", "remaining items"];
+        is_ellipsis(&words) || in_list && (words.starts_with("etc") || signs.iter().any(|sign| words.contains(sign)))
+    }
+
+    /// Moves past the mark that `peek` gave.
+    #[inline]
+    fn step(&mut self) {
+        let len = mark(self.bytes, self.at).map_or(1, |(_, len)| len);
+        if len > 1 {
+            self.fix(FixKind::Punctuation, self.at);
+        }
+        self.at += len;
+    }
+
+    #[inline]
+    fn key(&mut self) -> Result<Span, Fault> {
+        let key = match token::quote(self.bytes, self.at) {
+            Some(quote) => self.key_string(quote)?,
+            None => {
+                let len = self.bare_key_len(self.at).ok_or_else(|| self.fault("a key in double quotes"))?;
+                self.fix(FixKind::Unquoted, self.at);
+                self.at += len;
+                self.span(self.at - len, self.at)
+            }
+        };
+        if self.peek()? != b':' {
+            return Err(self.fault("`:`"));
+        }
+        self.step();
+        Ok(key)
+    }
+
+    pub(super) fn bare_key_len(&self, at: usize) -> Option<usize> {
+        Some(word_len(self.text.get(at..)?)).filter(|len| *len > 0)
+    }
+
+    #[inline]
+    fn number(&mut self) -> Result<Value, Fault> {
+        let start = self.at;
+        let rest = &self.bytes[start..];
+        let in_token = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-' | b'+' | b'%');
+        if let Some(len) = number_len(rest).filter(|len| !rest.get(*len).is_some_and(in_token)) {
+            self.at += len;
+            return Ok(Value::Number(self.span(start, self.at)));
+        }
+        let word = &self.rest()[..rest.iter().take_while(|byte| in_token(byte)).count()];
+        let is_numeric = word.contains(|c: char| c.is_ascii_digit()) || token::is_non_number(&word[1..]);
+        if word.len() < rest.len() && (!is_numeric || word.contains("..")) {
+            return Err(self.fault(if word.contains("..") { ALL_ITEMS } else { A_VALUE }));
+        }
+        self.at += word.len();
+        Ok(Value::Word(self.span(start, self.at)))
+    }
+
+    fn word(&mut self) -> Result<Value, Fault> {
+        let (start, word) = (self.at, &self.rest()[..word_len(self.rest())]);
+        let value = match token::literal(word) {
+            Some(value) => {
+                if !matches!(word, "true" | "false" | "null") {
+                    self.fix(FixKind::Literal, start);
+                }
+                value.map_or(Value::Null, Value::Bool)
+            }
+            None if token::is_non_number(word) => Value::Word(self.span(start, start + word.len())),
+            None => {
+                // A word that the text ends in may be a literal that was cut.
+                if word.len() == self.rest().trim_end().len() {
+                    self.at = self.bytes.len();
+                }
+                return Err(self.fault(A_VALUE));
+            }
+        };
+        self.at += word.len();
+        Ok(value)
+    }
+}

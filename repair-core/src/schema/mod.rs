@@ -1,0 +1,104 @@
+//! A type's JSON Schema, its compiled shape, and the forms that prompts and providers take.
+
+mod combine;
+mod compact;
+mod compile;
+mod dialect;
+mod keywords;
+mod note;
+mod publish;
+mod shape;
+mod words;
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::Value;
+
+pub(crate) use self::compact::compact;
+pub(crate) use self::dialect::WRAPPER;
+pub use self::dialect::{Dialect, WireSchema};
+pub use self::note::{Flag, Flattened, Note, deliver};
+pub(crate) use self::shape::{Field, Id, Keys, Kind, Name, Node, Object, Rest, Shape, Word, fold};
+pub(crate) use self::words::{format_words, word_list};
+use crate::json::Json;
+
+const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
+
+/// A type's JSON Schema (2020-12), from [`schema`](crate::schema()).
+///
+/// It serializes and displays with properties in declaration order; `{:#}` indents it.
+#[derive(Clone)]
+pub struct Schema(Arc<Compiled>);
+
+struct Compiled {
+    json: Json,
+    shape: Shape,
+    fingerprint: u64,
+}
+
+impl Schema {
+    /// Built once a type, and kept for the life of the program.
+    pub(crate) fn of<T: JsonSchema + 'static>() -> &'static Self {
+        static BUILT: RwLock<BTreeMap<TypeId, &'static Schema>> = RwLock::new(BTreeMap::new());
+        let id = TypeId::of::<T>();
+        if let Some(schema) = BUILT.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
+            return schema;
+        }
+        let settings = SchemaSettings::draft2020_12().with(|it| it.meta_schema = Some(note::OUR_GENERATOR.into()));
+        let mut document = settings.into_generator().into_root_schema_for::<T>();
+        document.insert("$schema".into(), DRAFT.into());
+        let schema = Self::new(document.as_value(), true);
+        BUILT.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Box::leak(Box::new(schema)))
+    }
+
+    pub(crate) fn new(document: &Value, is_derived: bool) -> Self {
+        let json = publish::publish(document);
+        let fingerprint = crate::hash::stable(&json.canonical());
+        Self(Arc::new(Compiled { json, shape: compile::compile(document, is_derived), fingerprint }))
+    }
+
+    /// The schema as a `Value`, which may lose the order of properties.
+    pub fn to_value(&self) -> Value {
+        self.0.json.to_value()
+    }
+
+    pub(crate) fn shape(&self) -> &Shape {
+        &self.0.shape
+    }
+
+    pub(crate) fn title(&self) -> &str {
+        self.0.json.get("title").and_then(Json::as_str).unwrap_or("Value")
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.0.fingerprint
+    }
+}
+
+impl serde::Serialize for Schema {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.json.serialize(serializer)
+    }
+}
+
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        display(&self.0.json, f)
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Schema({})", self.0.json)
+    }
+}
+
+fn display(json: &Json, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let text = if f.alternate() { serde_json::to_string_pretty(json) } else { serde_json::to_string(json) };
+    f.write_str(&text.map_err(|_| fmt::Error)?)
+}

@@ -1,0 +1,172 @@
+//! One rule, from its tokens. What a single attribute can get wrong is reported here.
+
+use proc_macro2::Span;
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprLit, Lit, LitStr, Meta, Result, Token, Type, UnOp};
+
+use super::arguments::{Arguments, string};
+use crate::errors::suggest;
+
+/// Each rule that may stand bare, with how it is written.
+pub(super) const RULES: [(&str, &str); 11] = [
+    ("range", "range(0, 120)` or `range(min = 0)"),
+    ("length", "length(1, 50)` or `length(min = 1)"),
+    ("pattern", "pattern(\"^[a-z]+$\")"),
+    ("email", "email"),
+    ("url", "url"),
+    ("non_blank", "non_blank"),
+    ("one_of", "one_of(\"a\", \"b\")"),
+    ("unique_items", "unique_items"),
+    ("each", "each(length(min = 1))"),
+    ("cross", "cross(discount <= subtotal)"),
+    ("check", "check(function)"),
+];
+
+#[derive(Clone)]
+pub(crate) struct Rule {
+    pub(crate) kind: Kind,
+    pub(crate) message: Option<LitStr>,
+    /// That of the rule's name.
+    pub(crate) span: Span,
+}
+
+#[derive(Clone)]
+pub(crate) enum Kind {
+    Range { low: Option<Bound>, high: Option<Bound> },
+    Length { min: Option<Box<Expr>>, max: Option<Box<Expr>> },
+    Pattern(LitStr),
+    Email,
+    Url,
+    NonBlank,
+    OneOf(Vec<Expr>),
+    UniqueItems,
+    Each(Vec<Rule>),
+    Cross { condition: Box<Expr>, tolerance: Option<Box<Expr>> },
+    Check { function: Box<Expr>, context: Option<Box<Type>> },
+    Grounded { or_none: bool },
+    Confidence,
+}
+
+#[derive(Clone)]
+pub(crate) struct Bound {
+    pub(crate) value: Box<Expr>,
+    pub(crate) inclusive: bool,
+}
+
+impl Rule {
+    /// `others` are the names beside the rules' that could have been meant.
+    pub(super) fn parse(meta: &Meta, others: &[&'static str]) -> Result<Self> {
+        let name = meta.path().require_ident()?.to_string();
+        let span = meta.path().span();
+        let usage = RULES.iter().find(|(rule, _)| *rule == name).map_or(name.as_str(), |(_, usage)| usage);
+        let misuse = || Error::new_spanned(meta, format!("write `{usage}`"));
+        let keys: &[_] = match name.as_str() {
+            "each" => return each(meta.require_list().map_err(|_| misuse())?.tokens.clone(), span),
+            "range" => &["min", "max", "gt", "lt"],
+            "length" => &["min", "max"],
+            "cross" => &["tolerance"],
+            "check" => &["context"],
+            "pattern" | "email" | "url" | "non_blank" | "one_of" | "unique_items" | "grounded" | "confidence" => &[],
+            _ => {
+                let known = RULES.iter().map(|(rule, _)| *rule).chain(["grounded"]).chain(others.iter().copied());
+                return Err(Error::new(span, format!("unknown rule `{name}`; {}", suggest(&name, known))));
+            }
+        };
+        let mut arguments = Arguments::of(meta, keys, usage)?;
+        let message = arguments.message()?;
+        let values = std::mem::take(&mut arguments.values);
+        let kind = match (name.as_str(), &values[..]) {
+            ("range" | "length", [] | [_, _]) => match bounds(&values, &mut arguments)? {
+                (None, None) => return Err(misuse()),
+                (low, high) if name == "range" => Kind::Range { low, high },
+                (min, max) => Kind::Length { min: min.map(|end| end.value), max: max.map(|end| end.value) },
+            },
+            ("pattern", [regex]) => Kind::Pattern(checked_regex(string(regex)?)?),
+            ("email", []) => Kind::Email,
+            ("url", []) => Kind::Url,
+            ("non_blank", []) => Kind::NonBlank,
+            ("unique_items", []) => Kind::UniqueItems,
+            ("confidence", []) => Kind::Confidence,
+            ("one_of", [first, ..]) => match values.iter().find(|value| is_mixed(first, value)) {
+                Some(other) => return Err(Error::new_spanned(other, "list only strings or only numbers")),
+                None => Kind::OneOf(values),
+            },
+            ("cross", [condition]) => {
+                Kind::Cross { condition: condition.clone().into(), tolerance: arguments.take("tolerance").map(Box::new) }
+            }
+            ("check", [Expr::Lit(literal)]) => return Err(Error::new_spanned(literal, "name the function without quotes")),
+            ("check", [function]) => Kind::Check { function: function.clone().into(), context: arguments.context().map(Box::new) },
+            ("grounded", []) => Kind::Grounded { or_none: false },
+            ("grounded", [Expr::Path(path)]) if path.path.is_ident("or_none") => Kind::Grounded { or_none: true },
+            ("grounded", [other, ..]) => return Err(Error::new_spanned(other, "write `grounded` or `grounded(or_none)`")),
+            _ => return Err(misuse()),
+        };
+        Ok(Self { kind, message, span })
+    }
+
+    /// The rule and those inside it.
+    pub(crate) fn and_inner(&self) -> Vec<&Self> {
+        let inner = if let Kind::Each(rules) = &self.kind { rules.as_slice() } else { &[] };
+        [self].into_iter().chain(inner.iter().flat_map(Self::and_inner)).collect()
+    }
+}
+
+fn each(tokens: proc_macro2::TokenStream, span: Span) -> Result<Rule> {
+    let metas = (|input: ParseStream<'_>| input.parse_terminated(syn::parse::Parse::parse, Token![,])).parse2(tokens)?;
+    let (messages, metas): (Vec<Meta>, Vec<Meta>) = metas.into_iter().partition(|meta: &Meta| meta.path().is_ident("message"));
+    let message = messages.first().map(|meta| string(&meta.require_name_value()?.value)).transpose()?;
+    let mut rules = metas.iter().map(|meta| Rule::parse(meta, &[])).collect::<Result<Vec<_>>>()?;
+    for rule in &mut rules {
+        if matches!(rule.kind, Kind::Cross { .. } | Kind::Confidence | Kind::Grounded { or_none: true }) {
+            return Err(Error::new(rule.span, "this rule cannot stand inside `each`; write it on the field"));
+        }
+        rule.message = rule.message.take().or_else(|| message.clone());
+    }
+    if rules.is_empty() {
+        return Err(Error::new(span, "write the rules for each item: `each(length(min = 1))`"));
+    }
+    Ok(Rule { kind: Kind::Each(rules), message: None, span })
+}
+
+fn bounds(values: &[Expr], arguments: &mut Arguments) -> Result<(Option<Bound>, Option<Bound>)> {
+    let mut end = |position: usize, closed: &str, open: &str| {
+        let given = [(values.get(position).cloned(), true), (arguments.take(closed), true), (arguments.take(open), false)];
+        let mut given = given.into_iter().filter_map(|(value, inclusive)| Some(Bound { value: value?.into(), inclusive }));
+        match (given.next(), given.next()) {
+            (_, Some(second)) => Err(Error::new_spanned(second.value, "this end has a bound already; keep one of them")),
+            (only, None) => Ok(only),
+        }
+    };
+    let (low, high) = (end(0, "min", "gt")?, end(1, "max", "lt")?);
+    if let (Some(low), Some(high)) = (&low, &high)
+        && let (Some(a), Some(b)) = (literal_number(&low.value), literal_number(&high.value))
+        && (a > b || a == b && !(low.inclusive && high.inclusive))
+    {
+        let advice = if a > b { "write the lower one first" } else { "widen them" };
+        return Err(Error::new_spanned(&low.value, format!("no value lies between these bounds; {advice}")));
+    }
+    Ok((low, high))
+}
+
+pub(crate) fn literal_number(expr: &Expr) -> Option<f64> {
+    match expr {
+        Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok(),
+        Expr::Lit(ExprLit { lit: Lit::Float(number), .. }) => number.base10_parse().ok(),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => literal_number(&unary.expr).map(|number| -number),
+        Expr::Group(group) => literal_number(&group.expr),
+        _ => None,
+    }
+}
+
+fn is_mixed(a: &Expr, b: &Expr) -> bool {
+    literal_number(a).is_some() && string(b).is_ok() || literal_number(b).is_some() && string(a).is_ok()
+}
+
+fn checked_regex(source: LitStr) -> Result<LitStr> {
+    let error = regex::Regex::new(&source.value()).err().map(|error| error.to_string());
+    match error.as_deref().and_then(|error| error.lines().last()) {
+        Some(reason) => Err(Error::new(source.span(), format!("invalid regex: {}", reason.trim_start_matches("error: ")))),
+        None => Ok(source),
+    }
+}

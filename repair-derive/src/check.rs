@@ -1,0 +1,103 @@
+//! Mistakes that take more than one attribute to see.
+
+use syn::{Attribute, Error, Meta};
+
+use crate::attr::{Attrs, Kind, items_of};
+use crate::errors::Errors;
+use crate::model::{Container, Field, Position, Tagging};
+
+/// `schemars` keys that would state a rule which nothing enforces, with the rule to write instead.
+const SCHEMA_ONLY_RULES: [(&str, &str); 8] = [
+    ("range", "range"),
+    ("length", "length"),
+    ("regex", "pattern"),
+    ("pattern", "pattern"),
+    ("contains", "pattern"),
+    ("email", "email"),
+    ("url", "url"),
+    ("inner", "each"),
+];
+
+/// `schemars` keys that would make the schema disagree with serde.
+const SERDE_KEYS: [&str; 11] = [
+    "rename_all", "rename_all_fields", "deny_unknown_fields", "tag", "content", "untagged", "default", "skip",
+    "skip_deserializing", "flatten", "transparent",
+];
+
+/// Drops the rules that are out of place. `false` if the type itself cannot be supported.
+pub(crate) fn check(container: &mut Container<'_>, errors: &mut Errors) -> bool {
+    let message = "this rule goes on a field; a type takes `check`, and a struct or variant `cross`";
+    keep_rules(&mut container.attrs, |kind| matches!(kind, Kind::Check { .. }), message, errors);
+    for variant in &mut container.variants {
+        keep_rules(&mut variant.attrs, |kind| matches!(kind, Kind::Cross { .. }), message, errors);
+        variant.fields.iter_mut().for_each(|field| field_rules(field, errors));
+    }
+
+    let before = errors.len();
+    if let Some(lifetime) = container.input.generics.lifetimes().next() {
+        errors.at(lifetime, "a `Repairable` type cannot borrow; use owned types such as `String`");
+    }
+    for item in items_of(&container.input.attrs, "serde") {
+        if ["remote", "field_identifier", "variant_identifier"].iter().any(|key| item.path().is_ident(key)) {
+            errors.at(item.path(), "`Repairable` does not support this; derive it on a plain type of your own");
+        }
+    }
+    schemars_keys(&container.input.attrs, true, errors);
+    // The JSON of a converted type is its source's, so serde's attributes on its own fields mean nothing.
+    for variant in container.variants.iter().filter(|variant| !variant.is_skipped && container.source.is_none()) {
+        if let Some(original) = variant.original {
+            schemars_keys(&original.attrs, false, errors);
+            wire_type_is_given(&original.attrs, errors);
+            if variant.tagging == Tagging::Untagged && variant.is_custom {
+                errors.at(&original.ident, "an untagged variant cannot use `with`; put it on the variant's field");
+            }
+        }
+        for field in variant.fields.iter().filter(|field| field.position != Position::Skipped) {
+            schemars_keys(&field.original.attrs, false, errors);
+            wire_type_is_given(&field.original.attrs, errors);
+        }
+    }
+    errors.len() == before
+}
+
+fn keep_rules(attrs: &mut Attrs, allowed: fn(&Kind) -> bool, message: &str, errors: &mut Errors) {
+    let options = [attrs.sensitive.take(), attrs.opaque.take()];
+    let misplaced = attrs.rules.extract_if(.., |rule| !allowed(&rule.kind)).map(|rule| rule.span);
+    for span in misplaced.chain(options.into_iter().flatten()) {
+        errors.take::<()>(Err(Error::new(span, message)));
+    }
+}
+
+fn field_rules(field: &mut Field<'_>, errors: &mut Errors) {
+    if let Some(path) = &field.attrs.krate {
+        errors.at(path, "`crate` goes on the type");
+    }
+    if field.position == Position::Skipped {
+        for rule in field.attrs.rules.drain(..) {
+            errors.take::<()>(Err(Error::new(rule.span, "a model never fills a skipped field; remove the rule or the `skip`")));
+        }
+    }
+    if let Some(span) = field.attrs.sensitive.take_if(|_| field.position == Position::Flattened) {
+        errors.take::<()>(Err(Error::new(span, "a flattened field cannot be `sensitive`; mark the fields inside it")));
+    }
+}
+
+fn wire_type_is_given(attributes: &[Attribute], errors: &mut Errors) {
+    let find = |name, keys: [&str; 2]| {
+        items_of(attributes, name).into_iter().find(|item: &Meta| keys.iter().any(|key| item.path().is_ident(key)))
+    };
+    if let (Some(with), None) = (find("serde", ["with", "deserialize_with"]), find("schemars", ["with", "schema_with"])) {
+        errors.at(with.path(), "the schema cannot know what this function reads; add `#[schemars(with = \"WireType\")]`");
+    }
+}
+
+fn schemars_keys(attributes: &[Attribute], on_type: bool, errors: &mut Errors) {
+    for item in items_of(attributes, "schemars") {
+        let is = |key: &&str| item.path().is_ident(key);
+        if let Some((_, rule)) = SCHEMA_ONLY_RULES.iter().find(|(key, _)| is(key)) {
+            errors.at(item.path(), format!("this would state a rule in the schema alone; write `#[{rule}]` to enforce it too"));
+        } else if SERDE_KEYS.iter().any(is) || !on_type && is(&"rename") {
+            errors.at(item.path(), "this would make the schema disagree with serde; write it in `#[serde(…)]`");
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! `__check_parts`: decodes field by field, then calls the same rules as for a whole value.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::{label, nested, place, rules};
+use crate::cross::binding;
+use crate::model::{Container, Field, Position, Tagging, Variant};
+
+pub(super) fn check_parts(container: &Container<'_>) -> TokenStream {
+    if let Some(source) = &container.source {
+        return quote_spanned!(source.span()=> __parts.converted::<#source, Self>(__part));
+    }
+    let has_parts = |(_, variant): &(usize, &Variant<'_>)| !variant.is_skipped && !variant.is_custom && !variant.fields.is_empty();
+    let branches = container.variants.iter().enumerate().filter(has_parts).map(|(index, variant)| {
+        let (name, body) = (&variant.name, variant_parts(container, variant, index));
+        let is_it = match &variant.tagging {
+            Tagging::Struct => return body,
+            Tagging::External => quote!(__parts.has_key(__part, #name)),
+            Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } => quote!(__parts.has_tag(__part, #tag, #name)),
+            Tagging::Untagged => {
+                let label = label(container, variant);
+                quote!(__parts.chose(__part, #label))
+            }
+        };
+        quote!(if #is_it { #body })
+    });
+    let whole = if container.variants.iter().any(|variant| variant.tagging == Tagging::Untagged) {
+        quote!(__parts.untagged::<Self>(__part, |__parts| { #(#branches)* }))
+    } else {
+        quote!({
+            let __failures = __parts.failures();
+            #(#branches)*
+            __parts.whole::<Self>(__part, __failures)
+        })
+    };
+    // A variant that a function decodes has no parts to go through; repeated issues are dropped later.
+    let checks = if container.variants.iter().any(|variant| variant.is_custom) {
+        quote!(__whole.iter().for_each(|__whole| __Repairable::__check(__whole, __checker));)
+    } else {
+        rules::on_type(container, &quote!(__whole.as_ref()))
+    };
+    quote! {
+        let __whole = #whole;
+        let __checker = &mut __parts.checker;
+        #checks
+        __whole
+    }
+}
+
+fn variant_parts(container: &Container<'_>, variant: &Variant<'_>, index: usize) -> TokenStream {
+    let tag = if let Tagging::Internal { tag } = &variant.tagging { Some(tag) } else { None };
+    let keys = variant.fields.iter().filter_map(|field| if let Position::Key(key) = &field.position { Some(key) } else { None });
+    let keys = keys.chain(tag);
+    let shares_object = |field: &Field<'_>| field.position == Position::Flattened || field.position == Position::Whole && tag.is_some();
+    let rest = variant.fields.iter().any(shares_object).then(|| quote!(let mut __rest = __part.without(&[#(#keys),*]);));
+
+    let read = rules::read_fields(variant);
+    let fields = variant.fields.iter().enumerate().filter(|(at, field)| field.position != Position::Skipped || read.contains(at));
+    let fields = fields.map(|(at, field)| {
+        let (local, ty, place) = (binding(at), &field.original.ty, place(variant, Some(field)));
+        let default = default(container, field);
+        let value = match field.option_of().filter(|_| field.position == Position::Flattened && field.decode_with.is_none()) {
+            _ if field.position == Position::Skipped => quote!(::core::option::Option::map(#default, |__default: fn() -> #ty| __default())),
+            Some(inner) => {
+                let reader = reader(field, inner);
+                quote!(__parts.flattened_option(&mut __rest, #place, #reader))
+            }
+            None => {
+                let reader = reader(field, ty);
+                match (shares_object(field), &field.decode_with) {
+                    (true, None) => quote!(__parts.flattened(&mut __rest, #place, #reader)),
+                    (true, Some(_)) => quote!(__parts.field(&__rest, #place, #reader, #default)),
+                    (false, _) => quote!(__parts.field(__part, #place, #reader, #default)),
+                }
+            }
+        };
+        let inside = field.decode_with.as_ref().map(|_| {
+            let nested = nested(variant, field, &local);
+            quote!(if let ::core::option::Option::Some(#local) = &#local { let __checker = &mut __parts.checker; #nested })
+        });
+        quote!(let #local: ::core::option::Option<#ty> = #value; #inside)
+    });
+    let rules = rules::call(variant, index, |local| quote!(#local.as_ref()));
+    quote! {
+        #rest
+        #(#fields)*
+        let __checker = &mut __parts.checker;
+        #rules
+    }
+}
+
+fn reader(field: &Field<'_>, ty: &syn::Type) -> TokenStream {
+    match &field.decode_with {
+        None if field.is_nested() => quote_spanned!(field.original.ty.span()=> __p::Parts::value::<#ty>),
+        None => quote!(__p::Parts::opaque::<#ty>),
+        Some(function) => quote!(|__parts, __part| __parts.decode_with(__part, |__decoder| #function(__decoder))),
+    }
+}
+
+/// An `Option<fn() -> Field>`. A default that may need a bound which the impl lacks is left to the whole.
+fn default(container: &Container<'_>, field: &Field<'_>) -> TokenStream {
+    let member = &field.member;
+    match (&field.default, &container.default) {
+        _ if field.position == Position::Skipped && !container.input.generics.params.is_empty() => {
+            quote!(::core::option::Option::None)
+        }
+        (Some(function), _) => quote!(::core::option::Option::Some(|| #function())),
+        (None, Some(function)) => quote!(::core::option::Option::Some(|| { let __default: Self = #function(); __default.#member })),
+        (None, None) => quote!(::core::option::Option::None),
+    }
+}

@@ -1,0 +1,251 @@
+//! Each rule twice: as a call that enforces it, and as a remark that states it in the schema.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, LitStr};
+
+use super::place;
+use crate::attr::{Bound, Kind, Rule, literal_number};
+use crate::cross::{self, Cross, binding};
+use crate::model::{Container, Variant};
+
+/// The fields that some rule of the variant reads.
+pub(super) fn read_fields(variant: &Variant<'_>) -> Vec<usize> {
+    let is_read = |at: &usize| {
+        let has_rule = variant.fields[*at].attrs.rules.iter().any(|rule| !matches!(rule.kind, Kind::Cross { .. }));
+        has_rule || variant.crosses.iter().any(|cross| cross.operands.contains(at))
+    };
+    (0..variant.fields.len()).filter(is_read).collect()
+}
+
+fn has_rules(variant: &Variant<'_>) -> bool {
+    !variant.is_skipped && !(variant.crosses.is_empty() && read_fields(variant).is_empty())
+}
+
+/// The variant's rules as one function, which takes `None` for a field that could not be decoded.
+pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStream> {
+    let name = Some(format_ident!("__repair_rules_{index}")).filter(|_| has_rules(variant))?;
+    let parameters = read_fields(variant).into_iter().map(|at| {
+        let (local, ty) = (binding(at), &variant.fields[at].original.ty);
+        quote!(#local: ::core::option::Option<&#ty>)
+    });
+    let crosses_on = |field| variant.crosses.iter().filter(move |it| it.field == field).map(|it| cross_rule(variant, it));
+    let on_fields = variant.fields.iter().enumerate().map(|(at, field)| {
+        let (place, local) = (place(variant, Some(field)), binding(at));
+        let (rules, crosses) = (field.attrs.rules.iter().map(|rule| enforce(rule, &place, &quote!(#local))), crosses_on(Some(at)));
+        quote!(#(#rules)* #(#crosses)*)
+    });
+    let on_object = crosses_on(None);
+    Some(quote! {
+        #[inline]
+        fn #name(__checker: &mut __p::Checker<'_>, #(#parameters),*) {
+            #(#on_fields)*
+            #(#on_object)*
+        }
+    })
+}
+
+pub(super) fn call(variant: &Variant<'_>, index: usize, argument: impl Fn(Ident) -> TokenStream) -> Option<TokenStream> {
+    let name = Some(format_ident!("__repair_rules_{index}")).filter(|_| has_rules(variant))?;
+    let arguments = read_fields(variant).into_iter().map(binding).map(argument);
+    Some(quote!(Self::#name(__checker, #(#arguments),*);))
+}
+
+pub(super) fn on_type(container: &Container<'_>, value: &TokenStream) -> TokenStream {
+    container.attrs.rules.iter().map(|rule| enforce(rule, &quote!(__p::Place::HERE), value)).collect()
+}
+
+fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
+    value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
+}
+
+fn enforce(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenStream {
+    let (span, message) = (rule.span, optional(rule.message.as_ref()));
+    // A type error must point at the rule, so the value is located there too.
+    let relocate = |mut token: proc_macro2::TokenTree| {
+        token.set_span(token.span().located_at(span));
+        token
+    };
+    let value: TokenStream = value.clone().into_iter().map(relocate).collect();
+    let checker = Ident::new("__checker", proc_macro2::Span::call_site().located_at(span));
+    match &rule.kind {
+        Kind::Range { low, high } => {
+            let range = range(low.as_ref(), high.as_ref());
+            quote_spanned!(span=> #checker.range(#place, #value, #range, #message);)
+        }
+        Kind::Length { min, max } => {
+            let length = length(min.as_deref(), max.as_deref());
+            quote_spanned!(span=> #checker.length(#place, #value, #length, #message);)
+        }
+        Kind::Pattern(_) | Kind::Email | Kind::Url | Kind::NonBlank => {
+            let text = text_rule(&rule.kind);
+            quote_spanned!(span=> {
+                static __RULE: __p::TextRule = #text;
+                #checker.text(#place, #value, &__RULE, #message);
+            })
+        }
+        Kind::OneOf(choices) => {
+            let (first, all) = (widened(&choices[0]), listed(choices));
+            quote_spanned!(span=> #checker.one_of(#place, #value, #first, &#all, #message);)
+        }
+        Kind::UniqueItems => quote_spanned!(span=> #checker.unique_items(#place, #value, #message);),
+        Kind::Each(rules) => {
+            let rules = rules.iter().map(|rule| enforce(rule, &quote!(__p::Place::HERE), &quote!(__item)));
+            let parameters = quote!(__checker, __item);
+            quote_spanned!(span=> #checker.each(#place, #value, |#parameters| { #(#rules)* });)
+        }
+        // Through a closure, so that a function of `&str` takes a `String`.
+        Kind::Check { function, context } => {
+            let (method, call) = match context {
+                None => (quote!(check), quote_spanned!(function.span()=> |__value| (#function)(__value))),
+                Some(context) => (
+                    quote!(check_with),
+                    quote_spanned!(function.span()=> |__value, __context: &#context| (#function)(__value, __context)),
+                ),
+            };
+            quote_spanned!(span=> #checker.#method(#place, #value, #call, #message);)
+        }
+        Kind::Grounded { or_none: false } => quote_spanned!(span=> #checker.grounded(#place, #value, #message);),
+        Kind::Grounded { or_none: true } => quote_spanned!(span=> #checker.grounded_or_none(#place, #value, #message);),
+        Kind::Confidence => quote_spanned!(span=> #checker.confidence(#place, #value, #message);),
+        Kind::Cross { .. } => TokenStream::new(),
+    }
+}
+
+fn cross_rule(variant: &Variant<'_>, cross: &Cross) -> TokenStream {
+    let fields = || cross.operands.iter().map(|at| (*at, &variant.fields[*at]));
+    let locals: Vec<_> = cross.operands.iter().copied().map(binding).collect();
+    let operands = fields().map(|(at, field)| {
+        let (name, place) = (&cross.names[at], place(variant, Some(field)));
+        quote!((#name, #place))
+    });
+    let shown = locals.iter().map(|local| {
+        quote!({ use __p::{Nested as _, Unchecked as _}; (&__p::Foreign(#local)).scalar() })
+    });
+    let (place, message) = (place(variant, cross.field.map(|at| &variant.fields[at])), optional(cross.message.as_ref()));
+    let (text, truth) = (cross.text_of(&cross.condition), cross::truth(cross));
+    let tolerance = optional(cross.tolerance.as_deref().map(number));
+    let evaluation = Ident::new("__x", cross.span);
+    quote! {
+        if let (#(::core::option::Option::Some(#locals),)*) = (#(#locals,)*) {
+            use __p::cross::{LiftOperand as _, LiftOption as _, LiftPlain as _};
+            let #evaluation = __p::cross::Evaluation::new(#tolerance);
+            let __truth = #truth;
+            let __rule = &__p::CrossRule { place: #place, text: #text, message: #message, operands: &[#(#operands),*] };
+            __checker.cross(__rule, #evaluation, __truth, || [#(#shown),*]);
+        }
+    }
+}
+
+/// Calls on a `Note` that state the rules. With `in_words`, they add no keywords.
+pub(super) fn remarks(rules: &[Rule], in_words: bool) -> TokenStream {
+    let remark = |rule: &Rule| {
+        let stated = match &rule.kind {
+            Kind::Range { low, high } => stated(quote!(Range), range(low.as_ref(), high.as_ref())),
+            Kind::Length { min, max } => stated(quote!(Length), length(min.as_deref(), max.as_deref())),
+            Kind::Pattern(_) | Kind::Email | Kind::Url | Kind::NonBlank => stated(quote!(Text), text_rule(&rule.kind)),
+            Kind::OneOf(choices) => {
+                let all = listed(choices);
+                stated(quote!(OneOf), quote!(#all.into()))
+            }
+            Kind::UniqueItems => quote!(__p::Rule::UniqueItems),
+            Kind::Each(rules) if !in_words => {
+                let inner = remarks(rules, false);
+                return quote!(.each(__p::Note::new("each") #inner));
+            }
+            Kind::Check { .. } => return rule.message.iter().map(|message: &LitStr| quote!(.says(#message))).collect(),
+            Kind::Confidence => return quote!(.confidence()),
+            Kind::Grounded { or_none: false } => return quote!(.says("As the input states it.")),
+            Kind::Each(_) | Kind::Cross { .. } | Kind::Grounded { .. } => return TokenStream::new(),
+        };
+        let message = optional(rule.message.as_ref());
+        if in_words { quote!(.in_words(#stated)) } else { quote!(.rule(#stated, #message)) }
+    };
+    rules.iter().map(remark).collect()
+}
+
+fn stated(variant: TokenStream, rule: TokenStream) -> TokenStream {
+    quote!(__p::Rule::#variant(#rule))
+}
+
+fn range(low: Option<&Bound>, high: Option<&Bound>) -> TokenStream {
+    let [low, high] = [low, high].map(|bound| match bound.map(|bound| (number(&bound.value), bound.inclusive)) {
+        None => quote!(__p::Bound::Open),
+        Some((number, true)) => quote!(__p::Bound::Inclusive(#number)),
+        Some((number, false)) => quote!(__p::Bound::Exclusive(#number)),
+    });
+    quote!(__p::Range { low: #low, high: #high })
+}
+
+fn length(min: Option<&Expr>, max: Option<&Expr>) -> TokenStream {
+    let (min, max) = (min.map_or(quote!(0), |min| quote!(#min)), optional(max));
+    quote!(__p::Length { min: #min, max: #max })
+}
+
+fn text_rule(kind: &Kind) -> TokenStream {
+    match kind {
+        Kind::Pattern(regex) => quote!(__p::TextRule::Pattern(__p::Pattern::new(#regex))),
+        Kind::Email => quote!(__p::TextRule::Email),
+        Kind::Url => quote!(__p::TextRule::Url),
+        _ => quote!(__p::TextRule::NonBlank),
+    }
+}
+
+fn listed(choices: &[Expr]) -> TokenStream {
+    let choices = choices.iter().map(widened);
+    quote!([#(__p::Listed::scalar(#choices)),*])
+}
+
+fn number(expr: &Expr) -> TokenStream {
+    let expr = widened(expr);
+    quote!(__p::ToNumber::to_number(#expr))
+}
+
+/// An expression of literals alone, in the widest type: as an `i32`, `5_000_000_000` would not compile.
+fn widened(expr: &Expr) -> Expr {
+    struct Widener {
+        has_names: bool,
+    }
+
+    impl VisitMut for Widener {
+        fn visit_lit_mut(&mut self, literal: &mut syn::Lit) {
+            match literal {
+                syn::Lit::Int(it) if it.suffix().is_empty() => *it = syn::LitInt::new(&format!("{}i128", it.base10_digits()), it.span()),
+                syn::Lit::Float(it) if it.suffix().is_empty() => *it = syn::LitFloat::new(&format!("{}f64", it.base10_digits()), it.span()),
+                _ => self.has_names = true,
+            }
+        }
+
+        fn visit_path_mut(&mut self, path: &mut syn::Path) {
+            self.has_names = true;
+            visit_mut::visit_path_mut(self, path);
+        }
+    }
+
+    let (mut wide, mut widener) = (expr.clone(), Widener { has_names: false });
+    widener.visit_expr_mut(&mut wide);
+    if widener.has_names { expr.clone() } else { wide }
+}
+
+/// Has the compiler check the order of bounds that are not both literals.
+pub(super) fn assertions(container: &Container<'_>) -> TokenStream {
+    let rules = container.fields().flat_map(|field| &field.attrs.rules).flat_map(Rule::and_inner);
+    let assertion = |rule: &Rule| {
+        let (low, high) = match &rule.kind {
+            Kind::Range { low: Some(low), high: Some(high) } => (&low.value, &high.value),
+            Kind::Length { min: Some(min), max: Some(max) } => (min, max),
+            _ => return None,
+        };
+        let span = literal_number(low).and(literal_number(high)).is_none().then(|| low.span())?;
+        let (low, high) = (widened(low), widened(high));
+        Some(quote_spanned! {span=>
+            const _: () = ::core::assert!(
+                __p::Constant(#low).approximate() <= __p::Constant(#high).approximate(),
+                "no value lies between these bounds; write the lower one first",
+            );
+        })
+    };
+    rules.filter(|_| container.input.generics.params.is_empty()).filter_map(assertion).collect()
+}
