@@ -2,8 +2,8 @@
 
 use std::hash::Hasher;
 
-pub(crate) fn stable(text: &str) -> u64 {
+pub(crate) fn stable(bytes: impl AsRef<[u8]>) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
-    hasher.write(text.as_bytes());
+    hasher.write(bytes.as_ref());
     hasher.finish()
 }

@@ -20,8 +20,17 @@ const SCHEMA_ONLY_RULES: [(&str, &str); 8] = [
 
 /// `schemars` keys that would make the schema disagree with serde.
 const SERDE_KEYS: [&str; 11] = [
-    "rename_all", "rename_all_fields", "deny_unknown_fields", "tag", "content", "untagged", "default", "skip",
-    "skip_deserializing", "flatten", "transparent",
+    "rename_all",
+    "rename_all_fields",
+    "deny_unknown_fields",
+    "tag",
+    "content",
+    "untagged",
+    "default",
+    "skip",
+    "skip_deserializing",
+    "flatten",
+    "transparent",
 ];
 
 /// Drops the rules that are out of place. `false` if the type itself cannot be supported.
@@ -74,7 +83,10 @@ fn field_rules(field: &mut Field<'_>, errors: &mut Errors) {
     }
     if field.position == Position::Skipped {
         for rule in field.attrs.rules.drain(..) {
-            errors.take::<()>(Err(Error::new(rule.span, "a model never fills a skipped field; remove the rule or the `skip`")));
+            errors.take::<()>(Err(Error::new(
+                rule.span,
+                "a model never fills a skipped field; remove the rule or the `skip`",
+            )));
         }
     }
     if let Some(span) = field.attrs.sensitive.take_if(|_| field.position == Position::Flattened) {
@@ -86,8 +98,10 @@ fn wire_type_is_given(attributes: &[Attribute], errors: &mut Errors) {
     let find = |name, keys: [&str; 2]| {
         items_of(attributes, name).into_iter().find(|item: &Meta| keys.iter().any(|key| item.path().is_ident(key)))
     };
-    if let (Some(with), None) = (find("serde", ["with", "deserialize_with"]), find("schemars", ["with", "schema_with"])) {
-        errors.at(with.path(), "the schema cannot know what this function reads; add `#[schemars(with = \"WireType\")]`");
+    if let (Some(with), None) = (find("serde", ["with", "deserialize_with"]), find("schemars", ["with", "schema_with"]))
+    {
+        errors
+            .at(with.path(), "the schema cannot know what this function reads; add `#[schemars(with = \"WireType\")]`");
     }
 }
 
@@ -95,7 +109,10 @@ fn schemars_keys(attributes: &[Attribute], on_type: bool, errors: &mut Errors) {
     for item in items_of(attributes, "schemars") {
         let is = |key: &&str| item.path().is_ident(key);
         if let Some((_, rule)) = SCHEMA_ONLY_RULES.iter().find(|(key, _)| is(key)) {
-            errors.at(item.path(), format!("this would state a rule in the schema alone; write `#[{rule}]` to enforce it too"));
+            errors.at(
+                item.path(),
+                format!("this would state a rule in the schema alone; write `#[{rule}]` to enforce it too"),
+            );
         } else if SERDE_KEYS.iter().any(is) || !on_type && is(&"rename") {
             errors.at(item.path(), "this would make the schema disagree with serde; write it in `#[serde(…)]`");
         }

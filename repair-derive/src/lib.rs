@@ -16,7 +16,20 @@ use proc_macro::TokenStream;
 #[proc_macro_derive(
     Repairable,
     attributes(
-        repair, range, length, pattern, email, url, non_blank, one_of, unique_items, each, cross, check, serde, schemars
+        repair,
+        range,
+        length,
+        pattern,
+        email,
+        url,
+        non_blank,
+        one_of,
+        unique_items,
+        each,
+        cross,
+        check,
+        serde,
+        schemars
     )
 )]
 pub fn derive_repairable(input: TokenStream) -> TokenStream {

@@ -76,7 +76,8 @@ impl<'a> Container<'a> {
             return None;
         }
         let context = Ctxt::new();
-        let parsed = ast::Container::from_ast(&context, input, Derive::Deserialize, &Ident::new("__private", Span::call_site()));
+        let parsed =
+            ast::Container::from_ast(&context, input, Derive::Deserialize, &Ident::new("__private", Span::call_site()));
         // serde's own derive reports these.
         let serde = context.check().ok().and(parsed)?;
 
@@ -229,7 +230,9 @@ pub(crate) fn resolve_self(input: &DeriveInput) -> DeriveInput {
 
         fn visit_type_mut(&mut self, ty: &mut Type) {
             let tokens = ty.to_token_stream();
-            if tokens.to_string().contains("Self") && let Ok(resolved) = syn::parse2(self.resolved(tokens)) {
+            if tokens.to_string().contains("Self")
+                && let Ok(resolved) = syn::parse2(self.resolved(tokens))
+            {
                 *ty = resolved;
             }
         }

@@ -98,7 +98,8 @@ impl Aligner<'_, '_> {
                     }
                     lookalikes -= usize::from(is_object(&parts[0]));
                 }
-                Some(first) if first.fits() || !reading.fits() && first.trial.tally.matched > reading.trial.tally.matched => {}
+                Some(first)
+                    if first.fits() || !reading.fits() && first.trial.tally.matched > reading.trial.tally.matched => {}
                 _ => best = Some(reading),
             }
         }

@@ -9,8 +9,9 @@ use regex::Regex;
 const DATE_FORMATS: [&str; 6] = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%B %d %Y", "%d %B %Y", "%Y %B %d"];
 const TIME_FORMATS: [&str; 5] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p"];
 
-static FILLER: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?i)([0-9])(?:st|nd|rd|th)\b|\b(sep)t\b|\b(?:the|of)\b|[-/.,年月日년월일]|г\.?$").ok());
+static FILLER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"(?i)([0-9])(?:st|nd|rd|th)\b|\b(sep)t\b|\b(?:the|of)\b|[-/.,年月日년월일]|г\.?$").ok()
+});
 
 pub(super) enum Reading {
     AsSent,
@@ -34,7 +35,8 @@ pub(super) fn read(text: &str, format: &str) -> Reading {
 }
 
 fn date(text: &str) -> Reading {
-    if text.len() == 10 && text.as_bytes()[4] == b'-' && text.as_bytes()[7] == b'-' && text.parse::<NaiveDate>().is_ok() {
+    if text.len() == 10 && text.as_bytes()[4] == b'-' && text.as_bytes()[7] == b'-' && text.parse::<NaiveDate>().is_ok()
+    {
         return Reading::AsSent;
     }
     let Some(text) = simplify(text) else { return Reading::None };
@@ -43,9 +45,11 @@ fn date(text: &str) -> Reading {
         NaiveDate::parse_from_str(&text, format).or_else(|_| with_weekday()).ok()
     };
     // A year of two digits names no century, and the parser would split a run of digits wherever it could.
-    let has_year = |date: &NaiveDate| date.year() >= 1000 && text.split(' ').any(|part| part == date.year().to_string());
+    let has_year =
+        |date: &NaiveDate| date.year() >= 1000 && text.split(' ').any(|part| part == date.year().to_string());
     let is_whole = text.split(' ').count() >= 3;
-    let mut dates: Vec<_> = DATE_FORMATS.into_iter().filter_map(parse).filter(|date| is_whole && has_year(date)).collect();
+    let mut dates: Vec<_> =
+        DATE_FORMATS.into_iter().filter_map(parse).filter(|date| is_whole && has_year(date)).collect();
     dates.sort();
     dates.dedup();
     match dates[..] {
@@ -62,12 +66,16 @@ fn simplify(text: &str) -> Option<String> {
 
 fn time(text: &str) -> Option<NaiveTime> {
     // With a fraction, the digits stay as they were sent.
-    TIME_FORMATS.into_iter().find_map(|format| NaiveTime::parse_from_str(text, format).ok()).filter(|_| !text.contains('.'))
+    TIME_FORMATS
+        .into_iter()
+        .find_map(|format| NaiveTime::parse_from_str(text, format).ok())
+        .filter(|_| !text.contains('.'))
 }
 
 /// Mends a space in place of the `T`, and absent seconds. An offset is never supplied, nor dropped.
 fn date_time(text: &str, has_offset: bool) -> Reading {
-    let Some((day, clock)) = text.split_once(['T', 't', ' ']).filter(|(day, _)| day.parse::<NaiveDate>().is_ok()) else {
+    let Some((day, clock)) = text.split_once(['T', 't', ' ']).filter(|(day, _)| day.parse::<NaiveDate>().is_ok())
+    else {
         // jiff would read a day alone as its midnight.
         return if text.parse::<NaiveDate>().is_ok() { Reading::None } else { Reading::AsSent };
     };

@@ -88,7 +88,8 @@ impl Aligner<'_, '_> {
             other => !matches!(other, Value::Word(_)),
         };
         if !is_json {
-            return self.reject(Some(value), |_, tree| Issue::expected(Code::Type, "a JSON value", describe(tree, value)));
+            return self
+                .reject(Some(value), |_, tree| Issue::expected(Code::Type, "a JSON value", describe(tree, value)));
         }
         self.tally.matched += 1;
         value

@@ -96,7 +96,13 @@ pub(crate) struct Aligner<'r, 't> {
 }
 
 impl<'r, 't> Aligner<'r, 't> {
-    pub(crate) fn new(shape: &'r Shape, tree: &'r mut Tree<'t>, findings: Findings, depth: usize, framing: Framing) -> Self {
+    pub(crate) fn new(
+        shape: &'r Shape,
+        tree: &'r mut Tree<'t>,
+        findings: Findings,
+        depth: usize,
+        framing: Framing,
+    ) -> Self {
         Self {
             shape,
             tree,
@@ -164,7 +170,9 @@ impl<'r, 't> Aligner<'r, 't> {
             (Kind::Nullable(inner), _) if self.means_none(value, *inner) => self.mended(FixKind::Nulled, Value::Null),
             (Kind::Nullable(inner), _) => self.fit_within(value, *inner, outer),
             (Kind::Tuple(shapes), Value::List(items)) if items.len() == shapes.len() => self.tuple(items, shapes),
-            (Kind::Tagged { tag, words, variants }, Value::Object(members)) => self.tagged(members, tag, words, variants),
+            (Kind::Tagged { tag, words, variants }, Value::Object(members)) => {
+                self.tagged(members, tag, words, variants)
+            }
             (Kind::AnyOf(variants), _) => self.union(value, variants, id, outer),
             (Kind::Any, _) => self.any(value, id),
             (Kind::Never, _) => {
@@ -248,7 +256,11 @@ impl<'r, 't> Aligner<'r, 't> {
             let holds_more = |kind: &&Kind| matches!(kind, Kind::Object(_) | Kind::List(_) | Kind::Tuple(_));
             let issue = Issue::expected(Code::Type, shape.expects(id), describe(tree, value));
             // Text in place of an object may hold that object's sensitive fields.
-            if shape.needs.secrecy && shape.alternatives(id).iter().any(holds_more) { issue.without_value() } else { issue }
+            if shape.needs.secrecy && shape.alternatives(id).iter().any(holds_more) {
+                issue.without_value()
+            } else {
+                issue
+            }
         })
     }
 }

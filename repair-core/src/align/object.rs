@@ -24,7 +24,8 @@ impl Aligner<'_, '_> {
     pub(super) fn object(&mut self, members: Span, object: &Object, id: Id) -> Value {
         let faults = self.tally.issues();
         let fitted = self.deeper(|aligner| {
-            let mut open = Open { object, base: aligner.tree.pending.len(), slots: aligner.slots.len(), changed: false };
+            let mut open =
+                Open { object, base: aligner.tree.pending.len(), slots: aligner.slots.len(), changed: false };
             aligner.slots.resize(open.slots + object.fields.len(), ABSENT);
             let strays = aligner.exact_keys(members, &mut open);
             if !strays.is_empty() {
@@ -54,7 +55,8 @@ impl Aligner<'_, '_> {
         for at in members.range() {
             let key = self.tree.text(self.tree.member(at).key);
             let is_named = |field: &Field| field.name.text == key;
-            let index = if fields.get(next).is_some_and(is_named) { Some(next) } else { fields.iter().position(is_named) };
+            let index =
+                if fields.get(next).is_some_and(is_named) { Some(next) } else { fields.iter().position(is_named) };
             match index.filter(|index| self.slots[open.slots + index] == ABSENT) {
                 Some(index) => {
                     self.field(at, self.tree.member(at).key, index, open);
@@ -144,7 +146,8 @@ impl Aligner<'_, '_> {
         let values = [first, again].map(|at| self.tree.member(at).value);
         let is_secret = self.shape.layers(id).any(|node| node.sensitive);
         let invalid = self.reject(Some(values[0]), |_, tree| {
-            let issue = Issue::expected(Code::DuplicateKey, "this key once", values.map(|it| describe(tree, it)).join(" and "));
+            let issue =
+                Issue::expected(Code::DuplicateKey, "this key once", values.map(|it| describe(tree, it)).join(" and "));
             if is_secret { issue.without_value() } else { issue }
         });
         if let Some(place) = place {
@@ -152,7 +155,14 @@ impl Aligner<'_, '_> {
         }
     }
 
-    fn entries(&mut self, entries: Vec<(usize, String)>, keys: &Keys, values: Id, open: &mut Open<'_>, repeats: &mut Repeats) {
+    fn entries(
+        &mut self,
+        entries: Vec<(usize, String)>,
+        keys: &Keys,
+        values: Id,
+        open: &mut Open<'_>,
+        repeats: &mut Repeats,
+    ) {
         let mut seen = HashMap::<String, (usize, usize)>::with_capacity(entries.len());
         for (at, written) in entries {
             let (mark, member) = (self.out.findings.mark(), self.tree.member(at));
@@ -211,7 +221,9 @@ impl Aligner<'_, '_> {
             self.out.findings.issues.push(|| {
                 let message = match meant {
                     Some((_, field)) => format!("unknown key; did you mean {}?", quote(&field.name.text)),
-                    None => format!("unknown key; expected only {}", one_of(fields.map(|field| quote(&field.name.text)))),
+                    None => {
+                        format!("unknown key; expected only {}", one_of(fields.map(|field| quote(&field.name.text))))
+                    }
                 };
                 Issue::here(Code::UnknownKey, message)
             });
@@ -224,7 +236,11 @@ impl Aligner<'_, '_> {
             if self.slots[open.slots + index] != ABSENT || !(field.required || field.key_needed) {
                 continue;
             }
-            let value = if field.required { self.missing(&field.name, |shape| shape.expects(field.shape)) } else { Value::Null };
+            let value = if field.required {
+                self.missing(&field.name, |shape| shape.expects(field.shape))
+            } else {
+                Value::Null
+            };
             let key = self.tree.add_text(&field.name.text);
             self.tree.pending.push(Member { key, value });
             open.changed = true;
@@ -233,7 +249,8 @@ impl Aligner<'_, '_> {
 
     pub(super) fn missing(&mut self, name: &Name, wanted: impl FnOnce(&crate::schema::Shape) -> String) -> Value {
         let mark = self.out.findings.mark();
-        let value = self.reject(None, |shape, _| Issue::here(Code::Missing, format!("missing; expected {}", wanted(shape))));
+        let value =
+            self.reject(None, |shape, _| Issue::here(Code::Missing, format!("missing; expected {}", wanted(shape))));
         self.out.findings.nest(mark, || Segment::Field(name.text.clone()));
         value
     }

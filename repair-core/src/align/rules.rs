@@ -47,7 +47,9 @@ impl Aligner<'_, '_> {
                 self.out.findings.mask(mark);
             }
             let key = || Segment::Key(self.tree.text(member.key).to_owned());
-            self.out.findings.nest(mark, || if matches!(value, Value::List(_)) { Segment::Index(index) } else { key() });
+            self.out
+                .findings
+                .nest(mark, || if matches!(value, Value::List(_)) { Segment::Index(index) } else { key() });
         }
         self.tally = tally;
     }

@@ -32,7 +32,9 @@ impl Aligner<'_, '_> {
             (Kind::Float { .. }, Value::Number(text)) => {
                 text.len() < 30 && self.tree.text(text).bytes().all(|byte| byte <= b'9')
             }
-            (Kind::Words(words), Value::String(text)) => words.iter().any(|word| word.name.text == self.tree.text(text)),
+            (Kind::Words(words), Value::String(text)) => {
+                words.iter().any(|word| word.name.text == self.tree.text(text))
+            }
             _ => false,
         }
     }
@@ -104,13 +106,18 @@ impl Aligner<'_, '_> {
             _ => return self.mismatch(value, outer),
         };
         let numeral = Numeral::parse(number);
-        let is_held = |float: f64| float.is_finite() && (float != 0.0 || numeral.as_ref().is_some_and(Numeral::is_zero));
+        let is_held =
+            |float: f64| float.is_finite() && (float != 0.0 || numeral.as_ref().is_some_and(Numeral::is_zero));
         let fitted = match kind {
-            Kind::Float { single: true } => number.parse::<f32>().is_ok_and(|float| is_held(float.into())).then(|| number.clone()),
+            Kind::Float { single: true } => {
+                number.parse::<f32>().is_ok_and(|float| is_held(float.into())).then(|| number.clone())
+            }
             Kind::Float { .. } => number.parse().is_ok_and(is_held).then(|| number.clone()),
             _ => numeral.as_ref().and_then(|numeral| decimal_digits(number, numeral)),
         };
-        let Some(digits) = fitted else { return self.refuse(value, || "a number within the range and precision of its type".into()) };
+        let Some(digits) = fitted else {
+            return self.refuse(value, || "a number within the range and precision of its type".into());
+        };
         let digits = self.tree.add_text(&digits);
         // A decimal is decoded from a string, so that no digit passes through a float.
         let (fitted, is_as_sent) = match (kind, value) {
@@ -153,8 +160,10 @@ impl Aligner<'_, '_> {
         let text = self.tree.text(text);
         let holds = |kind: &&Kind| match kind {
             Kind::Any | Kind::Text { format: None } => matches!(value, Value::String(_)),
-            Kind::Words(words) => Name::find(words.iter().map(|word| &word.name), &text.replace('/', "")).is_some()
-                || words.iter().any(|word| word.name.text.eq_ignore_ascii_case(text)),
+            Kind::Words(words) => {
+                Name::find(words.iter().map(|word| &word.name), &text.replace('/', "")).is_some()
+                    || words.iter().any(|word| word.name.text.eq_ignore_ascii_case(text))
+            }
             _ => false,
         };
         text.len() < 12 && is_none_word(text) && !self.shape.alternatives(inner).iter().any(holds)
@@ -191,5 +200,6 @@ fn decimal_digits(written: &str, numeral: &Numeral) -> Option<String> {
     let (max_units, max_scale) = DECIMAL_LIMITS;
     let is_plain = written.len() <= max_scale as usize && !written.contains(['e', 'E']);
     let exact = || crate::rules::Number::Decimal { units, scale }.to_string();
-    (units.unsigned_abs() <= max_units && scale <= max_scale).then(|| if is_plain { written.to_owned() } else { exact() })
+    (units.unsigned_abs() <= max_units && scale <= max_scale)
+        .then(|| if is_plain { written.to_owned() } else { exact() })
 }

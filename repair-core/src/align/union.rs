@@ -25,8 +25,9 @@ impl Aligner<'_, '_> {
         }
         let mark = self.out.findings.mark();
         self.tally.matched += 1;
-        let invalid =
-            self.reject(Some(object), |_, tree| Issue::expected(Code::UnknownVariant, word_list(words), describe(tree, value)));
+        let invalid = self.reject(Some(object), |_, tree| {
+            Issue::expected(Code::UnknownVariant, word_list(words), describe(tree, value))
+        });
         self.out.findings.nest(mark, || Segment::Field(tag.text.clone()));
         invalid
     }
@@ -65,13 +66,19 @@ impl Aligner<'_, '_> {
         let fits = |trial: &Trial| trial.tally.issues() == 0 && trial.tally.matched > 0;
         let is_scalar = |value| !matches!(value, Value::List(_) | Value::Object(_));
         // A conversion goes before wrapping in a list; two conversions that differ are no single reading.
-        let converted: Vec<_> = (0..trials.len()).filter(|at| fits(&trials[*at].1) && is_scalar(trials[*at].1.value)).collect();
+        let converted: Vec<_> =
+            (0..trials.len()).filter(|at| fits(&trials[*at].1) && is_scalar(trials[*at].1.value)).collect();
         let meaning = |at: &usize| self.tree.to_json(trials[*at].1.value).canonical();
         if converted.iter().skip(1).any(|at| meaning(at) != meaning(&converted[0])) {
             return self.mismatch(value, outer);
         }
         let closeness = |(_, trial): &(Id, Trial)| trial.tally.matched as isize * 2 - trial.tally.issues() as isize;
-        let closest = || (0..trials.len()).rev().filter(|at| trials[*at].1.tally.matched > 0).max_by_key(|at| closeness(&trials[*at]));
+        let closest = || {
+            (0..trials.len())
+                .rev()
+                .filter(|at| trials[*at].1.tally.matched > 0)
+                .max_by_key(|at| closeness(&trials[*at]))
+        };
         let fitting = converted.first().copied().or_else(|| trials.iter().position(|(_, trial)| fits(trial)));
         let Some(chosen) = fitting.or_else(closest) else { return self.mismatch(value, outer) };
         trials.truncate(chosen + 1);
@@ -87,7 +94,9 @@ impl Aligner<'_, '_> {
             (Kind::Any | Kind::AnyOf(_), _) | (_, Value::Null) => true,
             (Kind::Tagged { .. }, Value::Object(_)) | (Kind::List(_) | Kind::Tuple(_), Value::List(_)) => true,
             (Kind::Integer { .. } | Kind::Float { .. } | Kind::Decimal, Value::Number(_)) => true,
-            (Kind::Text { .. } | Kind::Words(_) | Kind::Decimal, Value::String(_)) | (Kind::Bool, Value::Bool(_)) => true,
+            (Kind::Text { .. } | Kind::Words(_) | Kind::Decimal, Value::String(_)) | (Kind::Bool, Value::Bool(_)) => {
+                true
+            }
             _ => false,
         }
     }
@@ -112,7 +121,8 @@ impl Aligner<'_, '_> {
     /// every level. This puts first a member that the `failed` variant cannot take.
     fn steered_past(&mut self, value: Value, chosen: Id, failed: Id, attempt: &Trial) -> Option<Value> {
         let shape = self.shape;
-        let (Value::Object(members), Kind::Object(ours), Kind::Object(theirs)) = (value, shape.core(chosen), shape.core(failed))
+        let (Value::Object(members), Kind::Object(ours), Kind::Object(theirs)) =
+            (value, shape.core(chosen), shape.core(failed))
         else {
             return None;
         };
@@ -125,7 +135,9 @@ impl Aligner<'_, '_> {
             members[..=place].rotate_right(1);
         } else {
             // An absent key is noticed last of all, but `null` under it at once; the chosen variant ignores both.
-            let is_bait = |key: &String| ours.field(key).is_none() && theirs.field(key).is_some_and(|it| !shape.takes_null(it.shape));
+            let is_bait = |key: &String| {
+                ours.field(key).is_none() && theirs.field(key).is_some_and(|it| !shape.takes_null(it.shape))
+            };
             let is_worth_it = attempt.tally.matched > TOLERATED_WASTE && matches!(ours.rest, Rest::Dropped);
             let key = issues().filter_map(key_of).find(is_bait).filter(|_| is_worth_it)?;
             members.insert(0, Member { key: self.tree.add_text(&key), value: Value::Null });

@@ -9,7 +9,15 @@ use crate::schema::{Id, Kind, Object, Rest, WRAPPER};
 pub(crate) const REASONING: &str = "reasoning";
 
 const SCHEMA_KEYWORDS: [&str; 10] = [
-    "$schema", "$id", "$defs", "definitions", "title", "description", "type", "properties", "required",
+    "$schema",
+    "$id",
+    "$defs",
+    "definitions",
+    "title",
+    "description",
+    "type",
+    "properties",
+    "required",
     "additionalProperties",
 ];
 const SCHEMA_TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "array", "object", "null"];
@@ -25,7 +33,10 @@ impl Aligner<'_, '_> {
         let Value::Object(members) = value else { return (value, self.fit(value, id)) };
         let members = self.tree.members(members);
         let is_frame = |member: &Member| [WRAPPER, REASONING].contains(&self.tree.text(member.key));
-        if self.framing.wrapped && members.iter().all(is_frame) && let Some(inner) = self.tree.get(value, WRAPPER) {
+        if self.framing.wrapped
+            && members.iter().all(is_frame)
+            && let Some(inner) = self.tree.get(value, WRAPPER)
+        {
             self.framing.wrapped = false;
             let fitted = self.root(inner);
             self.framing.wrapped = true;
@@ -48,8 +59,15 @@ impl Aligner<'_, '_> {
         let fits_directly = direct.tally.issues() == 0 && direct.tally.matched > 0;
         let is_better = match (unwrapped.tally.issues(), unwrapped.tally.matched) {
             _ if fits_directly => is_list_for_list && direct.tally.changes > 0 && unwrapped.tally.issues() == 0,
-            (0, 0) => is_list_for_list || source == Value::Null && self.shape.takes_null(id) || direct.tally.issues() > 0,
-            (_, matched) => matched > direct.tally.matched || is_list_for_list || self.wants_scalar(id) || unwrapped.tally.issues() == 0,
+            (0, 0) => {
+                is_list_for_list || source == Value::Null && self.shape.takes_null(id) || direct.tally.issues() > 0
+            }
+            (_, matched) => {
+                matched > direct.tally.matched
+                    || is_list_for_list
+                    || self.wants_scalar(id)
+                    || unwrapped.tally.issues() == 0
+            }
         };
         if is_better { (source, self.adopt(unwrapped)) } else { (value, self.adopt(direct)) }
     }
@@ -84,12 +102,15 @@ impl Aligner<'_, '_> {
 
     /// Whether the key is a field of the type, or of its items. A variant's name counts as one.
     fn is_own_key(&self, id: Id, key: &str) -> bool {
-        self.shape.has_field(id, key) || matches!(self.shape.core(id), Kind::List(item) if self.shape.has_field(*item, key))
+        self.shape.has_field(id, key)
+            || matches!(self.shape.core(id), Kind::List(item) if self.shape.has_field(*item, key))
     }
 
     fn takes_anything(&self, id: Id) -> bool {
         self.shape.alternatives(id).iter().any(|kind| match kind {
-            Kind::Object(Object { rest: Rest::Kept { values, .. }, .. }) => matches!(self.shape.core(*values), Kind::Any),
+            Kind::Object(Object { rest: Rest::Kept { values, .. }, .. }) => {
+                matches!(self.shape.core(*values), Kind::Any)
+            }
             other => matches!(other, Kind::Any),
         })
     }
@@ -104,7 +125,9 @@ impl Aligner<'_, '_> {
         let describes = |member: &Member| match self.tree.get(member.value, "type") {
             Some(Value::String(name)) => SCHEMA_TYPES.contains(&self.tree.text(name)),
             Some(Value::List(_)) => true,
-            _ => ["$ref", "anyOf", "oneOf", "allOf", "enum"].iter().any(|key| self.tree.get(member.value, key).is_some()),
+            _ => {
+                ["$ref", "anyOf", "oneOf", "allOf", "enum"].iter().any(|key| self.tree.get(member.value, key).is_some())
+            }
         };
         properties.len() > 0 && self.tree.members(properties).iter().all(describes)
     }

@@ -99,7 +99,9 @@ impl<'a> Checker<'a> {
     /// Places all that was found since `entered` under a segment.
     #[inline]
     pub(super) fn leave(&mut self, entered: Entered, segment: impl FnOnce() -> Option<Segment>) {
-        if self.enter() != entered && let Some(segment) = segment() {
+        if self.enter() != entered
+            && let Some(segment) = segment()
+        {
             self.observed.located[entered.1..].iter_mut().for_each(|(path, _)| path.prefix(&segment));
             self.findings.nest(entered.0, || segment);
         }
@@ -210,7 +212,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn each<V: Each>(&mut self, place: Place, value: Option<&V>, mut rules: impl FnMut(&mut Self, Option<&V::Item>)) {
+    pub fn each<V: Each>(
+        &mut self,
+        place: Place,
+        value: Option<&V>,
+        mut rules: impl FnMut(&mut Self, Option<&V::Item>),
+    ) {
         let entered = self.enter();
         if let Some(value) = value {
             value.each(self, &mut |checker, item| rules(checker, Some(item)));
@@ -218,7 +225,13 @@ impl<'a> Checker<'a> {
         self.leave_place(entered, place);
     }
 
-    pub fn check<V, E: Display>(&mut self, place: Place, value: Option<&V>, check: impl FnOnce(&V) -> Result<(), E>, message: Message) {
+    pub fn check<V, E: Display>(
+        &mut self,
+        place: Place,
+        value: Option<&V>,
+        check: impl FnOnce(&V) -> Result<(), E>,
+        message: Message,
+    ) {
         if let Some(Err(error)) = value.filter(|_| self.gathered.is_none()).map(check) {
             self.report(place, message, &mut || Issue::here(Code::Check, one_line(&error.to_string())));
         }
@@ -263,13 +276,21 @@ impl<'a> Checker<'a> {
     }
 
     #[cold]
-    fn broken_cross(&mut self, rule: &CrossRule, fault: Option<&str>, sides: Vec<String>, shown: &[Option<Scalar<'_>>]) {
+    fn broken_cross(
+        &mut self,
+        rule: &CrossRule,
+        fault: Option<&str>,
+        sides: Vec<String>,
+        shown: &[Option<Scalar<'_>>],
+    ) {
         let path = |place: Place| Path(place.steps.iter().map(|step| step.segment()).collect());
         let visible = rule.operands.iter().zip(shown).filter(|((_, place), _)| !place.sensitive);
-        let values: Vec<_> = visible.filter_map(|((name, _), value)| Some(format!("{name} = {}", value.as_ref()?))).collect();
+        let values: Vec<_> =
+            visible.filter_map(|((name, _), value)| Some(format!("{name} = {}", value.as_ref()?))).collect();
         // A result would give a sensitive operand away.
         let is_secret = rule.operands.iter().any(|(_, place)| place.sensitive);
-        let results: Vec<_> = fault.map(str::to_owned).into_iter().chain(sides.into_iter().take(if is_secret { 0 } else { 4 })).collect();
+        let results: Vec<_> =
+            fault.map(str::to_owned).into_iter().chain(sides.into_iter().take(if is_secret { 0 } else { 4 })).collect();
         let got = match (values.join(", "), results.join(", ")) {
             (values, results) if values.is_empty() || results.is_empty() => values + &results,
             (values, results) => format!("{values} ({results})"),

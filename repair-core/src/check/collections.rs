@@ -11,7 +11,10 @@ use super::{Checker, Part, Parts, Place, Repairable, Step};
 use crate::issue::Segment;
 use crate::rules::Scalar;
 
-#[diagnostic::on_unimplemented(message = "`each` needs a list or a map, and `{Self}` is neither", label = "write the rule without `each`")]
+#[diagnostic::on_unimplemented(
+    message = "`each` needs a list or a map, and `{Self}` is neither",
+    label = "write the rule without `each`"
+)]
 pub trait Each {
     type Item;
     fn each<'c>(&self, checker: &mut Checker<'c>, visit: &mut impl FnMut(&mut Checker<'c>, &Self::Item));
@@ -97,7 +100,10 @@ fn entries<'m, 'c, K: Repairable, V: 'm>(
         checker.leave(entered, || key.__scalar().map(|key| Segment::Key(key.into_text())));
     }
     // A hash map's order differs from run to run, and feedback must not.
-    checker.findings.issues_since(start.0).sort_by_cached_key(|issue| issue.path.0.first().map(|key| format!("{key:?}")));
+    checker
+        .findings
+        .issues_since(start.0)
+        .sort_by_cached_key(|issue| issue.path.0.first().map(|key| format!("{key:?}")));
 }
 
 impl<T: Each> Each for Option<T> {

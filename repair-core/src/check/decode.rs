@@ -213,12 +213,22 @@ impl<'de> Deserializer<'de> for KeyProbe<'_> {
         Err(DecodeError(None))
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &'static str, keys: &'static [&'static str], _: V) -> Result<V::Value> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        keys: &'static [&'static str],
+        _: V,
+    ) -> Result<V::Value> {
         self.0.extend(keys);
         Err(DecodeError(None))
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, name: &'static str, keys: &'static [&'static str], v: V) -> Result<V::Value> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        keys: &'static [&'static str],
+        v: V,
+    ) -> Result<V::Value> {
         self.deserialize_struct(name, keys, v)
     }
 

@@ -55,7 +55,12 @@ impl Checker<'_> {
         self.ground_field(place, value, false, message);
     }
 
-    pub fn grounded_or_none<V: Groundable + Removable>(&mut self, place: Place, value: Option<&V>, message: Option<&'static str>) {
+    pub fn grounded_or_none<V: Groundable + Removable>(
+        &mut self,
+        place: Place,
+        value: Option<&V>,
+        message: Option<&'static str>,
+    ) {
         self.ground_field(place, value, self.may_remove, message);
     }
 
@@ -84,7 +89,11 @@ impl Checker<'_> {
         match span.map(Located::At).or(or_none.then_some(Located::Removed)) {
             Some(located) => self.observed.located.push((Path::default(), located)),
             None => self.report(Place::HERE, None, &mut || {
-                Issue::expected(Code::Grounded, "a value that the input states, as it is written there", value.to_string())
+                Issue::expected(
+                    Code::Grounded,
+                    "a value that the input states, as it is written there",
+                    value.to_string(),
+                )
             }),
         }
     }

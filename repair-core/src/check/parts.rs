@@ -43,14 +43,21 @@ pub struct Parts<'a, 't> {
 }
 
 impl<'a, 't> Parts<'a, 't> {
-    pub(crate) fn new(checker: Checker<'a>, tree: &'a mut Tree<'t>, choices: &'a FnvHashSet<(Value, u64)>, always: bool) -> Self {
+    pub(crate) fn new(
+        checker: Checker<'a>,
+        tree: &'a mut Tree<'t>,
+        choices: &'a FnvHashSet<(Value, u64)>,
+        always: bool,
+    ) -> Self {
         Self { checker, tree, choices, always, failures: 0 }
     }
 
     /// Decodes and checks a value.
     #[inline]
     pub fn value<T: Repairable>(&mut self, part: &Part) -> Option<T> {
-        if !self.always && let Ok(value) = T::deserialize(self.decoder(part)) {
+        if !self.always
+            && let Ok(value) = T::deserialize(self.decoder(part))
+        {
             self.checker.visit(&value);
             return Some(value);
         }
@@ -70,7 +77,11 @@ impl<'a, 't> Parts<'a, 't> {
     }
 
     /// Decodes by `decode`, and reports its error unless that is of a value with an issue already.
-    pub fn decode_with<T>(&mut self, part: &Part, decode: impl FnOnce(Decoder<'_>) -> Result<T, DecodeError>) -> Option<T> {
+    pub fn decode_with<T>(
+        &mut self,
+        part: &Part,
+        decode: impl FnOnce(Decoder<'_>) -> Result<T, DecodeError>,
+    ) -> Option<T> {
         decode(self.decoder(part)).map_err(|error| self.failed(error, part.value)).ok()
     }
 
@@ -124,11 +135,14 @@ impl<'a, 't> Parts<'a, 't> {
     /// The whole of an enum with untagged variants, whose parts `check` goes through.
     pub fn untagged<T: Repairable>(&mut self, part: &Part, check: impl FnOnce(&mut Self)) -> Option<T> {
         let (failures, fresh) = (self.failures, self.checker.findings.fresh());
-        let (earlier, located) = (std::mem::replace(&mut self.checker.findings, fresh), self.checker.observed.located.len());
+        let (earlier, located) =
+            (std::mem::replace(&mut self.checker.findings, fresh), self.checker.observed.located.len());
         check(self);
         let found = std::mem::replace(&mut self.checker.findings, earlier);
         // serde goes on to a later variant where the one that fits the schema does not decode.
-        if self.failures > failures && let Ok(value) = T::deserialize(self.decoder(part)) {
+        if self.failures > failures
+            && let Ok(value) = T::deserialize(self.decoder(part))
+        {
             self.failures = failures;
             self.checker.observed.located.truncate(located);
             self.checker.visit(&value);

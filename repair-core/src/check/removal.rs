@@ -21,7 +21,8 @@ pub(crate) fn remove(tree: &mut Tree<'_>, value: Value, removals: &[&(Path, Loca
         let member = tree.member(at);
         let key = tree.text(member.key).to_owned();
         let name = if matches!(value, Value::List(_)) { Err(index) } else { Ok(key.as_str()) };
-        let value = below.get(&name).map_or(Some(member.value), |removals| remove(tree, member.value, removals, depth + 1));
+        let value =
+            below.get(&name).map_or(Some(member.value), |removals| remove(tree, member.value, removals, depth + 1));
         kept.extend(value.map(|value| Member { value, ..member }));
     }
     let span = tree.collect(kept);

@@ -14,7 +14,8 @@ pub(crate) fn scrub(issues: &mut [Issue], mut secrets: Vec<String>) {
     let spellings: Vec<_> = spellings.filter(|spelling| !spelling.is_empty()).collect();
     for issue in issues.iter_mut().filter(|issue| matches!(issue.code, Code::Check | Code::Decode)) {
         for spelling in &spellings {
-            let start = spelling.char_indices().nth(TELLING_CHARS).map_or(spelling.as_str(), |(end, _)| &spelling[..end]);
+            let start =
+                spelling.char_indices().nth(TELLING_CHARS).map_or(spelling.as_str(), |(end, _)| &spelling[..end]);
             if !issue.message.contains(start) {
                 continue;
             }

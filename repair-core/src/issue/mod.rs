@@ -155,6 +155,26 @@ impl Issues {
         self.omitted
     }
 
+    pub(crate) fn without_values(&self) -> Self {
+        Self::new(self.iter().map(Issue::without_value).collect(), self.omitted)
+    }
+
+    /// The first few on one line, with nothing of the reply in them.
+    pub(crate) fn summary(&self) -> String {
+        const SHOWN: usize = 3;
+        let safe = |issue: &Issue| {
+            let path = issue.path.masked();
+            // These messages are written by others, and may quote the value.
+            match issue.code {
+                Code::Check => Issue { path, ..Issue::here(issue.code, "failed a check") },
+                Code::Decode => Issue { path, ..Issue::here(issue.code, "not a valid value of its type") },
+                _ => Issue { path, ..issue.without_value() },
+            }
+        };
+        let more = self.omitted + self.len().saturating_sub(SHOWN);
+        Self::new(self.iter().take(SHOWN).map(safe).collect(), more).to_string().replace('\n', "; ")
+    }
+
     pub(crate) fn find(&self, code: Code) -> Option<&Issue> {
         self.iter().find(|issue| issue.code == code)
     }

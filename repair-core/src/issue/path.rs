@@ -63,6 +63,13 @@ impl Path {
         pattern.strip_prefix('.').unwrap_or(&pattern).to_owned()
     }
 
+    /// The path with `*` for each key that the model chose.
+    pub(crate) fn masked(&self) -> Self {
+        let mask =
+            |segment: &Segment| if let Segment::Key(_) = segment { Segment::Key("*".into()) } else { segment.clone() };
+        Self(self.0.iter().map(mask).collect())
+    }
+
     pub(crate) fn starts_with(&self, other: &Self) -> bool {
         self.0.starts_with(&other.0)
     }

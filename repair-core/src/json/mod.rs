@@ -4,6 +4,7 @@
 
 mod numeral;
 
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use serde::ser::{Error, Serialize, Serializer};
@@ -73,13 +74,31 @@ impl Json {
         }
     }
 
-    /// Takes out the member or item at `path`.
-    pub(crate) fn remove(&mut self, path: &Path) {
-        match (self.slot_at(&path.parent()), path.0.last().map(Segment::name)) {
-            (Some(Self::Object(members)), Some(Ok(key))) => members.retain(|(name, _)| name != key),
-            (Some(Self::List(items)), Some(Err(index))) if index < items.len() => drop(items.remove(index)),
-            _ => {}
+    /// If all the values are objects, or all are lists: each key or index that any has, and what each has there.
+    pub(crate) fn zip_children<'a>(values: &[&'a Self]) -> Option<Vec<(Segment, Vec<Option<&'a Self>>)>> {
+        let (mut rows, mut places) = (Vec::<(Segment, Vec<_>)>::new(), HashMap::new());
+        for (column, value) in values.iter().enumerate() {
+            let children: Vec<_> = match (values[0], value) {
+                (Self::List(_), Self::List(items)) => {
+                    items.iter().enumerate().map(|(at, item)| (Err(at), item)).collect()
+                }
+                (Self::Object(_), Self::Object(members)) => {
+                    members.iter().map(|(key, value)| (Ok(key), value)).collect()
+                }
+                _ => return None,
+            };
+            for (name, child) in children {
+                let row = *places.entry(name).or_insert_with(|| {
+                    rows.push((
+                        name.map_or_else(Segment::Index, |key| Segment::Key(key.clone())),
+                        vec![None; values.len()],
+                    ));
+                    rows.len() - 1
+                });
+                rows[row].1[column] = Some(child);
+            }
         }
+        Some(rows)
     }
 
     /// A text that is the same for equal values, whatever their key order and spelling of numbers.
@@ -139,11 +158,12 @@ impl<T: Into<Json>> FromIterator<T> for Json {
     }
 }
 
-/// One line, with a space after each comma and colon, as models write it.
+/// One line, with a space after each comma and colon, as models write it. `{:#}` leaves the spaces out.
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let quoted = |text: &str| serde_json::to_string(text).map_err(|_| fmt::Error);
-        let comma = |index| if index == 0 { "" } else { ", " };
+        let space = if f.alternate() { "" } else { " " };
+        let comma = |index| if index == 0 { ["", ""] } else { [",", space] };
         match self {
             Self::Null => f.write_str("null"),
             Self::Bool(value) => write!(f, "{value}"),
@@ -152,14 +172,17 @@ impl fmt::Display for Json {
             Self::List(items) => {
                 f.write_char('[')?;
                 for (index, item) in items.iter().enumerate() {
-                    write!(f, "{}{item}", comma(index))?;
+                    comma(index).into_iter().try_for_each(|part| f.write_str(part))?;
+                    item.fmt(f)?;
                 }
                 f.write_char(']')
             }
             Self::Object(members) => {
                 f.write_char('{')?;
                 for (index, (key, value)) in members.iter().enumerate() {
-                    write!(f, "{}{}: {value}", comma(index), quoted(key)?)?;
+                    comma(index).into_iter().try_for_each(|part| f.write_str(part))?;
+                    write!(f, "{}:{space}", quoted(key)?)?;
+                    value.fmt(f)?;
                 }
                 f.write_char('}')
             }

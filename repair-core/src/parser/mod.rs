@@ -103,7 +103,15 @@ struct Setup {
 impl Default for Setup {
     fn default() -> Self {
         let (input, contexts) = (None, Vec::new());
-        Self { input, contexts, strict: false, max_reply_bytes: 16 << 20, max_depth: 128, max_issues: 100, max_fixes: 100 }
+        Self {
+            input,
+            contexts,
+            strict: false,
+            max_reply_bytes: 16 << 20,
+            max_depth: 128,
+            max_issues: 100,
+            max_fixes: 100,
+        }
     }
 }
 
@@ -213,9 +221,24 @@ impl<T: Repairable> Parser<T> {
         checker.findings.take_issues().map_or(Ok(()), Err)
     }
 
-    /// A parser of another type with the same input, contexts and limits.
-    pub(crate) fn for_type<U: Repairable>(&self) -> Parser<U> {
-        Parser::with(Cow::Borrowed(Schema::of::<U>()), self.setup.clone())
+    /// A parser of a list of the type, with the same input, contexts and limits.
+    pub(crate) fn list(&self) -> Parser<Vec<T>> {
+        Parser::with(Cow::Owned(self.schema.list()), self.setup.clone())
+    }
+
+    /// Adds the contexts of `other`, behind its own.
+    pub(crate) fn with_contexts_of(mut self, other: &Self) -> Self {
+        self.setup.contexts.splice(..0, other.setup.contexts.iter().cloned());
+        self
+    }
+
+    /// Sets the input if a rule needs one and the parser has none.
+    pub(crate) fn grounded_in(self, text: impl FnOnce() -> String) -> Self {
+        if self.schema.shape().needs.input && self.setup.input.is_none() { self.input(text()) } else { self }
+    }
+
+    pub(crate) fn reply_limit(&self) -> usize {
+        self.setup.max_reply_bytes
     }
 
     pub(crate) fn input_text(&self) -> Option<&str> {

@@ -26,7 +26,7 @@ pub(crate) struct Reading<T> {
 }
 
 impl<T> Reading<T> {
-    fn refused(issue: Issue) -> Self {
+    pub(crate) fn refused(issue: Issue) -> Self {
         let observed = Observed::default();
         Self { result: Err(issue.into()), fixes: Vec::new(), omitted_fixes: 0, source: None, fitted: None, observed }
     }
@@ -59,13 +59,20 @@ impl<T: Repairable> Parser<T> {
     pub(crate) fn read_json(&self, json: &Json, framing: Framing) -> Reading<T> {
         let mut tree = Tree::new("");
         let value = tree.add_json(json);
-        let mut aligner = Aligner::new(self.schema.shape(), &mut tree, self.setup.findings(), self.setup.max_depth, framing);
+        let mut aligner =
+            Aligner::new(self.schema.shape(), &mut tree, self.setup.findings(), self.setup.max_depth, framing);
         let fitted = aligner.bare(value);
         let aligned = aligner.finish();
         self.decode(tree, (value, fitted), aligned, Want { framing, json: true })
     }
 
-    fn decode(&self, mut tree: Tree<'_>, (source, mut fitted): (Value, Value), aligned: Aligned, want: Want) -> Reading<T> {
+    fn decode(
+        &self,
+        mut tree: Tree<'_>,
+        (source, mut fitted): (Value, Value),
+        aligned: Aligned,
+        want: Want,
+    ) -> Reading<T> {
         let Aligned { mut findings, choices, secrets } = aligned;
         let needs = &self.schema.shape().needs;
         let check = |tree: &mut Tree<'_>, fitted: Value, findings, may_remove| {
@@ -81,7 +88,9 @@ impl<T: Repairable> Parser<T> {
             let removals: Vec<_> = observed.located.iter().filter(|(_, it)| !matches!(it, Located::At(_))).collect();
             if !removals.is_empty() {
                 fitted = remove(&mut tree, fitted, &removals, 0).unwrap_or(Value::Null);
-                removals.iter().for_each(|(path, _)| findings.fixes.push(|| Fix::at_path(FixKind::Ungrounded, path.clone())));
+                removals
+                    .iter()
+                    .for_each(|(path, _)| findings.fixes.push(|| Fix::at_path(FixKind::Ungrounded, path.clone())));
             }
         }
         let (value, mut findings, mut observed) = check(&mut tree, fitted, findings, false);
@@ -103,7 +112,14 @@ impl<T: Repairable> Parser<T> {
             (None, None) => Err(Issue::here(Code::Decode, "not a valid value of the type").into()),
         };
         let [source, fitted] = [source, fitted].map(|value| want.json.then(|| tree.to_json(value)));
-        Reading { result, omitted_fixes: findings.fixes.omitted(), fixes: findings.fixes.kept, source, fitted, observed }
+        Reading {
+            result,
+            omitted_fixes: findings.fixes.omitted(),
+            fixes: findings.fixes.kept,
+            source,
+            fitted,
+            observed,
+        }
     }
 }
 

@@ -70,7 +70,8 @@ impl<T> Validator<T> {
         let known: Vec<_> = findings.issues.kept.iter().map(|issue| issue.path.clone()).collect();
         for error in self.compiled.iter_errors(&value) {
             let path = path_of(json, error.instance_path().as_str());
-            let follows_from = |known: &Path| path.starts_with(known) || known.starts_with(&path) && repeats(&error, known, &path);
+            let follows_from =
+                |known: &Path| path.starts_with(known) || known.starts_with(&path) && repeats(&error, known, &path);
             if !known.iter().any(follows_from) {
                 let message = one_line(&error.masked_with("the value").to_string());
                 let is_scalar = !error.instance().is_array() && !error.instance().is_object();
@@ -85,7 +86,9 @@ impl<T> Validator<T> {
 fn repeats(error: &jsonschema::ValidationError<'_>, known: &Path, path: &Path) -> bool {
     use jsonschema::error::ValidationErrorKind as Kind;
     match error.kind() {
-        Kind::Required { property } => known.0[path.0.len()..].first().and_then(|key| key.name().ok()) == property.as_str(),
+        Kind::Required { property } => {
+            known.0[path.0.len()..].first().and_then(|key| key.name().ok()) == property.as_str()
+        }
         Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } | Kind::UniqueItems | Kind::AdditionalProperties { .. } => true,
         _ => false,
     }

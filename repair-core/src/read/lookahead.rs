@@ -17,7 +17,8 @@ impl Reader<'_, '_> {
         let mut at = from;
         while let Some((next, len)) = mark(self.bytes, at) {
             // Straight after a quote, `#fff` and `//cdn` are text.
-            let set_apart = at > from || matches!(&self.bytes[at..], [b'/', b'*', ..] | [b'/', b'/', b' ', ..] | [b'#', b' ', ..]);
+            let set_apart =
+                at > from || matches!(&self.bytes[at..], [b'/', b'*', ..] | [b'/', b'/', b' ', ..] | [b'#', b' ', ..]);
             match set_apart.then(|| comment_len(self.bytes, at).filter(|_| self.allowance > 0)) {
                 Some(Some(len)) => at += len,
                 _ if next.is_ascii_whitespace() => at += len,
@@ -50,7 +51,11 @@ impl Reader<'_, '_> {
             }
             // A comma is missing.
             _ if frame.is_object => self.is_member_at(at, true),
-            _ => at > after && (self.bytes[after..at].contains(&b'\n') || token::quote(self.bytes, at).is_some()) && self.is_member_at(at, false),
+            _ => {
+                at > after
+                    && (self.bytes[after..at].contains(&b'\n') || token::quote(self.bytes, at).is_some())
+                    && self.is_member_at(at, false)
+            }
         }
     }
 
@@ -159,13 +164,18 @@ impl Reader<'_, '_> {
             depth += count(b'{') - count(b'}');
             scanned = pair[0];
             let is_key = after(pair[1]).trim_start_matches(' ').starts_with([':', '：']);
-            is_key && (depth < 0 || depth == 0 && (after_comma(pair[0]) || pair[0] != inner[0] && inner.len() % 2 == 0 && !opens(before(inner[0]))))
+            is_key
+                && (depth < 0
+                    || depth == 0
+                        && (after_comma(pair[0])
+                            || pair[0] != inner[0] && inner.len() % 2 == 0 && !opens(before(inner[0]))))
         });
 
         // `"a" or "b"`, `"a", b"`: the first quote closes, as the string's own would.
         let (first, last) = (inner[0], inner[inner.len() - 1]);
         let is_inch_mark = before(first).ends_with(|c: char| c.is_ascii_digit());
-        let closes = !opens(before(first)) && after(first).starts_with([' ', ',', ';', ':', '\n', '\r', '\t', '+', '|']);
+        let closes =
+            !opens(before(first)) && after(first).starts_with([' ', ',', ';', ':', '\n', '\r', '\t', '+', '|']);
         let before_comma = after(first).trim_start_matches([' ', '\t']).starts_with([',', ';', ':', '\n', '\r']);
         let reopens = inner.len() > 1 && before(last).ends_with([' ', '\n', '\t', ',', '+', '|', ':']);
         let inverted = closes && (reopens || before_comma && !is_inch_mark);

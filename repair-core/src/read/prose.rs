@@ -166,7 +166,10 @@ impl Scanner<'_, '_> {
                 self.reader.allowance = self.reader.allowance.saturating_sub(cost);
                 match end {
                     Some(end) if is_first || !rest[..end - start].contains('\n') => end,
-                    None if is_first && rest.starts_with('"') && !rest[1..].starts_with(['{', '[']) | rest.contains("\\\"") => {
+                    None if is_first
+                        && rest.starts_with('"')
+                        && !rest[1..].starts_with(['{', '[']) | rest.contains("\\\"") =>
+                    {
                         self.read_candidate();
                         return true;
                     }
@@ -200,8 +203,12 @@ impl Scanner<'_, '_> {
             (None, Value::List(members) | Value::Object(members)) => match self.reader.tree.members(members) {
                 [] => true,
                 // A citation, "[1]".
-                [only] => matches!(only.value, Value::Number(_)) && only.key.len() == 0 && line != Line::EndsInColon
-                    && !(line == Line::Empty && text[extent.end..].starts_with(',')),
+                [only] => {
+                    matches!(only.value, Value::Number(_))
+                        && only.key.len() == 0
+                        && line != Line::EndsInColon
+                        && !(line == Line::Empty && text[extent.end..].starts_with(','))
+                }
                 _ => false,
             },
             _ => false,
@@ -223,8 +230,15 @@ impl Scanner<'_, '_> {
         let read = &self.reader.text[start..fault.at];
         let has_members = matches!(partial, Value::List(members) | Value::Object(members) if members.len() > 0);
         match partial {
-            Value::Object(_) => has_members || read.contains([':', '：']) || read.contains('"') && fault.expected == "`:`",
-            _ => fault.expected == ALL_ITEMS && has_members || read.contains(['"', '\'', '{', ',']) || read.contains('\n') || has_members && self.line == Line::Empty,
+            Value::Object(_) => {
+                has_members || read.contains([':', '：']) || read.contains('"') && fault.expected == "`:`"
+            }
+            _ => {
+                fault.expected == ALL_ITEMS && has_members
+                    || read.contains(['"', '\'', '{', ','])
+                    || read.contains('\n')
+                    || has_members && self.line == Line::Empty
+            }
         }
     }
 
@@ -369,5 +383,8 @@ fn follows_member(before: &str) -> bool {
     let key = before.strip_suffix(':').and_then(|text| text.trim_end().strip_suffix('"'));
     let before_key = key.and_then(|text| text.rsplit_once('"')).map(|(text, _)| text.trim_end());
     let last_value = before_key.and_then(|text| text.strip_suffix(','));
-    last_value.is_some_and(|text| text.ends_with(|c: char| "\"]}el".contains(c) || c.is_ascii_digit()) && text.rsplit_once('\n').map_or(text, |(_, line)| line).contains("\":"))
+    last_value.is_some_and(|text| {
+        text.ends_with(|c: char| "\"]}el".contains(c) || c.is_ascii_digit())
+            && text.rsplit_once('\n').map_or(text, |(_, line)| line).contains("\":")
+    })
 }

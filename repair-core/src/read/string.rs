@@ -104,7 +104,9 @@ impl Reader<'_, '_> {
                 _ => rest.iter().position(|byte| [straight, b'\\', 0xE2, 0xEF].contains(byte))?,
             };
             match token::quote(self.bytes, at) {
-                Some((found, len)) if kind.is_closed_by(found) && !(straight == b'\'' && self.is_apostrophe(at, len)) => {
+                Some((found, len))
+                    if kind.is_closed_by(found) && !(straight == b'\'' && self.is_apostrophe(at, len)) =>
+                {
                     return Some((at, at + len));
                 }
                 _ => at += if self.bytes[at] == b'\\' { 2 } else { 1 },

@@ -157,7 +157,11 @@ impl<'t, 'a> Reader<'t, 'a> {
             if let Some(comma) = comma {
                 self.fix(FixKind::TrailingComma, comma);
             }
-            if at_fence { self.fix(FixKind::ClosedBrackets, self.at) } else { self.step() }
+            if at_fence {
+                self.fix(FixKind::ClosedBrackets, self.at)
+            } else {
+                self.step()
+            }
             return Ok(false);
         }
         if let (None, Some(last)) = (comma, last) {

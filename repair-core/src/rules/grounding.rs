@@ -11,15 +11,35 @@ use unicode_normalization::char::is_combining_mark;
 use super::{Number, Scalar, numbers_in};
 
 const NUMBER_WORDS: [&str; 21] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
-    "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty",
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+    "twenty",
 ];
 const TENS: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 const MAGNITUDES: [&str; 5] = ["hundred", "thousand", "million", "billion", "dozen"];
 
 /// Scripts without spaces between words, where any character may start or end one.
-static UNSPACED: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]").ok());
+static UNSPACED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]").ok()
+});
 
 /// A word, a number or a single other character, with case and Unicode form folded away.
 #[derive(Debug)]
@@ -124,7 +144,9 @@ fn tokenize(text: &str) -> Vec<Token> {
         };
         match (class, spans.last_mut()) {
             (None, _) => {}
-            (_, Some(last)) if class == open && (class != Some(Class::Single) || is_combining_mark(c)) => last.end = end,
+            (_, Some(last)) if class == open && (class != Some(Class::Single) || is_combining_mark(c)) => {
+                last.end = end
+            }
             _ => spans.push(at..end),
         }
         open = class;

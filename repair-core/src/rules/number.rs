@@ -10,7 +10,10 @@ pub enum Number {
     Integer(i128),
     Float(f64),
     /// `units / 10^scale`.
-    Decimal { units: i128, scale: u32 },
+    Decimal {
+        units: i128,
+        scale: u32,
+    },
 }
 
 impl Number {

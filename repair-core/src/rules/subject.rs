@@ -57,7 +57,10 @@ impl Listed for &'static str {
     }
 }
 
-#[diagnostic::on_unimplemented(message = "this rule needs a list, and `{Self}` is not one", label = "use it on a `Vec`")]
+#[diagnostic::on_unimplemented(
+    message = "this rule needs a list, and `{Self}` is not one",
+    label = "use it on a `Vec`"
+)]
 pub trait List {
     type Item;
     fn items(&self) -> impl Iterator<Item = &Self::Item>;

@@ -72,9 +72,10 @@ impl TextRule {
         match self {
             Self::Pattern(pattern) => pattern.matches(text),
             Self::Email => is_email(text),
-            Self::Url => IriStr::new(text).ok().and_then(IriStr::authority_components).is_some_and(|authority| {
-                !authority.host().is_empty()
-            }),
+            Self::Url => IriStr::new(text)
+                .ok()
+                .and_then(IriStr::authority_components)
+                .is_some_and(|authority| !authority.host().is_empty()),
             Self::NonBlank => text.contains(|c: char| !c.is_whitespace() && c != '\u{feff}'),
         }
     }

@@ -7,8 +7,19 @@ use super::note::is_note;
 pub(super) type Keywords = Map<String, Value>;
 
 const ANNOTATIONS: [&str; 13] = [
-    "$schema", "$id", "$comment", "$defs", "definitions", "title", "description", "default", "examples", "deprecated",
-    "readOnly", "writeOnly", "discriminator",
+    "$schema",
+    "$id",
+    "$comment",
+    "$defs",
+    "definitions",
+    "title",
+    "description",
+    "default",
+    "examples",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "discriminator",
 ];
 
 pub(super) fn is_annotation(keyword: &str) -> bool {

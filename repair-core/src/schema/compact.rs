@@ -21,6 +21,26 @@ pub(crate) fn compact(shape: &Shape) -> String {
     writer.text.trim_end().to_owned()
 }
 
+/// Only the descriptions and rules, for a model that has the shape from examples and a decoder.
+/// `None` unless the type is one object with no other inside it.
+pub(crate) fn remarks(shape: &Shape) -> Option<String> {
+    let mut writer = Writer { shape, usage: shape.usage(), named: Vec::new(), text: String::new() };
+    let Kind::Object(Object { fields, rest: Rest::Dropped | Rest::Denied }) = shape.core(shape.root) else {
+        return None;
+    };
+    let mut lines = vec![writer.spelt_out(shape.root).comment()];
+    for field in fields {
+        let piece = writer.piece(field.shape);
+        if piece.text.contains('\n') || !writer.named.is_empty() {
+            return None;
+        }
+        if !piece.remarks.is_empty() {
+            lines.push(format!("{}: {}", field.name.text, piece.comment()));
+        }
+    }
+    Some(lines.join("\n").trim().to_owned())
+}
+
 struct Writer<'a> {
     shape: &'a Shape,
     usage: Vec<Usage>,
@@ -37,10 +57,14 @@ struct Piece {
 }
 
 impl Piece {
-    /// After the text if that is one line, else above it.
-    fn write(&self, out: &mut String, indent: &str, before: &str, after: &str) {
+    fn comment(&self) -> String {
         let remarks = self.remarks.iter().flat_map(|remark| remark.lines()).map(str::trim);
-        let comment = remarks.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+        remarks.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The comment goes after the text if that is one line, else above it.
+    fn write(&self, out: &mut String, indent: &str, before: &str, after: &str) {
+        let comment = self.comment();
         let text = self.text.replace('\n', &format!("\n{indent}"));
         let _ = match (comment.is_empty(), text.contains('\n')) {
             (true, _) => writeln!(out, "{indent}{before}{text}{after}"),

@@ -16,7 +16,8 @@ const MAX_NODES: usize = 50_000;
 const MAX_DEPTH: usize = 200;
 
 /// Keywords under which a key that `properties` lacks may still be meant.
-const OPENING: [&str; 6] = ["if", "dependentSchemas", "dependentRequired", "dependencies", "propertyNames", "minProperties"];
+const OPENING: [&str; 6] =
+    ["if", "dependentSchemas", "dependentRequired", "dependencies", "propertyNames", "minProperties"];
 
 pub(super) fn compile(document: &Value, is_derived: bool) -> Shape {
     let shape = Shape { nodes: Vec::new(), root: 0, any: 0, needs: Needs::default() };
@@ -298,7 +299,11 @@ fn as_tagged(shape: &Shape, variants: &[Id]) -> Option<Kind> {
     first.fields.iter().find_map(|tag| {
         let words: Vec<_> = variants.iter().map(|id| tag_word(shape, *id, &tag.name.text)).collect::<Option<_>>()?;
         let distinct: std::collections::HashSet<_> = words.iter().map(|word| &word.name.text).collect();
-        (distinct.len() == words.len()).then(|| Kind::Tagged { tag: tag.name.clone(), words: words.clone(), variants: variants.to_vec() })
+        (distinct.len() == words.len()).then(|| Kind::Tagged {
+            tag: tag.name.clone(),
+            words: words.clone(),
+            variants: variants.to_vec(),
+        })
     })
 }
 

@@ -12,7 +12,8 @@ use crate::rules::Rule;
 /// The key under which a root that is not an object travels.
 pub(crate) const WRAPPER: &str = "value";
 
-const HOSTED_FORMATS: [&str; 9] = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+const HOSTED_FORMATS: [&str; 9] =
+    ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
 
 named_enum! {
     /// The subset of JSON Schema that a provider's constrained decoding takes.
@@ -39,14 +40,33 @@ named_enum! {
 impl Dialect {
     /// The schema with types, keys and enums as keywords, and every value rule in words.
     pub fn adapt(self, schema: &Schema) -> WireSchema {
-        WireSchema::new(schema.shape(), self, false, false)
+        self.adapt_root(schema, false, self.needs_object())
     }
 
     /// Like [`adapt`](Self::adapt), with the value rules that this dialect has keywords for.
     ///
     /// A decoder bends values to fit them: under `maximum: 120`, a true 150 comes out as 15.
     pub fn adapt_with_rules(self, schema: &Schema) -> WireSchema {
-        WireSchema::new(schema.shape(), self, true, false)
+        self.adapt_root(schema, true, self.needs_object())
+    }
+
+    /// `as_object` wraps a root that is not an object, as the arguments of a tool must be.
+    pub(crate) fn adapt_root(self, schema: &Schema, with_rules: bool, as_object: bool) -> WireSchema {
+        let mut shape = schema.shape().clone();
+        let wrapped = as_object && !shape.is_object();
+        if wrapped {
+            shape.root = shape.add_object([(WRAPPER, shape.root)]);
+        }
+        WireSchema::new(&shape, schema.shape(), wrapped, self, with_rules)
+    }
+
+    /// Whether a key that may be left out is written as `null` instead.
+    pub(crate) fn requires_all_keys(self) -> bool {
+        matches!(self, Self::OpenAi | Self::Grammar)
+    }
+
+    pub(crate) fn needs_object(self) -> bool {
+        matches!(self, Self::OpenAi | Self::Anthropic)
     }
 
     fn has_keyword(self, keyword: &str, value: &Json) -> bool {
@@ -76,24 +96,18 @@ impl Dialect {
 #[derive(Clone, Debug, PartialEq)]
 pub struct WireSchema {
     name: String,
+    description: Option<String>,
     json: Json,
     strict: bool,
     wrapped: bool,
 }
 
 impl WireSchema {
-    /// `as_object` wraps the root in any dialect, as the arguments of a tool must be.
-    pub(crate) fn new(shape: &Shape, dialect: Dialect, with_rules: bool, as_object: bool) -> Self {
-        let is_object = matches!(shape.core(shape.root), Kind::Object(_)) && !shape.takes_null(shape.root);
-        let wrapped = !is_object && (as_object || matches!(dialect, Dialect::OpenAi | Dialect::Anthropic));
+    /// `shape` is all that is asked for, and `subject` the user's type within it.
+    pub(crate) fn new(shape: &Shape, subject: &Shape, wrapped: bool, dialect: Dialect, with_rules: bool) -> Self {
         let usage = shape.usage();
         let mut writer = Writer { shape, dialect, with_rules, usage, named: Vec::new(), size: Size::default() };
-        let mut json = if wrapped {
-            let root = writer.schema(shape.root, 1);
-            writer.closed(vec![(WRAPPER.to_owned(), root)], vec![WRAPPER])
-        } else {
-            writer.spelt_out(shape.root, 0)
-        };
+        let mut json = writer.spelt_out(shape.root, 0);
         let mut definitions = Vec::new();
         while let Some(&id) = writer.named.get(definitions.len()) {
             definitions.push((shape.name(id), writer.spelt_out(id, 1)));
@@ -101,13 +115,19 @@ impl WireSchema {
         if !definitions.is_empty() {
             json.insert("$defs", Json::Object(definitions));
         }
-        let name = shape.layers(shape.root).find_map(|node| node.name.clone()).filter(|name| !name.is_empty());
-        Self { name: name.unwrap_or_else(|| "answer".into()), json, strict: writer.is_strict(), wrapped }
+        let name = subject.layers(subject.root).find_map(|node| node.name.clone()).filter(|name| !name.is_empty());
+        let description = subject.layers(subject.root).find_map(|node| node.description.clone());
+        Self { name: name.unwrap_or_else(|| "answer".into()), description, json, strict: writer.is_strict(), wrapped }
     }
 
     /// The type's name, in the characters that providers allow.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The type's doc comment, which describes it as a tool.
+    pub fn description(&self) -> Option<&str> {
+        self.description.as_deref()
     }
 
     /// Whether the provider's strict mode can express the type. If not, the schema is only a guide.
@@ -167,7 +187,12 @@ impl Writer<'_> {
         match self.dialect {
             Dialect::OpenAi => {
                 let long_enum = words > 250 && characters > 15_000;
-                open_shapes == 0 && properties <= 5000 && depth <= 10 && words <= 1000 && characters <= 120_000 && !long_enum
+                open_shapes == 0
+                    && properties <= 5000
+                    && depth <= 10
+                    && words <= 1000
+                    && characters <= 120_000
+                    && !long_enum
             }
             Dialect::Anthropic => open_shapes == 0 && !recurs && optional <= 24 && unions <= 16,
             Dialect::Gemini | Dialect::Grammar => true,
@@ -246,7 +271,7 @@ impl Writer<'_> {
 
     fn object(&mut self, object: &Object, depth: usize) -> Json {
         self.size.depth = self.size.depth.max(depth);
-        let requires_all = matches!(self.dialect, Dialect::OpenAi | Dialect::Grammar);
+        let requires_all = self.dialect.requires_all_keys();
         let (mut properties, mut required) = (Vec::new(), Vec::new());
         for field in object.fields.iter().filter(|field| !matches!(self.shape[field.shape].kind, Kind::Never)) {
             let mut property = self.schema(field.shape, depth);

@@ -30,7 +30,8 @@ pub(super) fn rules_of(schema: &Value, unit: Unit) -> Vec<Rule> {
     let mut rules = Vec::from_iter((length.min > 0 || max.is_some()).then_some(Rule::Length(length)));
     match unit {
         Unit::Characters => {
-            rules.extend(schema["pattern"].as_str().map(|source| Rule::Text(TextRule::Pattern(Pattern::owned(source)))));
+            rules
+                .extend(schema["pattern"].as_str().map(|source| Rule::Text(TextRule::Pattern(Pattern::owned(source)))));
             rules.extend((schema["format"] == "email").then_some(Rule::Text(TextRule::Email)));
         }
         Unit::Items => rules.extend((schema["uniqueItems"] == true).then_some(Rule::UniqueItems)),

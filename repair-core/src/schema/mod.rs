@@ -19,7 +19,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
-pub(crate) use self::compact::compact;
+pub(crate) use self::compact::{compact, remarks};
 pub(crate) use self::dialect::WRAPPER;
 pub use self::dialect::{Dialect, WireSchema};
 pub use self::note::{Flag, Flattened, Note, deliver};
@@ -65,6 +65,13 @@ impl Schema {
     /// The schema as a `Value`, which may lose the order of properties.
     pub fn to_value(&self) -> Value {
         self.0.json.to_value()
+    }
+
+    /// The schema of a list of this, for reading and prompts. Its JSON is still the item's.
+    pub(crate) fn list(&self) -> Self {
+        let mut shape = self.shape().clone();
+        shape.root = shape.add(Kind::List(shape.root));
+        Self(Arc::new(Compiled { json: self.0.json.clone(), shape, fingerprint: !self.0.fingerprint }))
     }
 
     pub(crate) fn shape(&self) -> &Shape {

@@ -21,7 +21,9 @@ pub(super) fn publish(schema: &Value) -> Json {
         let value = match (keyword.as_str(), value) {
             ("properties", _) => by_name(ordered_properties(schema)),
             ("$defs" | "patternProperties", Value::Object(schemas)) => by_name(schemas.iter().collect()),
-            ("oneOf" | "anyOf" | "allOf" | "prefixItems", Value::Array(schemas)) => schemas.iter().map(publish).collect(),
+            ("oneOf" | "anyOf" | "allOf" | "prefixItems", Value::Array(schemas)) => {
+                schemas.iter().map(publish).collect()
+            }
             ("items" | "additionalProperties" | "unevaluatedProperties" | "propertyNames" | "not", _) => publish(value),
             _ => value.into(),
         };

@@ -146,7 +146,8 @@ pub(crate) fn fold(text: &str) -> String {
         let (before, after) = (at.checked_sub(1).map(|at| chars[at]), chars.get(at + 1).copied());
         let between_digits = before.zip(after).is_some_and(|(a, b)| a.is_ascii_digit() && b.is_ascii_digit());
         let at_an_end = before.is_none() || after.is_none();
-        !between_digits && (chars[at] == '_' || chars[at].is_whitespace() || matches!(chars[at], '-' | '.') && !at_an_end)
+        !between_digits
+            && (chars[at] == '_' || chars[at].is_whitespace() || matches!(chars[at], '-' | '.') && !at_an_end)
     };
     (0..chars.len()).filter(|at| !separates(*at)).flat_map(|at| chars[at].to_lowercase()).collect()
 }
@@ -219,6 +220,11 @@ impl Shape {
         })
     }
 
+    /// Whether the root is always an object.
+    pub(crate) fn is_object(&self) -> bool {
+        matches!(self.core(self.root), Kind::Object(_)) && !self.takes_null(self.root)
+    }
+
     /// Whether `key` names a field of the value at `id`, in any of its variants.
     pub(crate) fn has_field(&self, id: Id, key: &str) -> bool {
         let has = |kind: &&Kind| matches!(kind, Kind::Object(object) if Name::find(object.names(), key).is_some());
@@ -242,6 +248,14 @@ impl Shape {
         }
     }
 
+    /// The segment as a field if the type at `id` declares it.
+    pub(crate) fn named(&self, id: Option<Id>, segment: &Segment) -> Segment {
+        match (id, segment.name()) {
+            (Some(id), Ok(key)) if self.has_field(id, key) => Segment::Field(key.to_owned()),
+            _ => segment.clone(),
+        }
+    }
+
     /// The longest start of `path` whose node is known, and that node.
     pub(crate) fn locate(&self, value: &Json, path: &Path) -> (Path, Id) {
         let (mut id, mut value, mut reached) = (self.root, Some(value), Path::default());
@@ -253,6 +267,31 @@ impl Shape {
         (reached, id)
     }
 
+    /// Whether the value at `path` is, holds or may lie in a sensitive field.
+    pub(crate) fn is_sensitive(&self, value: &Json, path: &Path) -> bool {
+        if !self.needs.secrecy {
+            return false;
+        }
+        let (mut id, mut value) = (self.root, Some(value));
+        for segment in &path.0 {
+            let is_marked = self.layers(id).any(|node| node.sensitive);
+            let Some(child) = value.filter(|_| !is_marked).and_then(|value| self.child(id, value, segment)) else {
+                break;
+            };
+            (id, value) = (child, value.and_then(|value| value.child(segment)));
+        }
+        let (mut seen, mut open) = (vec![false; self.nodes.len()], vec![id]);
+        while let Some(id) = open.pop() {
+            if self[id].sensitive {
+                return true;
+            }
+            if !std::mem::replace(&mut seen[id], true) {
+                open.extend(self.children(id));
+            }
+        }
+        false
+    }
+
     pub(crate) fn add(&mut self, kind: Kind) -> Id {
         self.nodes.push(Node { kind, ..Node::default() });
         self.nodes.len() - 1
@@ -260,7 +299,8 @@ impl Shape {
 
     /// Adds an object whose fields are all required.
     pub(crate) fn add_object<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, Id)>) -> Id {
-        let field = |(name, shape)| Field { name: Name::new(name, Vec::new()), shape, required: true, key_needed: false };
+        let field =
+            |(name, shape)| Field { name: Name::new(name, Vec::new()), shape, required: true, key_needed: false };
         self.add(Kind::Object(Object { fields: fields.into_iter().map(field).collect(), rest: Rest::Dropped }))
     }
 

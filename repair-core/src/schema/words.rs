@@ -81,7 +81,9 @@ impl Shape {
             Kind::Integer { .. } => ranged("an integer"),
             Kind::Float { .. } | Kind::Decimal => ranged("a number"),
             Kind::Text { format } => format.as_deref().map_or_else(|| "a string".into(), format_words),
-            Kind::List(item) if detailed => format!("a list, each item {}", one_of(self.expected_choices(*item, false))),
+            Kind::List(item) if detailed => {
+                format!("a list, each item {}", one_of(self.expected_choices(*item, false)))
+            }
             Kind::List(_) => "a list".into(),
             Kind::Tuple(items) => format!("a list of exactly {}", crate::rules::Unit::Items.count(items.len())),
             Kind::Tagged { tag, words, .. } => {

@@ -51,7 +51,9 @@ impl Arguments {
             Some(key) if usage.starts_with("cross") && arguments.values.is_empty() => {
                 Err(Error::new(key.span(), format!("`=` assigns; write `{key} == …` to compare")))
             }
-            Some(key) => Err(Error::new(key.span(), format!("unknown key `{key}`; {}", suggest(&key.to_string(), known())))),
+            Some(key) => {
+                Err(Error::new(key.span(), format!("unknown key `{key}`; {}", suggest(&key.to_string(), known()))))
+            }
             None => Ok(arguments),
         }
     }

@@ -41,7 +41,8 @@ impl Attrs {
         } else if path.is_ident("opaque") {
             self.opaque = errors.take(meta.require_path_only()).map(Spanned::span);
         } else if path.is_ident("crate") {
-            self.krate = errors.take(meta.require_name_value().and_then(|pair| arguments::string(&pair.value)?.parse()));
+            self.krate =
+                errors.take(meta.require_name_value().and_then(|pair| arguments::string(&pair.value)?.parse()));
         } else if path.is_ident("message") {
             errors.at(path, "`message` goes inside its rule: `range(0, 120, message = \"…\")`");
         } else {

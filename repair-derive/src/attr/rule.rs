@@ -92,14 +92,21 @@ impl Rule {
                 Some(other) => return Err(Error::new_spanned(other, "list only strings or only numbers")),
                 None => Kind::OneOf(values),
             },
-            ("cross", [condition]) => {
-                Kind::Cross { condition: condition.clone().into(), tolerance: arguments.take("tolerance").map(Box::new) }
+            ("cross", [condition]) => Kind::Cross {
+                condition: condition.clone().into(),
+                tolerance: arguments.take("tolerance").map(Box::new),
+            },
+            ("check", [Expr::Lit(literal)]) => {
+                return Err(Error::new_spanned(literal, "name the function without quotes"));
             }
-            ("check", [Expr::Lit(literal)]) => return Err(Error::new_spanned(literal, "name the function without quotes")),
-            ("check", [function]) => Kind::Check { function: function.clone().into(), context: arguments.context().map(Box::new) },
+            ("check", [function]) => {
+                Kind::Check { function: function.clone().into(), context: arguments.context().map(Box::new) }
+            }
             ("grounded", []) => Kind::Grounded { or_none: false },
             ("grounded", [Expr::Path(path)]) if path.path.is_ident("or_none") => Kind::Grounded { or_none: true },
-            ("grounded", [other, ..]) => return Err(Error::new_spanned(other, "write `grounded` or `grounded(or_none)`")),
+            ("grounded", [other, ..]) => {
+                return Err(Error::new_spanned(other, "write `grounded` or `grounded(or_none)`"));
+            }
             _ => return Err(misuse()),
         };
         Ok(Self { kind, message, span })
@@ -113,8 +120,10 @@ impl Rule {
 }
 
 fn each(tokens: proc_macro2::TokenStream, span: Span) -> Result<Rule> {
-    let metas = (|input: ParseStream<'_>| input.parse_terminated(syn::parse::Parse::parse, Token![,])).parse2(tokens)?;
-    let (messages, metas): (Vec<Meta>, Vec<Meta>) = metas.into_iter().partition(|meta: &Meta| meta.path().is_ident("message"));
+    let metas =
+        (|input: ParseStream<'_>| input.parse_terminated(syn::parse::Parse::parse, Token![,])).parse2(tokens)?;
+    let (messages, metas): (Vec<Meta>, Vec<Meta>) =
+        metas.into_iter().partition(|meta: &Meta| meta.path().is_ident("message"));
     let message = messages.first().map(|meta| string(&meta.require_name_value()?.value)).transpose()?;
     let mut rules = metas.iter().map(|meta| Rule::parse(meta, &[])).collect::<Result<Vec<_>>>()?;
     for rule in &mut rules {
@@ -131,10 +140,14 @@ fn each(tokens: proc_macro2::TokenStream, span: Span) -> Result<Rule> {
 
 fn bounds(values: &[Expr], arguments: &mut Arguments) -> Result<(Option<Bound>, Option<Bound>)> {
     let mut end = |position: usize, closed: &str, open: &str| {
-        let given = [(values.get(position).cloned(), true), (arguments.take(closed), true), (arguments.take(open), false)];
-        let mut given = given.into_iter().filter_map(|(value, inclusive)| Some(Bound { value: value?.into(), inclusive }));
+        let given =
+            [(values.get(position).cloned(), true), (arguments.take(closed), true), (arguments.take(open), false)];
+        let mut given =
+            given.into_iter().filter_map(|(value, inclusive)| Some(Bound { value: value?.into(), inclusive }));
         match (given.next(), given.next()) {
-            (_, Some(second)) => Err(Error::new_spanned(second.value, "this end has a bound already; keep one of them")),
+            (_, Some(second)) => {
+                Err(Error::new_spanned(second.value, "this end has a bound already; keep one of them"))
+            }
             (only, None) => Ok(only),
         }
     };
@@ -166,7 +179,9 @@ fn is_mixed(a: &Expr, b: &Expr) -> bool {
 fn checked_regex(source: LitStr) -> Result<LitStr> {
     let error = regex::Regex::new(&source.value()).err().map(|error| error.to_string());
     match error.as_deref().and_then(|error| error.lines().last()) {
-        Some(reason) => Err(Error::new(source.span(), format!("invalid regex: {}", reason.trim_start_matches("error: ")))),
+        Some(reason) => {
+            Err(Error::new(source.span(), format!("invalid regex: {}", reason.trim_start_matches("error: "))))
+        }
         None => Ok(source),
     }
 }

@@ -165,7 +165,9 @@ impl VisitMut for Lifter<'_> {
             Expr::Binary(ExprBinary { op: BinOp::And(_) | BinOp::Or(_), .. }) => None,
             Expr::Cast(cast) => {
                 let ty = &cast.ty;
-                self.calculated(&cast.expr).filter(|_| !is_truth(&cast.expr)).map(|term| quote_spanned!(span=> __x.cast::<#ty, _>(#term)))
+                self.calculated(&cast.expr)
+                    .filter(|_| !is_truth(&cast.expr))
+                    .map(|term| quote_spanned!(span=> __x.cast::<#ty, _>(#term)))
             }
             other if is_truth(other) => self.calculated(other).map(|term| quote_spanned!(span=> __x.holds(#term))),
             other => self.calculated(other).map(|term| quote_spanned!(span=> __x.lower(#term, || #other))),
@@ -202,7 +204,9 @@ fn is_constant(expr: &Expr) -> bool {
 
 fn is_truth(expr: &Expr) -> bool {
     match bare(expr) {
-        Expr::Binary(binary) => !matches!(binary.op, BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_)),
+        Expr::Binary(binary) => {
+            !matches!(binary.op, BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_))
+        }
         Expr::Unary(unary) => matches!(unary.op, UnOp::Not(_)),
         Expr::MethodCall(call) => call.method == "all" || call.method == "any",
         _ => false,

@@ -41,7 +41,11 @@ impl Cross {
             _ => "value".into(),
         };
         let names: Vec<_> = variant.fields.iter().map(name).collect();
-        let on_fields = variant.fields.iter().enumerate().flat_map(|(at, field)| field.attrs.rules.iter().map(move |it| (Some(at), it)));
+        let on_fields = variant
+            .fields
+            .iter()
+            .enumerate()
+            .flat_map(|(at, field)| field.attrs.rules.iter().map(move |it| (Some(at), it)));
         let cross = |(field, rule): (Option<usize>, &Rule)| {
             let Kind::Cross { condition, tolerance } = &rule.kind else { return None };
             let (condition, operands) = resolve::resolve(condition, &variant.fields, errors)?;
@@ -63,7 +67,8 @@ impl Cross {
             let is_joined = text.is_empty() || text.ends_with(['(', '[']) || line.starts_with(['.', ')', ']']);
             text = text + if is_joined { "" } else { " " } + line;
         }
-        let rename = |text: String, (index, name): (usize, &String)| text.replace(&format!("(*{})", binding(index)), name);
+        let rename =
+            |text: String, (index, name): (usize, &String)| text.replace(&format!("(*{})", binding(index)), name);
         self.names.iter().enumerate().fold(text, rename)
     }
 

@@ -17,7 +17,8 @@ pub(super) fn resolve(condition: &Expr, fields: &[Field<'_>], errors: &mut Error
         Member::Unnamed(index) => format!("_{}", index.index),
     };
     let before = errors.len();
-    let mut resolver = Resolver { fields: fields.iter().map(name).collect(), locals: Vec::new(), used: Vec::new(), errors };
+    let mut resolver =
+        Resolver { fields: fields.iter().map(name).collect(), locals: Vec::new(), used: Vec::new(), errors };
     let mut condition = condition.clone();
     resolver.visit_expr_mut(&mut condition);
     (resolver.errors.len() == before).then_some((condition, resolver.used))
@@ -56,9 +57,7 @@ impl Resolver<'_> {
     /// A macro's arguments need not be expressions, so its names are bound token by token.
     fn in_macro(&mut self, tokens: TokenStream) -> TokenStream {
         let tokens: Vec<_> = tokens.into_iter().collect();
-        let is_punct = |at: Option<usize>, marks: &str| {
-            matches!(at.and_then(|at| tokens.get(at)), Some(TokenTree::Punct(mark)) if marks.contains(mark.as_char()))
-        };
+        let is_punct = |at: Option<usize>, marks: &str| matches!(at.and_then(|at| tokens.get(at)), Some(TokenTree::Punct(mark)) if marks.contains(mark.as_char()));
         let token = |(at, token): (usize, &TokenTree)| match token {
             TokenTree::Group(group) => {
                 let mut bound = Group::new(group.delimiter(), self.in_macro(group.stream()));
@@ -66,7 +65,9 @@ impl Resolver<'_> {
                 bound.into_token_stream()
             }
             TokenTree::Ident(name)
-                if !self.locals.contains(name) && !is_punct(at.checked_sub(1), ".:") && !is_punct(Some(at + 1), ":") =>
+                if !self.locals.contains(name)
+                    && !is_punct(at.checked_sub(1), ".:")
+                    && !is_punct(Some(at + 1), ":") =>
             {
                 self.field(&name.unraw().to_string(), name.span()).unwrap_or_else(|| name.to_token_stream())
             }
@@ -101,20 +102,31 @@ impl VisitMut for Resolver<'_> {
                 self.visit_expr_mut(&mut call.receiver);
                 let takes_function = ["map", "all", "any", "filter", "is_some_and", "is_none_or", "and_then"];
                 for argument in &mut call.args {
-                    let is_field = matches!(argument, Expr::Path(path) if self.fields.iter().any(|it| path.path.is_ident(it)));
-                    if is_field || !(matches!(argument, Expr::Path(_)) && takes_function.iter().any(|it| call.method == it)) {
+                    let is_field =
+                        matches!(argument, Expr::Path(path) if self.fields.iter().any(|it| path.path.is_ident(it)));
+                    if is_field
+                        || !(matches!(argument, Expr::Path(_)) && takes_function.iter().any(|it| call.method == it))
+                    {
                         self.visit_expr_mut(argument);
                     }
                 }
             }
-            Expr::Binary(binary) if matches!(binary.op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)) => {
+            Expr::Binary(binary)
+                if matches!(
+                    binary.op,
+                    BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
+                ) =>
+            {
                 for side in [&mut binary.left, &mut binary.right] {
                     match &**side {
                         Expr::Path(path) if path.path.is_ident("None") => {
                             self.errors.at(side, "`None` is unknown in `cross`; write `.is_none()` or `.is_some()`");
                         }
                         Expr::Call(call) if matches!(&*call.func, Expr::Path(path) if path.path.is_ident("Some")) => {
-                            self.errors.at(side, "compare with the value itself, without `Some`; add `.is_some()` to demand one");
+                            self.errors.at(
+                                side,
+                                "compare with the value itself, without `Some`; add `.is_some()` to demand one",
+                            );
                         }
                         _ => self.visit_expr_mut(side),
                     }

@@ -30,13 +30,18 @@ fn parameters_in(ty: &Type, generics: &Generics) -> Vec<TypePath> {
 /// The bounds of the mirror's and the type's `JsonSchema`.
 pub(super) fn schema_predicates(container: &Container<'_>) -> Vec<WherePredicate> {
     let generics = &container.input.generics;
-    let fields = || container.fields().filter(|field| field.position != Position::Skipped && container.source.is_none());
-    let types = fields().filter(|field| field.decode_with.is_none()).map(|field| &field.original.ty).chain(&container.source);
-    let mut predicates: Vec<WherePredicate> =
-        types.flat_map(|ty| parameters_in(ty, generics)).map(|it| parse_quote!(#it: __p::schemars::JsonSchema)).collect();
+    let fields =
+        || container.fields().filter(|field| field.position != Position::Skipped && container.source.is_none());
+    let types =
+        fields().filter(|field| field.decode_with.is_none()).map(|field| &field.original.ty).chain(&container.source);
+    let mut predicates: Vec<WherePredicate> = types
+        .flat_map(|ty| parameters_in(ty, generics))
+        .map(|it| parse_quote!(#it: __p::schemars::JsonSchema))
+        .collect();
 
     let is_by_trait = |path: &syn::ExprPath| path.path.leading_colon.is_some() && path.path.segments[0].ident == "core";
-    let defaulted = fields().filter(|field| field.default.as_ref().is_some_and(is_by_trait)).map(|field| &field.original.ty);
+    let defaulted =
+        fields().filter(|field| field.default.as_ref().is_some_and(is_by_trait)).map(|field| &field.original.ty);
     let generic = defaulted.filter(|ty| !parameters_in(ty, generics).is_empty());
     predicates.extend(generic.map(|ty| -> WherePredicate { parse_quote!(#ty: ::core::default::Default) }));
     if container.default.as_ref().is_some_and(is_by_trait) {
@@ -64,8 +69,16 @@ pub(super) fn for_repairable(container: &Container<'_>, krate: &syn::Path) -> Ge
     }
     let mut predicates = schema_predicates(container);
     for field in container.fields().filter(|field| field.position != Position::Skipped) {
-        let bound = if field.attrs.opaque.is_some() { quote!(__p::serde::de::DeserializeOwned) } else { quote!(#krate::Repairable) };
-        predicates.extend(parameters_in(&field.original.ty, generics).iter().map(|it| -> WherePredicate { parse_quote!(#it: #bound) }));
+        let bound = if field.attrs.opaque.is_some() {
+            quote!(__p::serde::de::DeserializeOwned)
+        } else {
+            quote!(#krate::Repairable)
+        };
+        predicates.extend(
+            parameters_in(&field.original.ty, generics)
+                .iter()
+                .map(|it| -> WherePredicate { parse_quote!(#it: #bound) }),
+        );
     }
     let in_source = container.source.iter().flat_map(|source| parameters_in(source, generics));
     predicates.extend(in_source.map(|it| -> WherePredicate { parse_quote!(#it: #krate::Repairable) }));

@@ -9,7 +9,8 @@ use crate::attr::{Kind, items_of};
 use crate::model::{Container, Field, Position, Tagging, Variant};
 
 /// Container keys of serde that the mirror keeps as they are.
-const KEPT: [&str; 7] = ["rename_all", "rename_all_fields", "deny_unknown_fields", "tag", "content", "untagged", "transparent"];
+const KEPT: [&str; 7] =
+    ["rename_all", "rename_all_fields", "deny_unknown_fields", "tag", "content", "untagged", "transparent"];
 
 pub(super) fn json_schema(container: &Container<'_>) -> TokenStream {
     let predicates = bounds::schema_predicates(container);
@@ -56,7 +57,9 @@ fn mirror(container: &Container<'_>) -> DeriveInput {
 
     if let Some(source) = &container.source {
         let own_field = container.variants.first().into_iter().flat_map(|variant| &variant.fields);
-        let whole = own_field.filter(|field| field.position == Position::Whole).map(|field| rules::remarks(&field.attrs.rules, true));
+        let whole = own_field
+            .filter(|field| field.position == Position::Whole)
+            .map(|field| rules::remarks(&field.attrs.rules, true));
         remarks.extend(whole);
         let id = format!("{}", input.ident);
         let source = source.to_token_stream().to_string();
@@ -77,7 +80,8 @@ fn mirror(container: &Container<'_>) -> DeriveInput {
     if let Some(default) = &container.default {
         // schemars only reads the fields of what this gives, so the real type will do.
         let by_trait = default.path.leading_colon.is_some() && default.path.segments[0].ident == "core";
-        let function = if by_trait { quote!(<#real as ::core::default::Default>::default) } else { quote!(#default) }.to_string();
+        let function =
+            if by_trait { quote!(<#real as ::core::default::Default>::default) } else { quote!(#default) }.to_string();
         mirror.attrs.push(parse_quote!(#[serde(default = #function)]));
     }
     match &mut mirror.data {
@@ -140,7 +144,9 @@ fn variant_remarks(container: &Container<'_>, variant: &Variant<'_>) -> TokenStr
             quote!(.label(#label))
         }
         _ if word.is_empty() => word,
-        Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } => quote!(.property(#tag, __p::Note::new("tag") #word)),
+        Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } => {
+            quote!(.property(#tag, __p::Note::new("tag") #word))
+        }
         _ if variant.is_unit => word,
         _ => quote!(.property(#name, __p::Note::new("variant") #(.key_alias(#aliases))*)),
     });
@@ -166,7 +172,9 @@ fn fields(container: &Container<'_>, variant: &Variant<'_>, copies: &mut syn::Fi
                 let remarks = field_remarks(container, variant, field, index);
                 copy.attrs.push(parse_quote!(#[schemars(transform = __p::Note::field(#id, #order) #remarks)]));
             }
-            Position::Index(_) | Position::Whole => copy.attrs.extend(note(&id, &field_remarks(container, variant, field, index))),
+            Position::Index(_) | Position::Whole => {
+                copy.attrs.extend(note(&id, &field_remarks(container, variant, field, index)))
+            }
         }
     }
 }

@@ -21,7 +21,8 @@ pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
 
     let schema = mirror::json_schema(container);
     let assertions = rules::assertions(container);
-    let functions = container.variants.iter().enumerate().filter_map(|(index, variant)| rules::function(variant, index));
+    let functions =
+        container.variants.iter().enumerate().filter_map(|(index, variant)| rules::function(variant, index));
     let (check, check_parts, scalar) = (check(container), parts::check_parts(container), scalar(container));
     let groundable = is_unit_enum(container).then(|| {
         quote! {
@@ -64,12 +65,13 @@ pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
 }
 
 fn check(container: &Container<'_>) -> TokenStream {
-    let arms = container.variants.iter().enumerate().filter(|(_, variant)| !variant.is_skipped).map(|(index, variant)| {
-        let pattern = pattern(variant);
-        let rules = rules::call(variant, index, |local| quote!(::core::option::Option::Some(#local)));
-        let nested = variant.fields.iter().enumerate().map(|(at, field)| nested(variant, field, &binding(at)));
-        quote!(#pattern => { #rules #(#nested)* })
-    });
+    let arms =
+        container.variants.iter().enumerate().filter(|(_, variant)| !variant.is_skipped).map(|(index, variant)| {
+            let pattern = pattern(variant);
+            let rules = rules::call(variant, index, |local| quote!(::core::option::Option::Some(#local)));
+            let nested = variant.fields.iter().enumerate().map(|(at, field)| nested(variant, field, &binding(at)));
+            quote!(#pattern => { #rules #(#nested)* })
+        });
     let checks = rules::on_type(container, &quote!(::core::option::Option::Some(self)));
     quote! {
         match self {
@@ -126,8 +128,14 @@ fn scalar(container: &Container<'_>) -> Option<TokenStream> {
         if variant.is_unit {
             return Some(quote!(#pattern => ::core::option::Option::Some(__p::Scalar::Text(#name.into())),));
         }
-        let is_shown = |field: &Field<'_>| field.position == Position::Whole && field.is_nested() && field.attrs.sensitive.is_none();
-        let at = variant.fields.iter().position(is_shown).filter(|_| matches!(variant.tagging, Tagging::Struct | Tagging::Untagged))?;
+        let is_shown = |field: &Field<'_>| {
+            field.position == Position::Whole && field.is_nested() && field.attrs.sensitive.is_none()
+        };
+        let at = variant
+            .fields
+            .iter()
+            .position(is_shown)
+            .filter(|_| matches!(variant.tagging, Tagging::Struct | Tagging::Untagged))?;
         let (local, ty) = (binding(at), &variant.fields[at].original.ty);
         Some(quote_spanned!(ty.span()=> #pattern => <#ty as __Repairable>::__scalar(#local),))
     };

@@ -12,7 +12,8 @@ pub(super) fn check_parts(container: &Container<'_>) -> TokenStream {
     if let Some(source) = &container.source {
         return quote_spanned!(source.span()=> __parts.converted::<#source, Self>(__part));
     }
-    let has_parts = |(_, variant): &(usize, &Variant<'_>)| !variant.is_skipped && !variant.is_custom && !variant.fields.is_empty();
+    let has_parts =
+        |(_, variant): &(usize, &Variant<'_>)| !variant.is_skipped && !variant.is_custom && !variant.fields.is_empty();
     let branches = container.variants.iter().enumerate().filter(has_parts).map(|(index, variant)| {
         let (name, body) = (&variant.name, variant_parts(container, variant, index));
         let is_it = match &variant.tagging {
@@ -51,13 +52,22 @@ pub(super) fn check_parts(container: &Container<'_>) -> TokenStream {
 
 fn variant_parts(container: &Container<'_>, variant: &Variant<'_>, index: usize) -> TokenStream {
     let tag = if let Tagging::Internal { tag } = &variant.tagging { Some(tag) } else { None };
-    let keys = variant.fields.iter().filter_map(|field| if let Position::Key(key) = &field.position { Some(key) } else { None });
+    let keys = variant
+        .fields
+        .iter()
+        .filter_map(|field| if let Position::Key(key) = &field.position { Some(key) } else { None });
     let keys = keys.chain(tag);
-    let shares_object = |field: &Field<'_>| field.position == Position::Flattened || field.position == Position::Whole && tag.is_some();
-    let rest = variant.fields.iter().any(shares_object).then(|| quote!(let mut __rest = __part.without(&[#(#keys),*]);));
+    let shares_object =
+        |field: &Field<'_>| field.position == Position::Flattened || field.position == Position::Whole && tag.is_some();
+    let rest =
+        variant.fields.iter().any(shares_object).then(|| quote!(let mut __rest = __part.without(&[#(#keys),*]);));
 
     let read = rules::read_fields(variant);
-    let fields = variant.fields.iter().enumerate().filter(|(at, field)| field.position != Position::Skipped || read.contains(at));
+    let fields = variant
+        .fields
+        .iter()
+        .enumerate()
+        .filter(|(at, field)| field.position != Position::Skipped || read.contains(at));
     let fields = fields.map(|(at, field)| {
         let (local, ty, place) = (binding(at), &field.original.ty, place(variant, Some(field)));
         let default = default(container, field);
@@ -107,7 +117,9 @@ fn default(container: &Container<'_>, field: &Field<'_>) -> TokenStream {
             quote!(::core::option::Option::None)
         }
         (Some(function), _) => quote!(::core::option::Option::Some(|| #function())),
-        (None, Some(function)) => quote!(::core::option::Option::Some(|| { let __default: Self = #function(); __default.#member })),
+        (None, Some(function)) => {
+            quote!(::core::option::Option::Some(|| { let __default: Self = #function(); __default.#member }))
+        }
         (None, None) => quote!(::core::option::Option::None),
     }
 }

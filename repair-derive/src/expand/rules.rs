@@ -31,10 +31,12 @@ pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStrea
         let (local, ty) = (binding(at), &variant.fields[at].original.ty);
         quote!(#local: ::core::option::Option<&#ty>)
     });
-    let crosses_on = |field| variant.crosses.iter().filter(move |it| it.field == field).map(|it| cross_rule(variant, it));
+    let crosses_on =
+        |field| variant.crosses.iter().filter(move |it| it.field == field).map(|it| cross_rule(variant, it));
     let on_fields = variant.fields.iter().enumerate().map(|(at, field)| {
         let (place, local) = (place(variant, Some(field)), binding(at));
-        let (rules, crosses) = (field.attrs.rules.iter().map(|rule| enforce(rule, &place, &quote!(#local))), crosses_on(Some(at)));
+        let (rules, crosses) =
+            (field.attrs.rules.iter().map(|rule| enforce(rule, &place, &quote!(#local))), crosses_on(Some(at)));
         quote!(#(#rules)* #(#crosses)*)
     });
     let on_object = crosses_on(None);
@@ -47,7 +49,11 @@ pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStrea
     })
 }
 
-pub(super) fn call(variant: &Variant<'_>, index: usize, argument: impl Fn(Ident) -> TokenStream) -> Option<TokenStream> {
+pub(super) fn call(
+    variant: &Variant<'_>,
+    index: usize,
+    argument: impl Fn(Ident) -> TokenStream,
+) -> Option<TokenStream> {
     let name = Some(format_ident!("__repair_rules_{index}")).filter(|_| has_rules(variant))?;
     let arguments = read_fields(variant).into_iter().map(binding).map(argument);
     Some(quote!(Self::#name(__checker, #(#arguments),*);))
@@ -121,10 +127,10 @@ fn cross_rule(variant: &Variant<'_>, cross: &Cross) -> TokenStream {
         let (name, place) = (&cross.names[at], place(variant, Some(field)));
         quote!((#name, #place))
     });
-    let shown = locals.iter().map(|local| {
-        quote!({ use __p::{Nested as _, Unchecked as _}; (&__p::Foreign(#local)).scalar() })
-    });
-    let (place, message) = (place(variant, cross.field.map(|at| &variant.fields[at])), optional(cross.message.as_ref()));
+    let shown =
+        locals.iter().map(|local| quote!({ use __p::{Nested as _, Unchecked as _}; (&__p::Foreign(#local)).scalar() }));
+    let (place, message) =
+        (place(variant, cross.field.map(|at| &variant.fields[at])), optional(cross.message.as_ref()));
     let (text, truth) = (cross.text_of(&cross.condition), cross::truth(cross));
     let tolerance = optional(cross.tolerance.as_deref().map(number));
     let evaluation = Ident::new("__x", cross.span);
@@ -212,8 +218,12 @@ fn widened(expr: &Expr) -> Expr {
     impl VisitMut for Widener {
         fn visit_lit_mut(&mut self, literal: &mut syn::Lit) {
             match literal {
-                syn::Lit::Int(it) if it.suffix().is_empty() => *it = syn::LitInt::new(&format!("{}i128", it.base10_digits()), it.span()),
-                syn::Lit::Float(it) if it.suffix().is_empty() => *it = syn::LitFloat::new(&format!("{}f64", it.base10_digits()), it.span()),
+                syn::Lit::Int(it) if it.suffix().is_empty() => {
+                    *it = syn::LitInt::new(&format!("{}i128", it.base10_digits()), it.span())
+                }
+                syn::Lit::Float(it) if it.suffix().is_empty() => {
+                    *it = syn::LitFloat::new(&format!("{}f64", it.base10_digits()), it.span())
+                }
                 _ => self.has_names = true,
             }
         }

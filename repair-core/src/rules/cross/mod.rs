@@ -24,7 +24,10 @@ pub trait Add<Right> {
     fn add(self, right: Right) -> Outcome<Self::Output>;
 }
 
-#[diagnostic::on_unimplemented(message = "`cross` cannot subtract these", label = "subtract numbers, dates or durations")]
+#[diagnostic::on_unimplemented(
+    message = "`cross` cannot subtract these",
+    label = "subtract numbers, dates or durations"
+)]
 pub trait Subtract<Right> {
     type Output;
     fn subtract(self, right: Right) -> Outcome<Self::Output>;
@@ -35,7 +38,10 @@ pub trait Equate<Right> {
     fn equals(&self, right: &Right, tolerance: Option<Amount>) -> Outcome<bool>;
 }
 
-#[diagnostic::on_unimplemented(message = "`cross` cannot order these", label = "both sides must be of one ordered kind")]
+#[diagnostic::on_unimplemented(
+    message = "`cross` cannot order these",
+    label = "both sides must be of one ordered kind"
+)]
 pub trait Order<Right> {
     fn order(&self, right: &Right, tolerance: Option<Amount>) -> Outcome<Option<Ordering>>;
 }

@@ -1,0 +1,104 @@
+//! A reply being put together from a whole response or from events.
+
+use std::collections::BTreeMap;
+
+use crate::client::{Finish, Reply, Request, ToolCall, Usage};
+
+/// Adds one response body, or one event's data, to a draft.
+pub(crate) type Reader = fn(&mut Draft, &str) -> Result<(), Fault>;
+
+pub(crate) enum Fault {
+    /// The data is the provider's error.
+    Reported,
+    /// The generation ended for a reason of the server's own.
+    Stopped(String),
+    Unreadable(serde_json::Error),
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Unreadable(error)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Draft {
+    text: String,
+    calls: BTreeMap<usize, ToolCall>,
+    /// What has come since the last chunk was handed on.
+    fresh: String,
+    size: usize,
+    pub(crate) refusal: Option<String>,
+    pub(crate) finish: Option<Finish>,
+    /// Whether `Length` also stands for a full context, which then shows as fewer tokens than were allowed.
+    pub(crate) length_is_vague: bool,
+    pub(crate) input_tokens: Option<u64>,
+    pub(crate) output_tokens: Option<u64>,
+    pub(crate) hidden_reasoning: bool,
+    /// The text now streaming is commentary, not the answer.
+    pub(crate) in_aside: bool,
+    /// Whether anything showed the data to be of this API.
+    pub(crate) is_answer: bool,
+    /// The stream's end mark has come.
+    pub(crate) ended: bool,
+    /// The reply is whole, though usage may follow.
+    pub(crate) may_end: bool,
+}
+
+impl Draft {
+    pub(crate) fn push_text(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.push_fresh(text);
+    }
+
+    pub(crate) fn push_call(&mut self, index: usize, id: Option<String>, name: Option<String>, arguments: &str) {
+        let call = self.calls.entry(index).or_default();
+        for (part, given) in [(&mut call.id, id), (&mut call.name, name)] {
+            if part.is_empty() {
+                *part = given.unwrap_or_default();
+            }
+        }
+        call.arguments.push_str(arguments);
+        self.push_fresh(arguments);
+    }
+
+    fn push_fresh(&mut self, text: &str) {
+        self.fresh.push_str(text);
+        self.size += text.len();
+    }
+
+    pub(crate) fn call_count(&self) -> usize {
+        self.calls.len()
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+
+    pub(super) fn take_fresh(&mut self) -> Option<String> {
+        Some(std::mem::take(&mut self.fresh)).filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn into_reply(self, request: &Request) -> Reply {
+        let limit = request.max_output_tokens().map(u64::from);
+        let fell_short =
+            self.output_tokens.zip(limit).is_some_and(|(used, limit)| used > 0 && used + limit / 10 < limit);
+        let (text, finish) = match (self.refusal, self.finish) {
+            (Some(words), _) => (words, Finish::Refused),
+            (_, Some(Finish::Length)) if self.length_is_vague && fell_short => (self.text, Finish::ContextFull),
+            (_, finish) => (self.text, finish.unwrap_or(Finish::Complete)),
+        };
+        let with_id = |(index, call): (usize, ToolCall)| match call.id.as_str() {
+            "" => ToolCall { id: format!("call_{index}"), ..call },
+            _ => call,
+        };
+        let usage = Usage::new(self.input_tokens.unwrap_or(0), self.output_tokens.unwrap_or(0));
+        Reply {
+            text,
+            tool_calls: self.calls.into_iter().map(with_id).collect(),
+            finish,
+            usage: self.input_tokens.or(self.output_tokens).map(|_| usage),
+            hidden_reasoning: self.hidden_reasoning,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{Stream, StreamExt};
+
+use super::Job;
+use super::pacer::Pacer;
+use super::run::Run;
+use super::settings::{typed_settings, vote_setting};
+use crate::check::Repairable;
+use crate::repair::Error;
+
+const DEFAULT_CONCURRENCY: usize = 8;
+
+type Inputs<'a> = Box<dyn Iterator<Item = (String, String)> + Send + 'a>;
+
+/// A builder, and a stream of one result for each id, as they finish. From [`Extractor::batch`](super::Extractor::batch).
+///
+/// Settings, budget and deadline apply to each input. When a server says to wait, the whole batch does.
+#[must_use = "a stream does nothing unless it is polled"]
+pub struct Batch<'a, T> {
+    job: Job<T>,
+    inputs: std::iter::Fuse<Inputs<'a>>,
+    concurrency: usize,
+    in_flight: FuturesUnordered<BoxFuture<'static, (String, Result<T, Error>)>>,
+}
+
+impl<'a, T: Repairable + Send> Batch<'a, T> {
+    pub(super) fn new(mut job: Job<T>, inputs: Inputs<'a>) -> Self {
+        job.pacer = Some(Arc::new(Pacer::new(Duration::ZERO)));
+        Self { job, inputs: inputs.fuse(), concurrency: DEFAULT_CONCURRENCY, in_flight: FuturesUnordered::new() }
+    }
+
+    /// Sets how many inputs are in flight at most, at least one. The default is 8.
+    pub fn concurrency(mut self, inputs: usize) -> Self {
+        self.concurrency = inputs.max(1);
+        self
+    }
+
+    /// Spaces the model calls evenly, retries and votes included. 0 is no limit.
+    pub fn requests_per_minute(mut self, requests: u32) -> Self {
+        self.job.pacer = Some(Arc::new(Pacer::new(Duration::from_secs(60).checked_div(requests).unwrap_or_default())));
+        self
+    }
+
+    /// Makes a value for an input that every client has failed on; see [`Extraction::fallback_with`](super::Extraction::fallback_with).
+    pub fn fallback_with(mut self, make: impl Fn(&Error) -> T + Send + Sync + 'static) -> Self {
+        self.job.fallback = Some(Arc::new(move |error| Some(make(error))));
+        self
+    }
+
+    typed_settings!(T);
+    vote_setting!(job.extractor.settings);
+}
+
+impl<T: Repairable + Send> Stream for Batch<'_, T> {
+    type Item = (String, Result<T, Error>);
+
+    fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let batch = self.get_mut();
+        for (id, text) in batch.inputs.by_ref().take(batch.concurrency.saturating_sub(batch.in_flight.len())) {
+            let job = Job { id: Some(id.clone()), input: text.into(), ..batch.job.clone() };
+            batch
+                .in_flight
+                .push(Box::pin(async move { (id, Run::new(job, None).finish().await.map(|done| done.value)) }));
+        }
+        batch.in_flight.poll_next_unpin(context)
+    }
+}
+
+impl<T> fmt::Debug for Batch<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("job", &self.job).field("concurrency", &self.concurrency).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,56 @@
+//! All that a builder has gathered for one extraction.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use super::Extractor;
+use super::pacer::Pacer;
+use crate::check::Repairable;
+use crate::client::Input;
+use crate::issue::Issue;
+use crate::parser::Parser;
+use crate::repair::{Error, Example};
+
+pub(super) type CheckResult = Result<Vec<Issue>, Box<dyn std::error::Error + Send + Sync>>;
+type Check<T> = dyn Fn(&T, &str) -> BoxFuture<'static, CheckResult> + Send + Sync;
+type Fallback<T> = dyn Fn(&Error) -> Option<T> + Send + Sync;
+
+pub(super) struct Job<T> {
+    pub(super) extractor: Extractor,
+    pub(super) parser: Parser<T>,
+    pub(super) input: Input,
+    pub(super) id: Option<String>,
+    pub(super) examples: Vec<Example>,
+    pub(super) checks: Vec<Arc<Check<T>>>,
+    pub(super) fallback: Option<Arc<Fallback<T>>>,
+    pub(super) pacer: Option<Arc<Pacer>>,
+}
+
+impl<T: Repairable> Job<T> {
+    pub(super) fn new(extractor: Extractor, input: Input) -> Self {
+        let (examples, checks) = (Vec::new(), Vec::new());
+        Self { extractor, parser: Parser::new(), input, id: None, examples, checks, fallback: None, pacer: None }
+    }
+}
+
+impl<T> Clone for Job<T> {
+    fn clone(&self) -> Self {
+        Self {
+            extractor: self.extractor.clone(),
+            parser: self.parser.clone(),
+            input: self.input.clone(),
+            id: self.id.clone(),
+            examples: self.examples.clone(),
+            checks: self.checks.clone(),
+            fallback: self.fallback.clone(),
+            pacer: self.pacer.clone(),
+        }
+    }
+}
+
+impl<T> std::fmt::Debug for Job<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Job").field("id", &self.id).field("parser", &self.parser).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,127 @@
+//! Drives the loop against clients, and adds what needs a clock or several calls at once.
+
+mod batch;
+mod events;
+mod extraction;
+mod items;
+mod job;
+mod listen;
+mod pacer;
+mod route;
+mod run;
+mod settings;
+mod spans;
+mod splitter;
+mod vote;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use self::batch::Batch;
+pub use self::events::{Event, Events, Partial};
+pub use self::extraction::{Extraction, WithReport};
+pub use self::items::Items;
+use self::job::Job;
+use self::route::{Breaker, Route};
+use self::settings::{Settings, call_settings, vote_setting};
+use crate::check::Repairable;
+use crate::client::{Client, Input};
+use crate::observe::{Observation, Observer};
+use crate::repair::policy_settings;
+
+/// Gets validated values from a client. Build one and share it: clones are cheap. It needs a Tokio runtime.
+///
+/// Its settings are the defaults of every call, and each call can set them anew.
+///
+/// ```
+/// use repair_core::{Extractor, Repairable, Reply, client};
+///
+/// #[derive(serde::Deserialize, Repairable)]
+/// struct Person {
+///     #[range(0, 120)]
+///     age: u8,
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), repair_core::Error> {
+/// # let client = client::from_fn(|_| async { Ok(Reply::text("{\"age\": 34}")) });
+/// let extractor = Extractor::new(client).max_attempts(2);
+/// let person: Person = extractor.extract("Mira is 34.").await?;
+/// let done = extractor.extract::<Person>("Mira is 34.").with_report().await?;
+/// assert_eq!((person.age, done.report.attempts().len()), (34, 1));
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Extractor {
+    /// The first client, then those to escalate to.
+    routes: Vec<Arc<Route>>,
+    breaker: Option<Breaker>,
+    observers: Vec<Arc<dyn Observer>>,
+    settings: Settings,
+}
+
+impl Extractor {
+    /// An extractor with the default settings.
+    pub fn new(client: impl Client + 'static) -> Self {
+        Self { routes: vec![Route::new(client)], breaker: None, observers: Vec::new(), settings: Settings::default() }
+    }
+
+    /// Extracts one value. Nothing happens until the result is awaited, and dropping it stops the work.
+    pub fn extract<T: Repairable + Send>(&self, input: impl Into<Input>) -> Extraction<T> {
+        Extraction::new(Job::new(self.clone(), input.into()))
+    }
+
+    /// Extracts a list, and yields each item as soon as it is whole and valid.
+    pub fn extract_items<T: Repairable + Send>(&self, input: impl Into<Input>) -> Items<T> {
+        Items::new(Job::new(self.clone(), input.into()))
+    }
+
+    /// Extracts one value from each `(id, text)`, several at a time. Inputs are taken only as there is room.
+    pub fn batch<'a, T: Repairable + Send>(
+        &self,
+        inputs: impl IntoIterator<Item = (String, String), IntoIter: Send + 'a>,
+    ) -> Batch<'a, T> {
+        Batch::new(Job::new(self.clone(), Input::default()), Box::new(inputs.into_iter()))
+    }
+
+    /// Adds a client to try, from the start, when those before it have failed.
+    ///
+    /// A refusal, a decline, low confidence, and a spent budget or deadline are not passed on.
+    #[must_use]
+    pub fn escalate_to(mut self, client: impl Client + 'static) -> Self {
+        self.routes.push(Route::new(client));
+        self
+    }
+
+    /// Stops calling a client after this many extractions in a row have failed on it.
+    /// After `cooldown` one trial goes through, and its success lets all through again.
+    #[must_use]
+    pub fn circuit_breaker(mut self, failures: u32, cooldown: Duration) -> Self {
+        self.breaker = Some(Breaker { failures, cooldown });
+        self
+    }
+
+    /// Tells `observer` of every finished extraction. If it panics, the call is unharmed.
+    #[must_use]
+    pub fn observer(mut self, observer: impl Observer + 'static) -> Self {
+        self.observers.push(Arc::new(observer));
+        self
+    }
+
+    /// Calls `hook` for each extraction that no client answered, fallback or not: the way into a review queue.
+    #[must_use]
+    pub fn on_failure(self, hook: impl Fn(&Observation<'_>) + Send + Sync + 'static) -> Self {
+        self.observer(move |seen: &Observation<'_>| seen.error().into_iter().for_each(|_| hook(seen)))
+    }
+
+    policy_settings!(settings.policy);
+    call_settings!(settings);
+    vote_setting!(settings);
+}
+
+impl fmt::Debug for Extractor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let models: Vec<_> = self.routes.iter().map(|route| route.client.model()).collect();
+        f.debug_struct("Extractor").field("models", &models).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,115 @@
+//! The settings that need a clock or several calls, and the methods that set them on every builder.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::repair::Policy;
+
+#[derive(Clone)]
+pub(super) struct Settings {
+    pub(super) policy: Policy,
+    pub(super) timeout: Duration,
+    pub(super) deadline: Option<Duration>,
+    pub(super) check_timeout: Duration,
+    pub(super) votes: u32,
+    pub(super) label: Option<Arc<str>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (timeout, check_timeout) = (Duration::from_secs(300), Duration::from_secs(5));
+        Self { policy: Policy::default(), timeout, deadline: None, check_timeout, votes: 1, label: None }
+    }
+}
+
+/// The setters of the `Settings` at `self.$path`.
+macro_rules! call_settings {
+    ($($path:ident).+) => {
+        /// Limits one model call, or in a stream the wait for each chunk. The default is five minutes.
+        #[must_use]
+        pub fn timeout(mut self, limit: std::time::Duration) -> Self {
+            self.$($path).+.timeout = limit;
+            self
+        }
+
+        /// Limits the whole extraction, waits included.
+        #[must_use]
+        pub fn deadline(mut self, limit: std::time::Duration) -> Self {
+            self.$($path).+.deadline = Some(limit);
+            self
+        }
+
+        /// Limits each run of a [check that needs I/O](crate::Extraction::check). The default is five seconds.
+        #[must_use]
+        pub fn check_timeout(mut self, limit: std::time::Duration) -> Self {
+            self.$($path).+.check_timeout = limit;
+            self
+        }
+
+        /// Names this version of the prompt, so that summaries can tell versions apart.
+        #[must_use]
+        pub fn label(mut self, label: impl Into<String>) -> Self {
+            self.$($path).+.label = Some(label.into().into());
+            self
+        }
+    };
+}
+
+macro_rules! vote_setting {
+    ($($path:ident).+) => {
+        /// Takes this many samples at once, and for each field the value that more than half of them give.
+        /// Samples differ only at a temperature above 0. [`Items`](crate::Items) are not voted on.
+        #[must_use]
+        pub fn votes(mut self, samples: u32) -> Self {
+            self.$($path).+.votes = samples;
+            self
+        }
+    };
+}
+
+/// The setters that depend on the type, for a builder with a `job`.
+macro_rules! typed_settings {
+    ($example:ty) => {
+        /// Shows the model a worked example, as earlier turns. One that breaks its rules is a `config` error.
+        #[must_use]
+        pub fn example(mut self, input: impl Into<$crate::client::Input>, value: &$example) -> Self
+        where
+            T: serde::Serialize,
+        {
+            self.job.examples.push($crate::repair::Example::new(input.into(), value));
+            self
+        }
+
+        /// Lends a value to the checks declared with `context = C`. Call it once for each type.
+        #[must_use]
+        pub fn context<C: std::any::Any + Send + Sync>(mut self, context: C) -> Self {
+            self.job.parser = self.job.parser.context(context);
+            self
+        }
+
+        /// Reads replies with this parser: a strict one, one with other limits, or one of a run-time schema.
+        #[must_use]
+        pub fn parser(mut self, parser: $crate::Parser<T>) -> Self {
+            self.job.parser = parser.with_contexts_of(&self.job.parser);
+            self
+        }
+
+        /// Adds a check that needs I/O. It gets the value and the extraction's id once the other rules pass.
+        ///
+        /// Its issues go back to the model. Its `Err` ends the call as `transport`, and its time-out as `timeout`.
+        /// The future cannot borrow the value, so take what it needs first.
+        #[must_use]
+        pub fn check<F>(mut self, check: impl Fn(&T, &str) -> F + Send + Sync + 'static) -> Self
+        where
+            F: Future<Output = Result<Vec<$crate::Issue>, Box<dyn std::error::Error + Send + Sync>>> + Send + 'static,
+        {
+            self.job.checks.push(std::sync::Arc::new(move |value, id| Box::pin(check(value, id))));
+            self
+        }
+
+        $crate::repair::policy_settings!(job.extractor.settings.policy);
+        $crate::extract::settings::call_settings!(job.extractor.settings);
+    };
+}
+
+pub(super) use {call_settings, typed_settings, vote_setting};

@@ -1,0 +1,157 @@
+//! A file of records, one a line.
+
+use std::collections::VecDeque;
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::record::VERSION;
+use super::{Observation, Observer, Record};
+
+/// Cannot occur inside a row, whose strings have their quotes escaped.
+const ROW_START: &[u8] = br#"{"version":"#;
+
+/// Appends a [`Record`] for each extraction to a JSON Lines file. Clones, tasks and processes may share the file,
+/// and `cat` merges the ledgers of several machines.
+///
+/// ```no_run
+/// use repair_core::observe::{Ledger, Summary};
+///
+/// # fn run(extractor: repair_core::Extractor) -> std::io::Result<()> {
+/// let extractor = extractor.observer(Ledger::open("ledger.jsonl")?);
+/// // Later, anywhere:
+/// println!("{}", Ledger::read("ledger.jsonl")?.collect::<Result<Summary, _>>()?);
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    file: Arc<Mutex<File>>,
+    keeps_cases: bool,
+}
+
+impl Ledger {
+    /// Opens a ledger to append to, and creates it if need be.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened for writing.
+    pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
+        let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
+        let mut last = [b'\n'];
+        if file.metadata()?.len() > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        if last != [b'\n'] {
+            file.write_all(b"\n")?;
+        }
+        Ok(Self { file: Arc::new(Mutex::new(file)), keeps_cases: false })
+    }
+
+    /// Keeps the input and replies of failed extractions, through the redaction function. `sensitive` does not mask them.
+    #[must_use]
+    pub fn keep_failed_cases(mut self) -> Self {
+        self.keeps_cases = true;
+        self
+    }
+
+    /// Writes a row, in one call to the system.
+    ///
+    /// # Errors
+    ///
+    /// If the write fails.
+    pub fn append(&self, record: &Record) -> io::Result<()> {
+        let mut line = serde_json::to_vec(record)?;
+        line.push(b'\n');
+        self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(&line)
+    }
+
+    /// The rows of a ledger, read as they are asked for.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened.
+    pub fn read(path: impl AsRef<Path>) -> io::Result<Rows> {
+        File::open(path).map(|file| Rows::new(BufReader::new(file)))
+    }
+}
+
+/// A row that cannot be written is a `tracing` warning.
+impl Observer for Ledger {
+    fn observe(&self, seen: &Observation<'_>) {
+        let written = match seen.error() {
+            Some(_) if self.keeps_cases => self.append(&Record { case: Some(seen.case()), ..seen.record().clone() }),
+            _ => self.append(seen.record()),
+        };
+        if let Err(error) = written {
+            tracing::warn!(%error, "a ledger row was lost");
+        }
+    }
+}
+
+/// The records of a ledger. A torn row is passed over and counted; a row of a later release is an error.
+#[derive(Debug)]
+pub struct Rows<R = BufReader<File>> {
+    reader: Option<R>,
+    line: Vec<u8>,
+    found: VecDeque<io::Result<Record>>,
+    damaged: u64,
+}
+
+#[derive(serde::Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+impl<R: BufRead> Rows<R> {
+    /// Reads rows from any source, such as a decompressor.
+    pub fn new(reader: R) -> Self {
+        Self { reader: Some(reader), line: Vec::new(), found: VecDeque::new(), damaged: 0 }
+    }
+
+    /// How many torn or unreadable rows have been passed over so far.
+    pub fn damaged(&self) -> u64 {
+        self.damaged
+    }
+
+    /// A torn row has no line break, so the next row may stand on its line.
+    fn split_line(&mut self) {
+        let starts: Vec<_> =
+            [0].into_iter().chain(memchr::memmem::find_iter(&self.line, ROW_START)).chain([self.line.len()]).collect();
+        let whole = parse(&self.line);
+        let rows = starts.windows(2).map(|ends| self.line[ends[0]..ends[1]].trim_ascii()).filter(|row| !row.is_empty());
+        for row in if whole.is_some() { vec![whole] } else { rows.map(parse).collect() } {
+            self.damaged += u64::from(row.is_none());
+            self.found.extend(row);
+        }
+    }
+}
+
+fn parse(row: &[u8]) -> Option<io::Result<Record>> {
+    if let Ok(record @ Record { version: VERSION, .. }) = serde_json::from_slice(row) {
+        return Some(Ok(record));
+    }
+    let Versioned { version } = serde_json::from_slice(row).ok()?;
+    let message = format!("a ledger row is of version {version}, and this release reads version {VERSION}");
+    (version != VERSION).then(|| Err(io::Error::new(io::ErrorKind::InvalidData, message)))
+}
+
+impl<R: BufRead> Iterator for Rows<R> {
+    type Item = io::Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.found.is_empty() {
+            self.line.clear();
+            match self.reader.as_mut()?.read_until(b'\n', &mut self.line) {
+                Ok(0) => return None,
+                Ok(_) => self.split_line(),
+                Err(error) => {
+                    self.reader = None;
+                    return Some(Err(error));
+                }
+            }
+        }
+        self.found.pop_front()
+    }
+}

@@ -1,0 +1,218 @@
+//! A ledger's row. This is a stored format: add only fields that have a default.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+use super::Observation;
+use crate::client::{Content, Input, Message, Role};
+use crate::issue::{Code, Issue, Layer};
+use crate::repair::{Attempt, Error, ErrorKind, Report, Verdict};
+use crate::schema::Schema;
+
+pub(super) const VERSION: u32 = 1;
+
+/// The figures of one extraction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// The format's version. It stands first, so that it marks the start of a row.
+    pub version: u32,
+    /// The extraction's id.
+    pub id: String,
+    /// When it ended, in milliseconds since 1970.
+    pub time_ms: u64,
+    /// The type's name.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// The model of the last attempt.
+    pub model: Option<String>,
+    /// The prompt's label.
+    pub label: Option<String>,
+    /// A hash of the schema, which changes with any field, rule or description.
+    pub schema: String,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// Whether a model gave the value with no reply rejected.
+    pub first_pass: bool,
+    /// Generations, over all clients and votes.
+    pub attempts: u32,
+    /// Generations beyond the first of each vote.
+    pub retries: u32,
+    /// Replies that held whole JSON.
+    pub parsed: u32,
+    /// Requests that were sent again after a failure of the client.
+    pub transport_retries: u32,
+    /// The earliest layer with an issue in the last reply that had any.
+    pub last_layer: Option<Layer>,
+    /// The distinct faults of each reply.
+    pub faults: Vec<Fault>,
+    /// What was mended without a call, over all replies.
+    pub fixes: u64,
+    /// Over all attempts.
+    pub input_tokens: u64,
+    /// Over all attempts.
+    pub output_tokens: u64,
+    /// From start to end, waits included.
+    pub latency_ms: u64,
+    /// The report's confidence.
+    pub confidence: Option<f64>,
+    /// The text of a failed extraction, if the ledger was told to keep it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<Case>,
+}
+
+/// How an extraction ended. It displays and serializes as `valid`, `fallback` or the error's kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// A model gave the value.
+    Valid,
+    /// The caller's fallback gave it.
+    Fallback,
+    /// There is no value.
+    #[serde(untagged)]
+    Failed(ErrorKind),
+}
+
+impl Outcome {
+    /// The name in snake case.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Valid => "valid",
+            Self::Fallback => "fallback",
+            Self::Failed(kind) => kind.as_str(),
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// An issue without its values.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The stage that found it.
+    pub layer: Layer,
+    /// Its kind.
+    pub code: Code,
+    /// Without indexes or the model's own keys: `items[].price`, `scores.*`.
+    pub path: String,
+}
+
+impl Record {
+    pub(crate) fn new(schema: &Schema, report: &Report, error: Option<&Error>, latency: Duration) -> Self {
+        let attempts = report.attempts();
+        let count = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
+        let millis = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
+        let fault = |issue: &Issue| Fault { layer: issue.layer(), code: issue.code(), path: issue.path().pattern() };
+        let faults = |attempt: &Attempt| attempt.issues().into_iter().flatten().map(fault).collect::<BTreeSet<_>>();
+        let has_parsed = |attempt: &&Attempt| match attempt.issues() {
+            Some(issues) => issues.iter().all(|issue| issue.layer() != Layer::Syntax),
+            None => matches!(attempt.verdict(), Verdict::Valid | Verdict::Unsure | Verdict::Declined),
+        };
+        let outcome = match error {
+            None => Outcome::Valid,
+            Some(_) if report.is_fallback() => Outcome::Fallback,
+            Some(error) => Outcome::Failed(error.kind()),
+        };
+        let retries = attempts.len() - attempts.iter().map(Attempt::sample).collect::<BTreeSet<_>>().len();
+        Self {
+            version: VERSION,
+            id: report.id().to_owned(),
+            time_ms: millis(UNIX_EPOCH.elapsed().unwrap_or_default()),
+            type_name: schema.title().to_owned(),
+            model: attempts.last().and_then(Attempt::model).map(str::to_owned),
+            label: None,
+            schema: format!("{:016x}", schema.fingerprint()),
+            outcome,
+            first_pass: outcome == Outcome::Valid && retries == 0,
+            attempts: count(attempts.len()),
+            retries: count(retries),
+            parsed: count(attempts.iter().filter(has_parsed).count()),
+            transport_retries: report.transport_retries(),
+            last_layer: attempts.iter().rev().find_map(|attempt| attempt.issues()?.iter().map(Issue::layer).min()),
+            faults: attempts.iter().flat_map(faults).collect(),
+            fixes: attempts.iter().map(|attempt| (attempt.fixes.len() + attempt.omitted_fixes) as u64).sum(),
+            input_tokens: report.usage().input_tokens(),
+            output_tokens: report.usage().output_tokens(),
+            latency_ms: millis(latency),
+            confidence: report.confidence(),
+            case: None,
+        }
+    }
+}
+
+/// The text of an extraction, through the redaction function. Files are left out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Case {
+    /// The caller's instructions.
+    pub instructions: Option<String>,
+    /// The input's turns.
+    pub turns: Vec<CaseTurn>,
+    /// Each reply, with what was wrong with it.
+    pub attempts: Vec<CaseAttempt>,
+    /// The error as it displays.
+    pub error: Option<String>,
+}
+
+/// A turn of a [`Case`]'s input.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CaseTurn {
+    /// Who spoke.
+    pub role: Role,
+    /// What was said.
+    pub text: String,
+}
+
+/// A reply of a [`Case`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CaseAttempt {
+    /// The raw reply.
+    pub reply: String,
+    /// What came of it.
+    pub verdict: Verdict,
+    /// Each issue as it displays.
+    pub issues: Vec<String>,
+}
+
+impl Case {
+    pub(super) fn new(seen: &Observation<'_>) -> Self {
+        let redacted = |text: String| seen.policy.redacted(text);
+        let attempt = |attempt: &Attempt| CaseAttempt {
+            reply: redacted(attempt.reply().answer().into_owned()),
+            verdict: attempt.verdict(),
+            issues: attempt.issues().into_iter().flatten().map(|issue| redacted(issue.to_string())).collect(),
+        };
+        Self {
+            instructions: seen.policy.instructions.as_deref().map(|text| redacted(text.into())),
+            turns: seen
+                .input
+                .messages()
+                .iter()
+                .map(|turn| CaseTurn { role: turn.role(), text: redacted(turn.text()) })
+                .collect(),
+            attempts: seen.report.attempts().iter().map(attempt).collect(),
+            error: seen.error.map(|error| redacted(error.to_string())),
+        }
+    }
+
+    /// The input, to run the case again.
+    pub fn input(&self) -> Input {
+        self.turns
+            .iter()
+            .map(|turn| Message::new(turn.role, [Content::Text(turn.text.clone())]))
+            .collect::<Vec<_>>()
+            .into()
+    }
+}

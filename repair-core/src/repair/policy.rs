@@ -1,0 +1,225 @@
+//! The loop's settings, and the methods that set them on every builder.
+
+use std::sync::Arc;
+
+use super::{Calibration, Correction, Ending, Feedback, Prompt, Thresholds};
+use crate::client::Mode;
+
+const DEFAULT_CEILING: u32 = 16_384;
+
+type Hook<F> = Option<Arc<F>>;
+
+#[derive(Clone)]
+pub(crate) struct Policy {
+    pub(crate) instructions: Option<Arc<str>>,
+    pub(crate) mode: Option<Mode>,
+    pub(crate) temperature: Option<f32>,
+    pub(crate) max_attempts: u32,
+    pub(crate) max_output_tokens: Option<u32>,
+    pub(crate) output_token_ceiling: Option<u32>,
+    pub(crate) token_budget: Option<u64>,
+    pub(crate) max_input_bytes: usize,
+    pub(crate) transport_retries: u32,
+    pub(crate) may_decline: bool,
+    pub(crate) reasoning: bool,
+    pub(crate) constrain_values: bool,
+    pub(crate) feedback: Feedback,
+    pub(crate) thresholds: Thresholds,
+    pub(crate) calibration: Option<Arc<Calibration>>,
+    pub(crate) redact: Hook<dyn Fn(&str) -> String + Send + Sync>,
+    pub(crate) prompt_wording: Hook<dyn Fn(&Prompt<'_>) -> String + Send + Sync>,
+    pub(crate) feedback_wording: Hook<dyn Fn(&Correction<'_>) -> String + Send + Sync>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            instructions: None,
+            mode: None,
+            temperature: None,
+            max_attempts: 3,
+            max_output_tokens: None,
+            output_token_ceiling: None,
+            token_budget: None,
+            max_input_bytes: 32 << 20,
+            transport_retries: 2,
+            may_decline: false,
+            reasoning: false,
+            constrain_values: false,
+            feedback: Feedback::Auto,
+            thresholds: Thresholds::default(),
+            calibration: None,
+            redact: None,
+            prompt_wording: None,
+            feedback_wording: None,
+        }
+    }
+}
+
+impl Policy {
+    pub(super) fn check(&self) -> Result<(), Ending> {
+        let mistakes = [
+            (self.max_attempts == 0, "`max_attempts` must be at least 1"),
+            (self.max_output_tokens == Some(0), "`max_output_tokens` must be at least 1"),
+            (self.temperature.is_some_and(|it| !it.is_finite() || it < 0.0), "`temperature` must be a number from 0"),
+            (!self.thresholds.are_valid(), "confidence thresholds must be from 0 to 1"),
+        ];
+        mistakes.iter().find(|(is_made, _)| *is_made).map_or(Ok(()), |(_, message)| Err(Ending::config(*message)))
+    }
+
+    pub(super) fn ceiling(&self) -> u32 {
+        let roomy = DEFAULT_CEILING.max(self.max_output_tokens.unwrap_or(0).saturating_mul(2));
+        self.output_token_ceiling.unwrap_or(roomy)
+    }
+
+    pub(crate) fn ask_for_whole_replies(&mut self) {
+        if self.feedback != Feedback::Inline {
+            self.feedback = Feedback::List;
+        }
+    }
+
+    pub(crate) fn calibrated(&self, figure: f64) -> f64 {
+        self.calibration.as_ref().map_or(figure, |calibration| calibration.apply(figure))
+    }
+
+    pub(crate) fn redacted(&self, text: String) -> String {
+        self.redact.as_ref().map(|redact| redact(&text)).unwrap_or(text)
+    }
+}
+
+/// The setters of the `Policy` at `self.$path`.
+macro_rules! policy_settings {
+    ($($path:ident).+) => {
+        /// Says what to extract, or how. It opens the system prompt.
+        #[must_use]
+        pub fn instructions(mut self, text: impl Into<String>) -> Self {
+            self.$($path).+.instructions = Some(text.into().into());
+            self
+        }
+
+        /// Sets how the value is asked for. The default is `Schema` where the client says that it takes it, else `Text`.
+        #[must_use]
+        pub fn mode(mut self, mode: $crate::Mode) -> Self {
+            self.$($path).+.mode = Some(mode);
+            self
+        }
+
+        /// Sets the temperature. None is sent by default, since many models refuse one.
+        #[must_use]
+        pub fn temperature(mut self, temperature: f32) -> Self {
+            self.$($path).+.temperature = Some(temperature);
+            self
+        }
+
+        /// Caps the generations, the first included, for each client and each vote. The default is 3.
+        #[must_use]
+        pub fn max_attempts(mut self, attempts: u32) -> Self {
+            self.$($path).+.max_attempts = attempts;
+            self
+        }
+
+        /// Limits the first reply. One that is cut off gets twice the room, up to the
+        /// [ceiling](Self::output_token_ceiling).
+        #[must_use]
+        pub fn max_output_tokens(mut self, tokens: u32) -> Self {
+            self.$($path).+.max_output_tokens = Some(tokens);
+            self
+        }
+
+        /// Stops the doubling of room here. The default is 16,384, or twice `max_output_tokens` if that is more.
+        #[must_use]
+        pub fn output_token_ceiling(mut self, tokens: u32) -> Self {
+            self.$($path).+.output_token_ceiling = Some(tokens);
+            self
+        }
+
+        /// Starts no further call once this many tokens are spent, over all clients and votes.
+        /// A reply without usage counts as one token for four bytes.
+        #[must_use]
+        pub fn token_budget(mut self, tokens: u64) -> Self {
+            self.$($path).+.token_budget = Some(tokens);
+            self
+        }
+
+        /// Refuses a larger input, files included, before any call. The default is 32 MiB.
+        #[must_use]
+        pub fn max_input_bytes(mut self, bytes: usize) -> Self {
+            self.$($path).+.max_input_bytes = bytes;
+            self
+        }
+
+        /// Sets how often one request is sent again after a rate limit, an outage or a time-out. The default is 2.
+        #[must_use]
+        pub fn transport_retries(mut self, retries: u32) -> Self {
+            self.$($path).+.transport_retries = retries;
+            self
+        }
+
+        /// Lets the model answer that the input holds no such thing, which ends the call as
+        /// [`Declined`](crate::ErrorKind::Declined).
+        #[must_use]
+        pub fn may_decline(mut self) -> Self {
+            self.$($path).+.may_decline = true;
+            self
+        }
+
+        /// Lets the model think in free text before the value.
+        #[must_use]
+        pub fn may_reason(mut self) -> Self {
+            self.$($path).+.reasoning = true;
+            self
+        }
+
+        /// Sends value rules to the decoder too. It bends values to fit: under `maximum: 120`, a true 150 comes out as 15.
+        #[must_use]
+        pub fn constrain_values(mut self) -> Self {
+            self.$($path).+.constrain_values = true;
+            self
+        }
+
+        /// Sets the form in which issues go back to the model.
+        #[must_use]
+        pub fn feedback(mut self, feedback: $crate::Feedback) -> Self {
+            self.$($path).+.feedback = feedback;
+            self
+        }
+
+        /// Sets what follows from a low `#[repair(confidence)]` field.
+        #[must_use]
+        pub fn thresholds(mut self, thresholds: $crate::Thresholds) -> Self {
+            self.$($path).+.thresholds = thresholds;
+            self
+        }
+
+        /// Applies the thresholds to the calibrated figure instead of the raw one.
+        #[must_use]
+        pub fn calibration(mut self, calibration: $crate::Calibration) -> Self {
+            self.$($path).+.calibration = Some(calibration.into());
+            self
+        }
+
+        /// Passes every echoed reply and all feedback through `redact`, and every text of a kept
+        /// [`Case`](crate::observe::Case). The input goes to the model as it is.
+        #[must_use]
+        pub fn redact(mut self, redact: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
+            self.$($path).+.redact = Some(std::sync::Arc::new(redact));
+            self
+        }
+
+        /// Replaces the system prompt.
+        #[must_use]
+        pub fn prompt_wording(mut self, word: impl Fn(&$crate::Prompt<'_>) -> String + Send + Sync + 'static) -> Self {
+            self.$($path).+.prompt_wording = Some(std::sync::Arc::new(word));
+            self
+        }
+
+        /// Replaces the text that tells the model what was wrong.
+        #[must_use]
+        pub fn feedback_wording(mut self, word: impl Fn(&$crate::Correction<'_>) -> String + Send + Sync + 'static) -> Self {
+            self.$($path).+.feedback_wording = Some(std::sync::Arc::new(word));
+            self
+        }
+    };
+}
+
+pub(crate) use policy_settings;
