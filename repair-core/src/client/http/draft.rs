@@ -36,6 +36,7 @@ pub(crate) struct Draft {
     pub(crate) output_tokens: Option<u64>,
     pub(crate) hidden_reasoning: bool,
     /// The text now streaming is commentary, not the answer.
+    #[cfg(feature = "openai")]
     pub(crate) in_aside: bool,
     /// Whether anything showed the data to be of this API.
     pub(crate) is_answer: bool,
@@ -67,6 +68,7 @@ impl Draft {
         self.size += text.len();
     }
 
+    #[cfg(feature = "gemini")]
     pub(crate) fn call_count(&self) -> usize {
         self.calls.len()
     }

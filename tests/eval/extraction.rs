@@ -1,0 +1,72 @@
+//! Runs the whole loop on each row.
+
+use std::path::PathBuf;
+
+use indicatif::ProgressIterator;
+use repair_core::{ErrorKind, Extractor, Mode, Repairable};
+use serde::Serialize;
+
+use crate::score::{self, Outcome};
+use crate::tasks::{self, FIRST_LIMIT, INSTRUCTION, NAMES, grounded, plain};
+use crate::{Failure, Rows};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Use Mode::Text instead of the client's default.
+    #[arg(long)]
+    text: bool,
+    /// Show two examples, from rows 91 to 100.
+    #[arg(long)]
+    examples: bool,
+    /// Use the types with grounded(or_none).
+    #[arg(long)]
+    grounded: bool,
+    /// Also write each row's outcome to this file.
+    #[arg(long)]
+    out: Option<PathBuf>,
+}
+
+pub(crate) async fn run(rows: &Rows, options: &Options) -> Result<String, Failure> {
+    let [book, place, booking] = NAMES;
+    let outcomes = if options.grounded {
+        [
+            task::<grounded::RateBook>(book, rows, options).await?,
+            task::<grounded::Restaurant>(place, rows, options).await?,
+            task::<grounded::Booking>(booking, rows, options).await?,
+        ]
+    } else {
+        [
+            task::<plain::RateBook>(book, rows, options).await?,
+            task::<plain::Restaurant>(place, rows, options).await?,
+            task::<plain::Booking>(booking, rows, options).await?,
+        ]
+    };
+    let outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
+    if let Some(path) = &options.out {
+        let lines: Result<Vec<_>, _> = outcomes.iter().map(serde_json::to_string).collect();
+        std::fs::write(path, lines?.join("\n") + "\n")?;
+    }
+    score::table(&rows.tasks, &outcomes)
+}
+
+async fn task<T: Repairable + Serialize + Send>(name: &str, rows: &Rows, options: &Options) -> Result<Vec<Outcome>, Failure> {
+    let all = tasks::rows(&rows.tasks, name)?;
+    let examples = if options.examples { tasks::examples(&all)? } else { Vec::new() };
+    let extractor = Extractor::new(rows.client()).instructions(INSTRUCTION).temperature(0.0).max_output_tokens(FIRST_LIMIT);
+    let extractor = if options.text { extractor.mode(Mode::Text) } else { extractor };
+    let mut outcomes = Vec::new();
+    for row in rows.chosen(&all)?.iter().progress() {
+        let mut call = extractor.extract::<T>(&row.text);
+        for example in &examples {
+            call = call.example(&example.text, &T::deserialize(&example.gold)?);
+        }
+        let (value, report) = match call.with_report().await {
+            Ok(done) => (Some(serde_json::to_value(done.value)?), done.report),
+            Err(error) if matches!(error.kind(), ErrorKind::Transport | ErrorKind::Config) => return Err(error.into()),
+            Err(error) => (None, error.report().clone()),
+        };
+        let (calls, tokens) = (report.attempts().len() as u64, report.usage().total_tokens());
+        outcomes.push(Outcome { task: name.into(), id: row.id.clone(), value, calls, tokens });
+    }
+    Ok(outcomes)
+}
