@@ -82,6 +82,8 @@ def extract(options: argparse.Namespace, model: type[BaseModel], messages: list[
             model=options.model, response_model=model, messages=messages, temperature=0, max_tokens=200, max_retries=2
         ).model_dump()
     except (InstructorRetryException, IncompleteOutputException):
+        if not costs:  # The server failed, which says nothing of Instructor.
+            raise
         value = None
     return {"value": value, "calls": len(costs), "tokens": sum(costs)}
 

@@ -1,1 +1,8 @@
+//! What the tests, benchmarks and the check against the vendors' types share.
 
+#![expect(missing_docs, reason = "a doc comment on a type here would change its schema")]
+
+pub mod scenarios;
+pub mod server;
+pub mod types;
+pub mod wire;

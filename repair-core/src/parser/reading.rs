@@ -5,7 +5,7 @@ use crate::align::{Aligned, Aligner, Answer, Framing, NoAnswer};
 use crate::check::{Located, Observed, Parts, Repairable, remove, scrub};
 use crate::issue::{Code, Findings, Fix, FixKind, Issue, Issues};
 use crate::json::Json;
-use crate::read::{self, Document, Locator, Tree, Value};
+use crate::read::{self, Document, Fault, Locator, Tree, Value};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Want {
@@ -150,19 +150,25 @@ fn scalars(json: &Json, all: &mut Vec<String>) {
 
 /// The last list or object of a reply, if it is whole, whatever its type.
 pub(crate) fn loose_json(reply: &str) -> Option<Json> {
-    last_value(reply).filter(|(_, is_whole)| *is_whole).map(|(json, _)| json)
+    last_value(reply).filter(|(_, fault)| fault.is_none()).map(|(json, _)| json)
 }
 
-/// All that is whole so far of a reply that is still being written.
+/// A reply that is still being written, as far as it goes.
 pub(crate) fn partial_json(reply: &str) -> Option<Json> {
-    last_value(reply).map(|(json, _)| json)
+    let (json, fault) = last_value(reply)?;
+    if !fault.is_some_and(Fault::is_in_string) {
+        return Some(json);
+    }
+    // Half an escape would show as text.
+    let escape = reply.bytes().rev().take(12).rposition(|byte| byte == b'\\').map_or(0, |back| back + 1);
+    Some(last_value(&format!("{}\"", &reply[..reply.len() - escape])).map_or(json, |(json, _)| json))
 }
 
-fn last_value(reply: &str) -> Option<(Json, bool)> {
+fn last_value(reply: &str) -> Option<(Json, Option<Fault>)> {
     let Setup { max_reply_bytes, max_depth, .. } = Setup::default();
     let mut tree = Tree::new(Some(reply).filter(|reply| reply.len() <= max_reply_bytes)?);
     let document = read::read(&mut tree, max_depth, 0);
     let is_container = |candidate: &&read::Candidate| matches!(candidate.value, Value::List(_) | Value::Object(_));
     let last = document.candidates.iter().rfind(is_container)?;
-    Some((tree.to_json(last.value), last.fault.is_none()))
+    Some((tree.to_json(last.value), last.fault))
 }

@@ -55,6 +55,10 @@ impl<'a> Locator<'a> {
 }
 
 impl Fault {
+    pub(crate) fn is_in_string(self) -> bool {
+        self.expected == string::CLOSING_QUOTE
+    }
+
     /// The issue quotes nothing: the text around a fault may be sensitive.
     pub(crate) fn to_issue(self, text: &str, max_depth: usize) -> Issue {
         let message = match self.code {

@@ -5,6 +5,7 @@ use super::tree::Span;
 use super::value::{Fault, Reader};
 use crate::issue::{Code, FixKind};
 
+pub(super) const CLOSING_QUOTE: &str = "a closing quote";
 const ESCAPED_QUOTES: &str = "a string that ends in one place only, with \\\" for each quote inside it";
 
 /// The offset of the first quote, backslash or control character, eight bytes at a time.
@@ -90,7 +91,7 @@ impl Reader<'_, '_> {
         let looks_whole = self.text.trim_end().ends_with(['}', ']', '`']);
         match inner.first() {
             Some(&at) if looks_whole => Fault { code: Code::Syntax, at, expected: ESCAPED_QUOTES },
-            _ => Fault { code: Code::Truncated, at: self.bytes.len(), expected: "a closing quote" },
+            _ => Fault { code: Code::Truncated, at: self.bytes.len(), expected: CLOSING_QUOTE },
         }
     }
 

@@ -5,7 +5,7 @@ mod mirror;
 mod parts;
 mod rules;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse_quote;
 use syn::spanned::Spanned;
@@ -33,7 +33,7 @@ pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
             }
         }
     });
-    quote! {
+    with_own_hygiene(quote! {
         #[allow(unused, unreachable_patterns, deprecated, non_snake_case, non_camel_case_types, clippy::all, clippy::pedantic)]
         const _: () = {
             use #krate::{__private as __p, Repairable as __Repairable};
@@ -61,7 +61,24 @@ pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
 
             #groundable
         };
-    }
+    })
+}
+
+/// Our `__` names take the user's spans for the sake of errors. Under a `macro_rules!` they must still resolve as ours.
+fn with_own_hygiene(tokens: TokenStream) -> TokenStream {
+    let resolve = |token| match token {
+        TokenTree::Group(group) => {
+            let mut inner = Group::new(group.delimiter(), with_own_hygiene(group.stream()));
+            inner.set_span(group.span());
+            inner.into()
+        }
+        TokenTree::Ident(mut name) if name.to_string().starts_with("__") => {
+            name.set_span(name.span().resolved_at(Span::call_site()));
+            name.into()
+        }
+        other => other,
+    };
+    tokens.into_iter().map(resolve).collect()
 }
 
 fn check(container: &Container<'_>) -> TokenStream {

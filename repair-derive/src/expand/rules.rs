@@ -75,32 +75,31 @@ fn enforce(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenStream
         token
     };
     let value: TokenStream = value.clone().into_iter().map(relocate).collect();
-    let checker = Ident::new("__checker", proc_macro2::Span::call_site().located_at(span));
     match &rule.kind {
         Kind::Range { low, high } => {
             let range = range(low.as_ref(), high.as_ref());
-            quote_spanned!(span=> #checker.range(#place, #value, #range, #message);)
+            quote_spanned!(span=> __checker.range(#place, #value, #range, #message);)
         }
         Kind::Length { min, max } => {
             let length = length(min.as_deref(), max.as_deref());
-            quote_spanned!(span=> #checker.length(#place, #value, #length, #message);)
+            quote_spanned!(span=> __checker.length(#place, #value, #length, #message);)
         }
         Kind::Pattern(_) | Kind::Email | Kind::Url | Kind::NonBlank => {
             let text = text_rule(&rule.kind);
             quote_spanned!(span=> {
                 static __RULE: __p::TextRule = #text;
-                #checker.text(#place, #value, &__RULE, #message);
+                __checker.text(#place, #value, &__RULE, #message);
             })
         }
         Kind::OneOf(choices) => {
             let (first, all) = (widened(&choices[0]), listed(choices));
-            quote_spanned!(span=> #checker.one_of(#place, #value, #first, &#all, #message);)
+            quote_spanned!(span=> __checker.one_of(#place, #value, #first, &#all, #message);)
         }
-        Kind::UniqueItems => quote_spanned!(span=> #checker.unique_items(#place, #value, #message);),
+        Kind::UniqueItems => quote_spanned!(span=> __checker.unique_items(#place, #value, #message);),
         Kind::Each(rules) => {
             let rules = rules.iter().map(|rule| enforce(rule, &quote!(__p::Place::HERE), &quote!(__item)));
             let parameters = quote!(__checker, __item);
-            quote_spanned!(span=> #checker.each(#place, #value, |#parameters| { #(#rules)* });)
+            quote_spanned!(span=> __checker.each(#place, #value, |#parameters| { #(#rules)* });)
         }
         // Through a closure, so that a function of `&str` takes a `String`.
         Kind::Check { function, context } => {
@@ -111,11 +110,11 @@ fn enforce(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenStream
                     quote_spanned!(function.span()=> |__value, __context: &#context| (#function)(__value, __context)),
                 ),
             };
-            quote_spanned!(span=> #checker.#method(#place, #value, #call, #message);)
+            quote_spanned!(span=> __checker.#method(#place, #value, #call, #message);)
         }
-        Kind::Grounded { or_none: false } => quote_spanned!(span=> #checker.grounded(#place, #value, #message);),
-        Kind::Grounded { or_none: true } => quote_spanned!(span=> #checker.grounded_or_none(#place, #value, #message);),
-        Kind::Confidence => quote_spanned!(span=> #checker.confidence(#place, #value, #message);),
+        Kind::Grounded { or_none: false } => quote_spanned!(span=> __checker.grounded(#place, #value, #message);),
+        Kind::Grounded { or_none: true } => quote_spanned!(span=> __checker.grounded_or_none(#place, #value, #message);),
+        Kind::Confidence => quote_spanned!(span=> __checker.confidence(#place, #value, #message);),
         Kind::Cross { .. } => TokenStream::new(),
     }
 }

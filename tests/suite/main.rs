@@ -1,0 +1,23 @@
+//! The integration tests, in one program so that they link once.
+
+mod agreement;
+mod batches;
+mod calibration;
+mod clients;
+mod cross;
+mod dialects;
+mod formats;
+mod grounding;
+mod loop_properties;
+mod messages;
+mod observing;
+mod reading;
+mod reading_properties;
+mod remedies;
+mod repairing;
+mod run_time_schemas;
+mod shapes;
+mod streaming;
+mod support;
+mod test_doubles;
+mod trust;
