@@ -292,7 +292,7 @@ fn field_types_of_other_crates() {
 
 #[test]
 fn conversions_run_the_rules_of_their_source() {
-    assert_eq!(issues::<Vec<Even>>("[2, 3, 5]"), "[1]: must be even\n[2]: must be even");
+    assert_eq!(issues::<Vec<Even>>("[2, 3, 5]"), "[1]: must be even, got 3\n[2]: must be even, got 5");
     assert_eq!(paths::<Greeting>(r#"{"name": "M", "age": 121}"#), ["age"]);
     assert_eq!(parse::<Greeting>(crate::support::GOOD).unwrap().value.0, "Hello, Mira");
     assert_eq!(paths::<Custom>(r#"{"count": "11", "other": {"level": 4}}"#), ["count", "other.level"]);

@@ -55,7 +55,8 @@ impl Aligner<'_, '_> {
                 return Err(NoAnswer::Broken(Fault { code: Code::Truncated, at: text.len(), expected: "an answer" }));
             }
             parts @ [only] if only.fault.or(only.unfinished_row).is_none() && is_container(only) => {
-                let (source, fitted) = self.root(only.value);
+                let is_plain = !self.framing.wrapped && self.is_plain(only.value, self.shape.root);
+                let (source, fitted) = if is_plain { (only.value, only.value) } else { self.root(only.value) };
                 Answer { source, fitted, parts }
             }
             _ => self.among_several(document, text)?,

@@ -6,6 +6,7 @@ mod answer;
 mod date;
 mod list;
 mod object;
+mod plain;
 mod rules;
 mod scalar;
 mod union;
@@ -18,7 +19,7 @@ pub(crate) use self::wrapper::REASONING;
 use crate::issue::{Code, Findings, FixKind, Issue, cap, quote};
 use crate::read::{Tree, Value, read_encoded};
 use crate::rules::Unit;
-use crate::schema::{Id, Kind, Shape};
+use crate::schema::{Id, Kind, Node, Shape};
 
 /// How a request changed the form of the answer. What it asked for is no fix.
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,6 +54,10 @@ impl Tally {
         self.changes += other.changes;
         self.matched += other.matched;
         self.wasted = self.wasted.saturating_add(other.wasted);
+    }
+
+    fn visits(self) -> usize {
+        self.matched.saturating_add(self.wasted)
     }
 
     fn issues(self) -> usize {
@@ -135,14 +140,19 @@ impl<'r, 't> Aligner<'r, 't> {
     #[inline]
     fn fit_within(&mut self, value: Value, id: Id, outer: Id) -> Value {
         let node = &self.shape[id];
-        if node.sensitive | node.opaque | self.in_opaque | !node.enforced.is_empty() {
+        if self.is_guarded(node) {
             return self.fit_guarded(value, id, outer);
         }
-        if self.is_plainly(value, &node.kind) {
+        if self.is_plain_scalar(value, &node.kind) {
             self.tally.matched += 1;
             return value;
         }
         self.fit_kind(value, id, outer)
+    }
+
+    #[inline(always)]
+    fn is_guarded(&self, node: &Node) -> bool {
+        node.sensitive | node.opaque | self.in_opaque | !node.enforced.is_empty()
     }
 
     #[inline(never)]

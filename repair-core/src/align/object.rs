@@ -53,13 +53,13 @@ impl Aligner<'_, '_> {
         let fields = &open.object.fields;
         let (mut strays, mut next) = (Vec::new(), 0);
         for at in members.range() {
-            let key = self.tree.text(self.tree.member(at).key);
-            let is_named = |field: &Field| field.name.text == key;
+            let key = self.tree.member(at).key;
+            let is_named = |field: &Field| self.tree.is(key, &field.name.text);
             let index =
                 if fields.get(next).is_some_and(is_named) { Some(next) } else { fields.iter().position(is_named) };
             match index.filter(|index| self.slots[open.slots + index] == ABSENT) {
                 Some(index) => {
-                    self.field(at, self.tree.member(at).key, index, open);
+                    self.field(at, key, index, open);
                     next = index + 1;
                 }
                 None => strays.push(at),

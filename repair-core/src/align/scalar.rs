@@ -21,28 +21,10 @@ pub(super) fn is_none_word(text: &str) -> bool {
 }
 
 impl Aligner<'_, '_> {
-    /// The common case, told quickly: a scalar that needs nothing done.
-    #[inline]
-    pub(super) fn is_plainly(&self, value: Value, kind: &Kind) -> bool {
-        match (kind, value) {
-            (Kind::Text { format: None }, Value::String(_)) | (Kind::Bool, Value::Bool(_)) => true,
-            (Kind::Integer { max, .. }, Value::Number(text)) => {
-                self.tree.text(text).parse::<u64>().is_ok_and(|number| u128::from(number) <= *max)
-            }
-            (Kind::Float { .. }, Value::Number(text)) => {
-                text.len() < 30 && self.tree.text(text).bytes().all(|byte| byte <= b'9')
-            }
-            (Kind::Words(words), Value::String(text)) => {
-                words.iter().any(|word| word.name.text == self.tree.text(text))
-            }
-            _ => false,
-        }
-    }
-
     pub(super) fn scalar(&mut self, value: Value, id: Id, outer: Id) -> Value {
         let kind = &self.shape[id].kind;
         let text = match value {
-            _ if self.is_plainly(value, kind) => return self.accepted(value),
+            _ if self.is_plain_scalar(value, kind) => return self.accepted(value),
             Value::Null if matches!(kind, Kind::Null) => return self.accepted(value),
             Value::String(text) | Value::Number(text) | Value::Word(text) => self.tree.text(text).to_owned(),
             _ => return self.mismatch(value, outer),

@@ -105,10 +105,7 @@ impl Aligner<'_, '_> {
         for (failed, attempt) in earlier.iter().filter(|(_, attempt)| attempt.tally.matched > TOLERATED_WASTE / 8) {
             match self.steered_past(trial.value, id, *failed, attempt) {
                 Some(value) => trial.value = value,
-                None => {
-                    let wasted = attempt.tally.matched.saturating_add(attempt.tally.wasted);
-                    trial.tally.wasted = trial.tally.wasted.saturating_add(wasted);
-                }
+                None => trial.tally.wasted = trial.tally.wasted.saturating_add(attempt.tally.visits()),
             }
         }
         for label in self.shape.layers(id).flat_map(|node| &node.labels) {
@@ -138,7 +135,7 @@ impl Aligner<'_, '_> {
             let is_bait = |key: &String| {
                 ours.field(key).is_none() && theirs.field(key).is_some_and(|it| !shape.takes_null(it.shape))
             };
-            let is_worth_it = attempt.tally.matched > TOLERATED_WASTE && matches!(ours.rest, Rest::Dropped);
+            let is_worth_it = attempt.tally.visits() > TOLERATED_WASTE && matches!(ours.rest, Rest::Dropped);
             let key = issues().filter_map(key_of).find(is_bait).filter(|_| is_worth_it)?;
             members.insert(0, Member { key: self.tree.add_text(&key), value: Value::Null });
         }

@@ -133,22 +133,31 @@ impl<'a> Checker<'a> {
     }
 
     /// Runs the rules inside a value.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn visit<T: Repairable>(&mut self, value: &T) {
-        if let Some(gathered) = &mut self.gathered {
-            gathered.extend(value.__scalar().map(Scalar::into_text));
+        if self.gathered.is_some() {
+            self.keep_scalar(value);
         }
         value.__check(self);
     }
 
-    #[inline]
+    #[cold]
+    fn keep_scalar<T: Repairable>(&mut self, value: &T) {
+        self.gathered.iter_mut().for_each(|gathered| gathered.extend(value.__scalar().map(Scalar::into_text)));
+    }
+
+    #[inline(always)]
     pub fn nested<T: Repairable>(&mut self, place: Place, value: &T) {
         if place.sensitive && self.gathered.is_none() {
             let scalars = self.gather(value);
             self.observed.secrets.extend(scalars);
         }
+        if self.gathered.is_some() {
+            self.keep_scalar(value);
+        }
+        // For a type without rules, all of this compiles to nothing.
         let entered = self.enter();
-        self.visit(value);
+        value.__check(self);
         self.leave_place(entered, place);
     }
 
@@ -168,8 +177,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn length<V: Measurable>(&mut self, place: Place, value: Option<&V>, length: Length, message: Message) {
+        let value = value.filter(|value| !value.is_surely_within(length));
         if let Some(size) = value.and_then(V::size).filter(|size| !length.contains(*size)) {
             self.report(place, message, &mut || length.issue(V::UNIT, size));
         }

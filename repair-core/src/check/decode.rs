@@ -6,6 +6,7 @@ use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
+use crate::json::short_number;
 use crate::read::{Member, Tree, Value};
 
 /// Why decoding failed. Without a message, it met a value whose issue is already reported.
@@ -46,16 +47,33 @@ impl<'de> Decoder<'de> {
     }
 
     #[inline]
+    fn short_number(self) -> Option<(u64, usize)> {
+        if let Value::Number(text) = self.value { short_number(self.tree.bytes(text)) } else { None }
+    }
+
+    #[inline]
+    fn unsigned(self) -> Option<u64> {
+        self.short_number().filter(|(_, scale)| *scale == 0).map(|(units, _)| units).or_else(|| self.number())
+    }
+
+    /// Both parts of a short number are exact as floats, so their quotient is rounded rightly.
+    #[inline]
+    fn float(self) -> Option<f64> {
+        const POWERS: [f64; 14] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13];
+        self.short_number().and_then(|(units, scale)| Some(units as f64 / POWERS.get(scale)?)).or_else(|| self.number())
+    }
+
+    #[inline]
     fn members(self, span: crate::read::Span) -> Members<'de> {
         Members { tree: self.tree, rest: self.tree.members(span).iter(), value: Value::Null }
     }
 }
 
 macro_rules! numbers {
-    ($($method:ident $visit:ident)*) => {$(
+    ($read:ident: $($method:ident $visit:ident)*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            match self.number() {
+            match self.$read() {
                 Some(number) => visitor.$visit(number),
                 None => self.deserialize_any(visitor),
             }
@@ -84,9 +102,20 @@ impl<'de> Deserializer<'de> for Decoder<'de> {
     }
 
     numbers! {
-        deserialize_u8 visit_u64 deserialize_u16 visit_u64 deserialize_u32 visit_u64 deserialize_u64 visit_u64
-        deserialize_i8 visit_i64 deserialize_i16 visit_i64 deserialize_i32 visit_i64 deserialize_i64 visit_i64
-        deserialize_u128 visit_u128 deserialize_i128 visit_i128 deserialize_f32 visit_f32 deserialize_f64 visit_f64
+        unsigned: deserialize_u8 visit_u64 deserialize_u16 visit_u64 deserialize_u32 visit_u64 deserialize_u64 visit_u64
+    }
+    numbers! {
+        number: deserialize_i8 visit_i64 deserialize_i16 visit_i64 deserialize_i32 visit_i64 deserialize_i64 visit_i64
+        deserialize_u128 visit_u128 deserialize_i128 visit_i128 deserialize_f32 visit_f32
+    }
+    numbers!(float: deserialize_f64 visit_f64);
+
+    #[inline]
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.value {
+            Value::String(text) => visitor.visit_borrowed_str(self.tree.text(text)),
+            _ => self.deserialize_any(visitor),
+        }
     }
 
     #[inline]
@@ -117,7 +146,7 @@ impl<'de> Deserializer<'de> for Decoder<'de> {
     }
 
     forward_to_deserialize_any! {
-        bool char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier
+        bool char str bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier
     }
 }
 

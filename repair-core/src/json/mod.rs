@@ -9,7 +9,7 @@ use std::fmt::{self, Write};
 
 use serde::ser::{Error, Serialize, Serializer};
 
-pub(crate) use self::numeral::{Numeral, is_number, number_len};
+pub(crate) use self::numeral::{Numeral, is_number, number_len, short_number};
 use crate::issue::{Path, Segment};
 
 #[derive(Clone, Debug, PartialEq)]

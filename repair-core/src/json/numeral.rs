@@ -11,11 +11,14 @@ pub(crate) struct Numeral {
 }
 
 /// The length of the JSON number that `bytes` starts with.
-#[inline]
+#[inline(always)]
 pub(crate) fn number_len(bytes: &[u8]) -> Option<usize> {
     let digits = |from: usize| {
-        let count = bytes.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (count > 0).then_some(from + count)
+        let mut end = from;
+        while bytes.get(end).is_some_and(u8::is_ascii_digit) {
+            end += 1;
+        }
+        (end > from).then_some(end)
     };
     let start = usize::from(bytes.first() == Some(&b'-'));
     let mut end = if bytes.get(start) == Some(&b'0') { start + 1 } else { digits(start)? };
@@ -26,6 +29,20 @@ pub(crate) fn number_len(bytes: &[u8]) -> Option<usize> {
         end = digits(end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-'))))?;
     }
     Some(end)
+}
+
+/// A number of at most 15 digits with no sign or exponent, as `(units, scale)` for `units / 10^scale`.
+#[inline]
+pub(crate) fn short_number(text: &[u8]) -> Option<(u64, usize)> {
+    let (mut units, mut scale) = (0, 0);
+    for (at, byte) in Some(text).filter(|text| text.len() <= 15)?.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => units = units * 10 + u64::from(byte - b'0'),
+            b'.' => scale = text.len() - at - 1,
+            _ => return None,
+        }
+    }
+    Some((units, scale))
 }
 
 pub(crate) fn is_number(text: &str) -> bool {

@@ -48,10 +48,11 @@ impl<T: Repairable> Parser<T> {
             Err(NoAnswer::Other(issue)) => return Reading::refused(issue),
         };
         let mut aligned = aligner.finish();
-        let mut findings = self.setup.findings();
-        list_repairs(&document, &answer, reply, &mut findings);
-        std::mem::swap(&mut findings, &mut aligned.findings);
-        aligned.findings.append(findings);
+        if document.has_surroundings || document.candidates.len() > 1 || answer.parts.iter().any(|part| part.repairs.1 > 0) {
+            let later = std::mem::replace(&mut aligned.findings, self.setup.findings());
+            list_repairs(&document, &answer, reply, &mut aligned.findings);
+            aligned.findings.append(later);
+        }
         self.decode(tree, (answer.source, answer.fitted), aligned, want)
     }
 
@@ -127,12 +128,12 @@ impl<T: Repairable> Parser<T> {
 fn list_repairs(document: &Document, answer: &Answer<'_>, reply: &str, findings: &mut Findings) {
     let mut locator = Locator::new(reply);
     let is_alone = !document.has_surroundings && answer.parts.len() == document.candidates.len();
+    findings.fixes.reserve(1 + document.repairs.len());
     if let Some(first) = answer.parts.first().filter(|_| !is_alone) {
         findings.fixes.push(|| Fix::at_position(FixKind::Surroundings, locator.locate(first.extent.start)));
     }
     for (kept, total) in answer.parts.iter().map(|part| part.repairs.clone()) {
         findings.fixes.total += total - kept.len();
-        findings.fixes.reserve(kept.len());
         for (kind, at) in &document.repairs[kept] {
             findings.fixes.push(|| Fix::at_position(*kind, locator.locate(*at)));
         }

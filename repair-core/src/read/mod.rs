@@ -1,6 +1,7 @@
 //! Text to JSON, tolerantly and in linear time. Knows no types.
 
 mod lookahead;
+mod plain;
 mod prose;
 mod string;
 mod token;
@@ -12,6 +13,8 @@ pub(crate) use self::tree::{Member, Span, Tree, Value};
 pub(crate) use self::value::Fault;
 use self::value::Reader;
 use crate::issue::{Code, Issue, Position};
+
+const LOOK_AHEAD: usize = 512;
 
 /// Reads a list or object that a string holds, with nothing else around it.
 pub(crate) fn read_encoded(tree: &mut Tree<'_>, string: Span, max_depth: usize) -> Option<Value> {
@@ -31,14 +34,27 @@ pub(crate) struct Locator<'a> {
     bytes: &'a [u8],
     at: usize,
     position: Position,
+    /// Up to here from `at`, each byte is one column.
+    plain_until: usize,
 }
 
 impl<'a> Locator<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self { bytes: text.as_bytes(), at: 0, position: Position { line: 1, column: 1 } }
+        Self { bytes: text.as_bytes(), at: 0, position: Position { line: 1, column: 1 }, plain_until: 0 }
     }
 
+    #[inline]
     pub(crate) fn locate(&mut self, offset: usize) -> Position {
+        if (self.at..=self.plain_until).contains(&offset) {
+            self.position.column += offset - self.at;
+        } else {
+            self.count_up_to(offset);
+        }
+        self.at = offset;
+        self.position
+    }
+
+    fn count_up_to(&mut self, offset: usize) {
         if offset < self.at {
             (self.at, self.position) = (0, Position { line: 1, column: 1 });
         }
@@ -49,8 +65,9 @@ impl<'a> Locator<'a> {
                 _ => self.position.column += 1,
             }
         }
-        self.at = offset;
-        self.position
+        let ahead = &self.bytes[offset..self.bytes.len().min(offset + LOOK_AHEAD)];
+        let line = &ahead[..memchr::memchr(b'\n', ahead).unwrap_or(ahead.len())];
+        self.plain_until = offset + if line.is_ascii() { line.len() } else { 0 };
     }
 }
 

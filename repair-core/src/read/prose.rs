@@ -246,17 +246,18 @@ impl Scanner<'_, '_> {
         let reader = &mut self.reader;
         let (start, kept, total) = (reader.at, reader.repairs.kept.len(), reader.repairs.total);
         reader.repairs.room = self.max_fixes;
-        let (value, fault) = match reader.value() {
-            Ok(value) => (value, None),
+        let (value, fault, unread) = match reader.value() {
+            Ok(value) => (value, None, ""),
             Err(fault) => {
+                let unread = reader.rest();
                 reader.at = fault.at;
-                (reader.abandon(), Some(fault))
+                (reader.abandon(), Some(fault), unread)
             }
         };
         let repairs = (kept..reader.repairs.kept.len(), reader.repairs.total - total);
         let is_mended = |(kind, _): &(FixKind, _)| *kind == FixKind::InnerQuote;
         let is_doubtful = match fault {
-            Some(fault) if fault.code == Code::Truncated => repairs.1 > 0 || reader.text[start..].contains('\n'),
+            Some(fault) if fault.code == Code::Truncated => repairs.1 > 0 || fault.is_in_string() && unread.contains('\n'),
             _ => fault.is_some() || reader.repairs.kept[kept..].iter().any(is_mended),
         };
         // Reasoning may break off inside a draft, whose open string then runs on over the closing tag.

@@ -9,18 +9,20 @@ pub(super) const CLOSING_QUOTE: &str = "a closing quote";
 const ESCAPED_QUOTES: &str = "a string that ends in one place only, with \\\" for each quote inside it";
 
 /// The offset of the first quote, backslash or control character, eight bytes at a time.
-#[inline]
-fn plain_len(bytes: &[u8], quote: u8) -> usize {
+#[inline(always)]
+pub(super) fn plain_len(bytes: &[u8], quote: u8) -> usize {
     const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES << 7);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
-        let found = below(word, 0x20) | below(word ^ (ONES * u64::from(quote)), 1) | below(word ^ (ONES * 0x5C), 1);
+    let mut rest = bytes;
+    while let Some((word, after)) = rest.split_first_chunk() {
+        let word = u64::from_le_bytes(*word);
+        let equal = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+        let found = (word.wrapping_sub(ONES * 0x20) | equal(quote) | equal(b'\\')) & !word & (ONES << 7);
         if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
+            return bytes.len() - rest.len() + found.trailing_zeros() as usize / 8;
         }
+        rest = after;
     }
-    words.len() * 8 + tail.iter().take_while(|byte| **byte >= 0x20 && **byte != quote && **byte != b'\\').count()
+    bytes.len() - rest.len() + rest.iter().take_while(|byte| **byte >= 0x20 && **byte != quote && **byte != b'\\').count()
 }
 
 impl Reader<'_, '_> {

@@ -87,6 +87,17 @@ impl<'a> Tree<'a> {
         text.unwrap_or_default()
     }
 
+    /// Quicker than `text`, which must check for the bounds of characters.
+    #[inline(always)]
+    pub(crate) fn bytes(&self, span: Span) -> &[u8] {
+        self.source.as_bytes().get(span.range()).unwrap_or_else(|| self.text(span).as_bytes())
+    }
+
+    #[inline(always)]
+    pub(crate) fn is(&self, span: Span, text: &str) -> bool {
+        span.len() == text.len() && self.bytes(span) == text.as_bytes()
+    }
+
     pub(crate) fn add_text(&mut self, text: &str) -> Span {
         let start = self.source.len() + self.spill.len();
         self.spill.push_str(text);
@@ -105,7 +116,7 @@ impl<'a> Tree<'a> {
 
     pub(crate) fn get(&self, object: Value, key: &str) -> Option<Value> {
         let Value::Object(span) = object else { return None };
-        self.members(span).iter().find(|member| self.text(member.key) == key).map(|member| member.value)
+        self.members(span).iter().find(|member| self.is(member.key, key)).map(|member| member.value)
     }
 
     /// Makes a container of the pending members from `base` on.

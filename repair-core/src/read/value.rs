@@ -39,7 +39,7 @@ pub(super) struct Reader<'t, 'a> {
     pub(super) bytes: &'t [u8],
     pub(super) tree: &'t mut Tree<'a>,
     /// Whether `text` is the tree's source, so that spans may point into it.
-    borrows: bool,
+    pub(super) borrows: bool,
     pub(super) at: usize,
     pub(super) open: Vec<Frame>,
     max_depth: usize,
@@ -57,7 +57,7 @@ impl<'t, 'a> Reader<'t, 'a> {
             borrows: std::ptr::eq(text, tree.source()),
             tree,
             at: 0,
-            open: Vec::new(),
+            open: Vec::with_capacity(8),
             max_depth,
             repairs: Repairs::default(),
             allowance: text.len() * 8 + 4096,
@@ -70,6 +70,9 @@ impl<'t, 'a> Reader<'t, 'a> {
         self.repairs.total += 1;
         if self.repairs.room > 0 {
             self.repairs.room -= 1;
+            if self.repairs.kept.is_empty() {
+                self.repairs.kept.reserve(32);
+            }
             self.repairs.kept.push((kind, at));
         }
     }
@@ -131,7 +134,8 @@ impl<'t, 'a> Reader<'t, 'a> {
                 if let Some(value) = value {
                     self.tree.pending.push(Member { key, value });
                 }
-                if self.has_member(frame, value)? {
+                let last = self.plain_members(frame.is_object, value);
+                if self.has_member(frame, last)? {
                     key = if frame.is_object { self.key()? } else { Span::default() };
                     break;
                 }

@@ -90,7 +90,7 @@ impl<T: Repairable> RepairLoop<T> {
         Err(Ending::config(mistake))
     }
 
-    fn check_caps(&self) -> Result<(), Ending> {
+    pub(super) fn check_caps(&self) -> Result<(), Ending> {
         if self.state.generations >= self.policy.max_attempts {
             let count = match self.state.generations {
                 1 => "1 attempt".into(),

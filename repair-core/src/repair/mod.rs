@@ -175,7 +175,8 @@ impl<T: Repairable> RepairLoop<T> {
     pub fn request(&mut self) -> Result<Request, Error> {
         let next = match (&self.state.ending, &self.state.pending) {
             (Some(ending), _) => Err(ending.clone()),
-            (None, Some((request, _))) => return Ok(request.clone()),
+            // Other votes may have spent the budget while this request waited to be sent again.
+            (None, Some(pending)) => self.check_caps().map(|()| pending.clone()),
             (None, None) => self.next_request(),
         };
         match next {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::number::for_numbers;
-use super::{Number, Scalar, ToNumber, Unit};
+use super::{Length, Number, Scalar, ToNumber, Unit};
 
 #[diagnostic::on_unimplemented(
     message = "this rule needs a number, and `{Self}` is not one",
@@ -32,6 +32,11 @@ pub trait Textual {
 pub trait Measurable {
     const UNIT: Unit;
     fn size(&self) -> Option<usize>;
+
+    /// Spares a count where that is costly.
+    fn is_surely_within(&self, _: Length) -> bool {
+        false
+    }
 }
 
 #[diagnostic::on_unimplemented(
@@ -109,6 +114,11 @@ macro_rules! strings {
             #[inline]
             fn size(&self) -> Option<usize> {
                 Some(self.chars().count())
+            }
+
+            #[inline]
+            fn is_surely_within(&self, length: Length) -> bool {
+                length.contains(self.len()) && length.contains(self.len().div_ceil(4))
             }
         }
 

@@ -22,10 +22,11 @@ pub struct Amount {
 }
 
 /// The denominator is positive.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Ratio(i128, i128);
 
 impl Ratio {
+    #[inline]
     fn add(self, other: Self) -> Option<Self> {
         if self.1 == other.1 {
             return Some(Self(self.0.checked_add(other.0)?, self.1));
@@ -57,7 +58,7 @@ fn rounding(value: f64) -> f64 {
 }
 
 impl From<Number> for Amount {
-    #[inline]
+    #[inline(always)]
     fn from(number: Number) -> Self {
         let value = number.to_f64();
         let cents = || {
@@ -75,15 +76,18 @@ impl Amount {
         Number::Integer(value).into()
     }
 
+    #[inline]
     fn combine(self, other: Self, exact: impl FnOnce(Ratio, Ratio) -> Option<Ratio>, value: f64, error: f64) -> Self {
         let exact = self.exact.zip(other.exact).and_then(|(a, b)| exact(a, b));
         Self { exact, value, error: error + rounding(value), has_float: self.has_float || other.has_float }
     }
 
+    #[inline]
     pub(super) fn plus(self, other: Self) -> Self {
         self.combine(other, Ratio::add, self.value + other.value, self.error + other.error)
     }
 
+    #[inline]
     pub(super) fn negated(self) -> Self {
         let exact = self.exact.and_then(|ratio| Some(Ratio(ratio.0.checked_neg()?, ratio.1)));
         Self { exact, value: -self.value, ..self }
@@ -132,7 +136,17 @@ impl Amount {
     }
 
     /// `None` where NaN leaves no order.
+    #[inline]
     pub(super) fn compare(self, other: Self, tolerance: Option<Self>) -> Option<Ordering> {
+        let is_far_apart = (self.value - other.value).abs() > 1.0 + 2.0 * SLACK * (self.error + other.error);
+        match (self.exact, other.exact) {
+            (Some(a), Some(b)) if tolerance.is_none() && a == b => Some(Ordering::Equal),
+            _ if tolerance.is_none() && is_far_apart => self.value.partial_cmp(&other.value),
+            _ => self.compare_closely(other, tolerance),
+        }
+    }
+
+    fn compare_closely(self, other: Self, tolerance: Option<Self>) -> Option<Ordering> {
         let difference = self.plus(other.negated());
         let near = |limit: Self| difference.magnitude().compare(limit, None).is_some_and(Ordering::is_le);
         if tolerance.is_some_and(near) {

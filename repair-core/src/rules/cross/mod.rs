@@ -56,6 +56,7 @@ pub trait Show {
 impl Add<Self> for Amount {
     type Output = Self;
 
+    #[inline]
     fn add(self, right: Self) -> Outcome<Self> {
         Ok(self.plus(right))
     }
@@ -64,18 +65,21 @@ impl Add<Self> for Amount {
 impl Subtract<Self> for Amount {
     type Output = Self;
 
+    #[inline]
     fn subtract(self, right: Self) -> Outcome<Self> {
         Ok(self.plus(right.negated()))
     }
 }
 
 impl Equate<Self> for Amount {
+    #[inline]
     fn equals(&self, right: &Self, tolerance: Option<Amount>) -> Outcome<bool> {
         Ok(self.compare(*right, tolerance) == Some(Ordering::Equal))
     }
 }
 
 impl Order<Self> for Amount {
+    #[inline]
     fn order(&self, right: &Self, tolerance: Option<Amount>) -> Outcome<Option<Ordering>> {
         Ok(self.compare(*right, tolerance))
     }
