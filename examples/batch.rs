@@ -55,7 +55,8 @@ fn rows(path: &str) -> io::Result<impl Iterator<Item = serde_json::Result<Row>> 
 
 async fn run() -> Outcome {
     let mut arguments = std::env::args().skip(1);
-    let (input, folder) = arguments.next().zip(arguments.next().map(PathBuf::from)).ok_or("usage: batch INPUT OUT_DIR [CONCURRENCY]")?;
+    let (input, folder) =
+        arguments.next().zip(arguments.next().map(PathBuf::from)).ok_or("usage: batch INPUT OUT_DIR [CONCURRENCY]")?;
     let concurrency = arguments.next().map_or(Ok(8), |count| count.parse())?;
 
     // A bad input is found before any call is paid for.
@@ -73,7 +74,8 @@ async fn run() -> Outcome {
     let ledger = folder.join("ledger.jsonl");
     let extractor = extractor().await?.instructions("Extract the person.").observer(Ledger::open(&ledger)?);
     let progress = ProgressBar::new(ids.len() as u64).with_position(ids.intersection(&done).count() as u64);
-    let pending = rows(&input)?.map_while(Result::ok).filter(|row| !done.contains(&row.id)).map(|row| (row.id, row.text));
+    let pending =
+        rows(&input)?.map_while(Result::ok).filter(|row| !done.contains(&row.id)).map(|row| (row.id, row.text));
     let mut results = extractor.batch::<Person>(pending).concurrency(concurrency);
     while let Some((id, result)) = results.next().await {
         let (file, line) = match result {

@@ -36,16 +36,18 @@ fn complete(url: &str, model: &str, request: &Request) -> Result<Reply, ClientEr
     let messages: Vec<_> = [json!({"role": "system", "content": request.system()})].into_iter().chain(turns).collect();
     let body = json!({"model": model, "messages": messages, "max_tokens": request.max_output_tokens()});
     let response = ureq::post(format!("{url}/chat/completions")).send_json(body);
-    let Completion { choices: [choice] } = response.and_then(|mut it| it.body_mut().read_json()).map_err(|error| match error {
-        ureq::Error::StatusCode(status) => ClientError::from_status(status, "the server refused"),
-        other => ClientError::new(ClientErrorKind::Unavailable, other),
-    })?;
+    let Completion { choices: [choice] } =
+        response.and_then(|mut it| it.body_mut().read_json()).map_err(|error| match error {
+            ureq::Error::StatusCode(status) => ClientError::from_status(status, "the server refused"),
+            other => ClientError::new(ClientErrorKind::Unavailable, other),
+        })?;
     let finish = if choice.finish_reason == "length" { Finish::Length } else { Finish::Complete };
     Ok(Reply::text(choice.message.content).with_finish(finish))
 }
 
 fn run() -> Outcome {
-    let [_, url, model] = <[String; 3]>::try_from(Vec::from_iter(std::env::args())).map_err(|_| "usage: blocking URL MODEL")?;
+    let [_, url, model] =
+        <[String; 3]>::try_from(Vec::from_iter(std::env::args())).map_err(|_| "usage: blocking URL MODEL")?;
     let mut repair = RepairLoop::new(Parser::<Person>::new(), "Mira Voss is 34.").max_output_tokens(100);
     let done = loop {
         match complete(&url, &model, &repair.request()?).map(|reply| repair.reply(reply)) {

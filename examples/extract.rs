@@ -22,7 +22,8 @@ async fn run() -> Outcome {
     if words.concat().trim().is_empty() {
         return Err("give a text, such as \"Mira Voss is 34; write to mira@example.com.\"".into());
     }
-    let call = extractor().await?.extract::<Contact>(words.join(" ")).instructions("Extract the contact from the text.");
+    let call =
+        extractor().await?.extract::<Contact>(words.join(" ")).instructions("Extract the contact from the text.");
     let done = call.with_report().await.inspect_err(|error| show(error.report()))?;
     show(&done.report);
     println!("{:#?}", done.value);

@@ -36,7 +36,8 @@ fn simulate(request: &Request) -> Reply {
     let mut rng = fastrand::Rng::with_seed(number * 10 + u64::from(request.attempt()));
     let fault_rate = if number < EXTRACTIONS / 2 { 0.05 } else { 0.45 };
     let confidence = 1.0 - rng.f64() * (0.2 + fault_rate);
-    let mut invoice = json!({"number": format!("INV-{number}"), "items": [{"price": 12.5}], "total": 12.5, "confidence": confidence});
+    let mut invoice =
+        json!({"number": format!("INV-{number}"), "items": [{"price": 12.5}], "total": 12.5, "confidence": confidence});
     match (rng.f64() < fault_rate).then(|| rng.u8(..7)) {
         None => {}
         Some(0..4) => invoice["items"][0]["price"] = format!("about {}", rng.u8(10..15)).into(),
@@ -57,8 +58,11 @@ async fn run() -> Outcome {
         tokio::time::sleep(Duration::from_millis(5)).await;
         Ok(simulate(&request))
     });
-    let alert = Alert::new(50, 0.25, |rate| println!("ALERT: {:.0}% of the last 50 extractions needed repair", rate * 100.0));
-    let extractor = Extractor::new(client.with_model("simulated")).observer(Ledger::open(&ledger)?.keep_failed_cases()).observer(alert);
+    let alert =
+        Alert::new(50, 0.25, |rate| println!("ALERT: {:.0}% of the last 50 extractions needed repair", rate * 100.0));
+    let extractor = Extractor::new(client.with_model("simulated"))
+        .observer(Ledger::open(&ledger)?.keep_failed_cases())
+        .observer(alert);
     for number in 0..EXTRACTIONS {
         let label = if number < EXTRACTIONS / 2 { "prompt-1" } else { "prompt-2" };
         let call = extractor.extract::<Invoice>(format!("Invoice INV-{number}: one lamp, 12.50."));

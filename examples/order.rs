@@ -31,7 +31,8 @@ async fn main() -> Outcome {
         "Here it is: {'items': [{'quantity': 2, 'price': '$9.95'}], 'subtotal': 19.90, 'discount': 50, 'total': 14.90,}",
         r#"{"items": [{"quantity": 2, "price": 9.95}], "subtotal": 19.90, "discount": 5.00, "total": 14.90}"#,
     ]);
-    let done = Extractor::new(client).extract::<Order>("Two mugs for 19.90, less a voucher of 5.").with_report().await?;
+    let done =
+        Extractor::new(client).extract::<Order>("Two mugs for 19.90, less a voucher of 5.").with_report().await?;
     show(&done.report);
     println!("{:#?}", done.value);
     Ok(())

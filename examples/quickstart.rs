@@ -1,3 +1,5 @@
+//! A contact from a text, through OpenAI or a compatible server.
+
 use repair_core::{Extractor, Repairable, client::OpenAi};
 
 /// A person and how to reach them.

@@ -44,9 +44,14 @@ async fn run() -> Outcome {
         match result {
             Ok(done) => {
                 println!("{:?}", done.value);
-                done.report.spans().iter().for_each(|(path, span)| println!("  {path} is {:?}, at {span:?}", &text[span.clone()]));
+                done.report
+                    .spans()
+                    .iter()
+                    .for_each(|(path, span)| println!("  {path} is {:?}, at {span:?}", &text[span.clone()]));
             }
-            Err(error) if error.kind() == ErrorKind::Declined => println!("no receipt, says the model: {}", error.reason()),
+            Err(error) if error.kind() == ErrorKind::Declined => {
+                println!("no receipt, says the model: {}", error.reason())
+            }
             Err(error) if error.kind() == ErrorKind::Transport => return Err(error.into()),
             Err(error) => println!("no receipt that passes the rules: {error}"),
         }

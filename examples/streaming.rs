@@ -17,7 +17,9 @@ struct Person {
 async fn run() -> Outcome {
     let (extractor, start) = (extractor().await?, Instant::now());
     let sample = [("Ann", 7), ("Bo", 52)].map(|(name, age)| Person { name: name.into(), age });
-    let people = extractor.extract_items("Mira is 34, Tomas is 61, Ines is 19 and Kofi is 45.").instructions("List every person.");
+    let people = extractor
+        .extract_items("Mira is 34, Tomas is 61, Ines is 19 and Kofi is 45.")
+        .instructions("List every person.");
     let mut people = people.example("Ann is 7 and Bo is 52.", &sample);
     while let Some(person) = people.next().await {
         println!("{:>5.1} s  {:?}", start.elapsed().as_secs_f32(), person?);
@@ -28,7 +30,9 @@ async fn run() -> Outcome {
         match event? {
             Event::Started { attempt, .. } => println!("\nattempt {attempt}"),
             Event::Partial(partial) => println!("  so far: {partial}"),
-            Event::Failed(attempt) => attempt.issues().into_iter().flatten().for_each(|issue| println!("  issue: {issue}")),
+            Event::Failed(attempt) => {
+                attempt.issues().into_iter().flatten().for_each(|issue| println!("  issue: {issue}"))
+            }
             Event::Done(done) => println!("  valid: {:?}", done.value),
             _ => {}
         }

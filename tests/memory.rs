@@ -8,7 +8,10 @@ static HEAP: PeakAlloc = PeakAlloc;
 
 #[test]
 fn a_million_rows_summarize_in_constant_memory() {
-    let mut record = Rows::new(&include_bytes!("fixtures/ledger-v1.jsonl")[..]).map(Result::unwrap).find(|row| !row.faults.is_empty()).unwrap();
+    let mut record = Rows::new(&include_bytes!("fixtures/ledger-v1.jsonl")[..])
+        .map(Result::unwrap)
+        .find(|row| !row.faults.is_empty())
+        .unwrap();
     let mut summary = Summary::new();
     let mut add = |rows: std::ops::Range<u32>| {
         for row in rows {

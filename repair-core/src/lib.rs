@@ -1,6 +1,55 @@
 //! Typed, validated values from language models, with a bounded repair loop.
+//!
+//! Put rules on a type, and the derive gives its JSON Schema, its validators and its messages. An [`Extractor`] asks a
+//! model for the value, mends what has one reading, and sends the other faults back. An `Ok` value has passed every rule.
+//!
+//! ```
+//! use repair_core::{Extractor, Repairable, Reply, client};
+//!
+//! #[derive(serde::Deserialize, Repairable)]
+//! struct Order {
+//!     #[range(min = 0)]
+//!     subtotal: f64,
+//!     #[cross(discount <= subtotal)]
+//!     discount: f64,
+//! }
+//!
+//! # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), repair_core::Error> {
+//! // A stand-in for a model, which is wrong at first. `client::from_name("openai/gpt-5-mini")` gives a real one.
+//! let model = client::from_fn(|request| async move {
+//!     let discount = if request.attempt() == 1 { 50 } else { 5 };
+//!     Ok(Reply::text(format!("Sure! {{'subtotal': '$20.00', 'discount': {discount}}}")))
+//! });
+//! let order: Order = Extractor::new(model).extract("Two mugs for $20, less a voucher of $5.").await?;
+//! assert_eq!((order.subtotal, order.discount), (20.0, 5.0));
+//! # Ok(()) }
+//! ```
+//!
+//! | to | see |
+//! | --- | --- |
+//! | write rules | [the derive](macro@Repairable) |
+//! | call a model, stream, or run a batch | [`Extractor`], [`client`] |
+//! | read a reply that you already have | [`parse`], [`Parser`] |
+//! | drive the loop yourself, with no async runtime | [`RepairLoop`] |
+//! | validate tool calls in your own agent | [`Tool`] |
+//! | watch the first-pass rate | [`observe`] |
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | `openai`, `anthropic`, `gemini` | HTTP clients |
+//! | `local` | a model in this process; turns on `preserve_order` of `serde_json` |
+//! | `rig` | a client of any rig model; needs Rust 1.95 |
+//! | `json-schema` | schemas known only at run time; turns on `float_roundtrip` of `serde_json` |
+//! | `chrono`, `jiff`, `uuid`, `url`, `rust_decimal` | those crates' types as fields |
+//! | `metrics`, `html` | an observer for the `metrics` crate; the report page |
+//! | `testing` | scripted and recorded clients, and assertions |
 
 mod align;
+#[expect(missing_docs, reason = "public only for the derive's output")]
 mod check;
 pub mod client;
 mod extract;
@@ -12,6 +61,7 @@ pub mod observe;
 mod parser;
 mod read;
 mod repair;
+#[expect(missing_docs, reason = "public only for the derive's output")]
 mod rules;
 mod schema;
 #[cfg(feature = "testing")]
@@ -22,6 +72,7 @@ pub mod testing;
 pub mod __private;
 
 pub use async_trait::async_trait;
+#[cfg_attr(doc, doc = include_str!("attributes.md"))]
 pub use repair_derive::Repairable;
 
 pub use crate::check::Repairable;

@@ -12,7 +12,7 @@ use proc_macro::TokenStream;
 
 /// Derives a type's JSON Schema, validators and messages from one declaration.
 ///
-/// It also implements `schemars::JsonSchema`. The attributes are listed in `repair_core::guide::attributes`.
+/// It also implements `schemars::JsonSchema`.
 #[proc_macro_derive(
     Repairable,
     attributes(

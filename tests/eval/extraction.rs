@@ -49,10 +49,15 @@ pub(crate) async fn run(rows: &Rows, options: &Options) -> Result<String, Failur
     score::table(&rows.tasks, &outcomes)
 }
 
-async fn task<T: Repairable + Serialize + Send>(name: &str, rows: &Rows, options: &Options) -> Result<Vec<Outcome>, Failure> {
+async fn task<T: Repairable + Serialize + Send>(
+    name: &str,
+    rows: &Rows,
+    options: &Options,
+) -> Result<Vec<Outcome>, Failure> {
     let all = tasks::rows(&rows.tasks, name)?;
     let examples = if options.examples { tasks::examples(&all)? } else { Vec::new() };
-    let extractor = Extractor::new(rows.client()).instructions(INSTRUCTION).temperature(0.0).max_output_tokens(FIRST_LIMIT);
+    let extractor =
+        Extractor::new(rows.client()).instructions(INSTRUCTION).temperature(0.0).max_output_tokens(FIRST_LIMIT);
     let extractor = if options.text { extractor.mode(Mode::Text) } else { extractor };
     let mut outcomes = Vec::new();
     for row in rows.chosen(&all)?.iter().progress() {

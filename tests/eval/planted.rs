@@ -30,16 +30,21 @@ pub(crate) async fn run(rows: &Rows) -> Result<String, Failure> {
     task::<plain::Restaurant>(place, "name", rows, &mut counts).await?;
     task::<plain::Booking>(booking, "party_size", rows, &mut counts).await?;
 
-    let mut table = format!("| feedback | {} | gold in all | 95% interval | valid | tokens a call |\n|", FAULTS.join(" | "));
+    let mut table =
+        format!("| feedback | {} | gold in all | 95% interval | valid | tokens a call |\n|", FAULTS.join(" | "));
     table += &" --- |".repeat(9);
     for (form, name) in FORMS.into_iter().enumerate() {
-        let cells: Vec<_> = (0..FAULTS.len()).map(|fault| counts.get(&(form, fault)).copied().unwrap_or_default()).collect();
+        let cells: Vec<_> =
+            (0..FAULTS.len()).map(|fault| counts.get(&(form, fault)).copied().unwrap_or_default()).collect();
         let sum = |of: fn(&Count) -> u64| cells.iter().map(of).sum::<u64>();
         let (cases, gold) = (sum(|count| count.cases), sum(|count| count.gold));
         let (low, high) = wilson(gold, cases);
         let by_fault: Vec<_> = cells.iter().map(|count| format!("{} of {}", count.gold, count.cases)).collect();
         let (valid, tokens) = (sum(|count| count.valid), sum(|count| count.tokens) / cases.max(1));
-        table += &format!("\n| {name} | {} | {gold} of {cases} | {low:.0}% to {high:.0}% | {valid} | {tokens} |", by_fault.join(" | "));
+        table += &format!(
+            "\n| {name} | {} | {gold} of {cases} | {low:.0}% to {high:.0}% | {valid} | {tokens} |",
+            by_fault.join(" | ")
+        );
     }
     Ok(table)
 }
@@ -61,18 +66,28 @@ fn faulty<T: Repairable + Serialize>(row: &Row, field: &str, value: &Value) -> R
     let in_order = serde_json::to_string(&T::deserialize(&row.gold)?)?;
     let mut members: Vec<_> = row.gold.iter().filter(|(name, _)| *name != field || !value.is_null()).collect();
     members.sort_by_key(|(name, _)| in_order.find(&format!("\"{name}\":")));
-    let members = members.into_iter().map(|(name, gold)| format!("\"{name}\": {}", if name == field { value } else { gold }));
+    let members =
+        members.into_iter().map(|(name, gold)| format!("\"{name}\": {}", if name == field { value } else { gold }));
     Ok(format!("{{{}}}", members.collect::<Vec<_>>().join(", ")))
 }
 
-async fn task<T: Repairable + Serialize>(name: &str, field: &str, rows: &Rows, counts: &mut Counts) -> Result<(), Failure> {
+async fn task<T: Repairable + Serialize>(
+    name: &str,
+    field: &str,
+    rows: &Rows,
+    counts: &mut Counts,
+) -> Result<(), Failure> {
     let (all, client) = (tasks::rows(&rows.tasks, name)?, rows.client());
     for row in rows.chosen(&all)?.iter().progress() {
         for (fault, value) in (0..FAULTS.len()).filter_map(|fault| Some((fault, planted(fault, row, field)?))) {
-            for (form, feedback) in [Feedback::List, Feedback::List, Feedback::Inline, Feedback::Fields].into_iter().enumerate() {
+            for (form, feedback) in
+                [Feedback::List, Feedback::List, Feedback::Inline, Feedback::Fields].into_iter().enumerate()
+            {
                 let repair = RepairLoop::new(Parser::<T>::new(), &row.text).capabilities(client.capabilities());
-                let repair = repair.instructions(INSTRUCTION).temperature(0.0).max_output_tokens(FIRST_LIMIT).feedback(feedback);
-                let mut repair = if form == 0 { repair.feedback_wording(|_| "Invalid, try again.".into()) } else { repair };
+                let repair =
+                    repair.instructions(INSTRUCTION).temperature(0.0).max_output_tokens(FIRST_LIMIT).feedback(feedback);
+                let mut repair =
+                    if form == 0 { repair.feedback_wording(|_| "Invalid, try again.".into()) } else { repair };
                 if repair.reply(Reply::text(faulty::<T>(row, field, &value)?)).is_some() {
                     return Err(format!("the fault planted in {} breaks no rule", row.id).into());
                 }

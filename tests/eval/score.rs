@@ -51,14 +51,25 @@ const MEASURES: [(&str, bool); 9] = [
 fn parts(outcome: &Outcome, row: &Row) -> [(u64, u64); 9] {
     let count = |stated: bool| {
         let fields = row.gold.iter().filter(|(_, gold)| is_stated(gold) == stated);
-        let is_right = |(name, gold): (&String, _)| outcome.value.as_ref().is_some_and(|value| is_same(&value[name], gold));
+        let is_right =
+            |(name, gold): (&String, _)| outcome.value.as_ref().is_some_and(|value| is_same(&value[name], gold));
         (fields.clone().filter(|field| is_right(*field)).count() as u64, fields.count() as u64)
     };
     let (stated, unstated, valid) = (count(true), count(false), u64::from(outcome.value.is_some()));
     let (right, all) = (stated.0 + unstated.0, stated.1 + unstated.1);
     let at_once = valid * u64::from(outcome.calls == 1);
     let Outcome { calls, tokens, .. } = *outcome;
-    [(at_once, 1), (valid, 1), (right, all), stated, unstated, ((right == all).into(), 1), (calls, valid), (tokens, valid), (tokens, right)]
+    [
+        (at_once, 1),
+        (valid, 1),
+        (right, all),
+        stated,
+        unstated,
+        ((right == all).into(), 1),
+        (calls, valid),
+        (tokens, valid),
+        (tokens, right),
+    ]
 }
 
 fn ratio(parts: impl Iterator<Item = (u64, u64)>) -> f64 {
@@ -89,7 +100,10 @@ pub(crate) fn table(folder: &Path, outcomes: &[Outcome]) -> Result<String, Failu
     for name in NAMES {
         let rows = tasks::rows(folder, name)?;
         let scored = outcomes.iter().filter(|outcome| outcome.task == name).map(|outcome| {
-            let row = rows.iter().find(|row| row.id == outcome.id).ok_or_else(|| format!("{name} has no row {}", outcome.id))?;
+            let row = rows
+                .iter()
+                .find(|row| row.id == outcome.id)
+                .ok_or_else(|| format!("{name} has no row {}", outcome.id))?;
             Ok(parts(outcome, row))
         });
         by_task.push(scored.collect::<Result<Vec<_>, Failure>>()?);
@@ -115,7 +129,13 @@ pub(crate) fn table(folder: &Path, outcomes: &[Outcome]) -> Result<String, Failu
             bootstrap(&column)
         };
         let tasks: Vec<_> = by_task.iter().map(|rows| show(ratio(rows.iter().map(|row| row[index])))).collect();
-        table += &format!("\n| {name} | {} | {} to {} | {} |", show(ratio(column.into_iter())), show(low), show(high), tasks.join(" | "));
+        table += &format!(
+            "\n| {name} | {} | {} to {} | {} |",
+            show(ratio(column.into_iter())),
+            show(low),
+            show(high),
+            tasks.join(" | ")
+        );
     }
     Ok(table)
 }

@@ -2,6 +2,9 @@
 
 #![expect(missing_docs, reason = "a doc comment on a type here would change its schema")]
 
+#[cfg(doctest)]
+mod manual;
+pub mod orders;
 pub mod scenarios;
 pub mod server;
 pub mod types;

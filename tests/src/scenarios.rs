@@ -24,8 +24,14 @@ pub struct Scenario {
     pub withholds: &'static [&'static str],
 }
 
-const PLAIN: Scenario =
-    Scenario { name: "valid", mode: Mode::Schema, answers: &[Answer::Text(VALID)], outcome: Ok(1), sends: &[INPUT], withholds: &[] };
+const PLAIN: Scenario = Scenario {
+    name: "valid",
+    mode: Mode::Schema,
+    answers: &[Answer::Text(VALID)],
+    outcome: Ok(1),
+    sends: &[INPUT],
+    withholds: &[],
+};
 
 pub const SCENARIOS: [Scenario; 9] = [
     PLAIN,
@@ -56,7 +62,12 @@ pub const SCENARIOS: [Scenario; 9] = [
         ..PLAIN
     },
     Scenario { name: "refused", answers: &[Answer::Refused("I will not.")], outcome: Err(ErrorKind::Refused), ..PLAIN },
-    Scenario { name: "rate-limited", answers: &[Answer::RateLimited, Answer::Text(VALID)], withholds: &["slow down"], ..PLAIN },
+    Scenario {
+        name: "rate-limited",
+        answers: &[Answer::RateLimited, Answer::Text(VALID)],
+        withholds: &["slow down"],
+        ..PLAIN
+    },
     Scenario {
         name: "tool call",
         mode: Mode::Tool,
@@ -95,7 +106,11 @@ impl Scenario {
         let label = format!("{label}, {}: {played:#?}", self.name);
         let report = match (&played.result, self.outcome) {
             (Ok(done), Ok(attempts)) => {
-                assert_eq!((&*done.value.name, done.value.age, done.report.attempts().len()), ("Zoë Voss", 34, attempts), "{label}");
+                assert_eq!(
+                    (&*done.value.name, done.value.age, done.report.attempts().len()),
+                    ("Zoë Voss", 34, attempts),
+                    "{label}"
+                );
                 &done.report
             }
             (Err(error), Err(kind)) => {
@@ -105,7 +120,11 @@ impl Scenario {
             _ => panic!("{label}"),
         };
         let (usage, calls) = (report.usage(), report.attempts().len() as u64);
-        assert_eq!((usage.input_tokens(), usage.output_tokens()), (INPUT_TOKENS * calls, OUTPUT_TOKENS * calls), "{label}");
+        assert_eq!(
+            (usage.input_tokens(), usage.output_tokens()),
+            (INPUT_TOKENS * calls, OUTPUT_TOKENS * calls),
+            "{label}"
+        );
         assert_eq!(played.requests.len(), self.answers.len(), "{label}");
         let last = &played.requests[self.answers.len() - 1].text;
         self.sends.iter().for_each(|text| assert!(last.contains(text), "{text} is missing in {label}"));

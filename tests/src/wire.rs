@@ -129,10 +129,10 @@ fn chat(answer: Answer<'_>) -> Value {
 
 fn chat_events(answer: Answer<'_>) -> Vec<Value> {
     let whole = chat(answer);
-    let chunk = |choices: Value, usage: &Value| {
-        json!({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": choices, "usage": usage})
+    let chunk = |choices: Value, usage: &Value| json!({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": choices, "usage": usage});
+    let step = |delta: Value, finish: &Value| {
+        chunk(json!([{"index": 0, "delta": delta, "finish_reason": finish}]), &Value::Null)
     };
-    let step = |delta: Value, finish: &Value| chunk(json!([{"index": 0, "delta": delta, "finish_reason": finish}]), &Value::Null);
     let first = match answer {
         Answer::Call(_) => json!({"tool_calls": [{"index": 0, "id": "call_7", "function": {"name": "Contact"}}]}),
         Answer::Reasoned(_) => json!({"reasoning_content": "hm"}),
@@ -148,12 +148,17 @@ fn chat_events(answer: Answer<'_>) -> Vec<Value> {
 }
 
 fn response(answer: Answer<'_>) -> Value {
-    let said = |part| json!({"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": [part]});
+    let said =
+        |part| json!({"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": [part]});
     let text = said(json!({"type": "output_text", "text": answer.payload(), "annotations": []}));
     let output = match answer {
         Answer::Refused(words) => json!([said(json!({"type": "refusal", "refusal": words}))]),
-        Answer::Call(text) => json!([{"type": "function_call", "call_id": "call_7", "name": "Contact", "arguments": text}]),
-        Answer::Reasoned(_) => json!([{"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": "x"}, text]),
+        Answer::Call(text) => {
+            json!([{"type": "function_call", "call_id": "call_7", "name": "Contact", "arguments": text}])
+        }
+        Answer::Reasoned(_) => {
+            json!([{"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": "x"}, text])
+        }
         _ => json!([text]),
     };
     let is_cut = matches!(answer, Answer::Cut(_));
@@ -193,7 +198,9 @@ fn message(answer: Answer<'_>) -> Value {
     let (content, stop) = match answer {
         Answer::Cut(_) => (json!([text]), "max_tokens"),
         Answer::Refused(_) => (json!([]), "refusal"),
-        Answer::Call(text) => (json!([{"type": "tool_use", "id": "call_7", "name": "Contact", "input": arguments(text)}]), "tool_use"),
+        Answer::Call(text) => {
+            (json!([{"type": "tool_use", "id": "call_7", "name": "Contact", "input": arguments(text)}]), "tool_use")
+        }
         Answer::Reasoned(_) => (json!([{"type": "thinking", "thinking": "hm", "signature": "x"}, text]), "end_turn"),
         _ => (json!([text]), "end_turn"),
     };
@@ -222,7 +229,8 @@ fn message_events(answer: Answer<'_>) -> Vec<Value> {
             _ => vec![json!({"type": "thinking_delta", "thinking": "hm"})],
         };
         events.push(json!({"type": "content_block_start", "index": index, "content_block": empty}));
-        events.extend(deltas.iter().map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})));
+        events
+            .extend(deltas.iter().map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})));
         events.push(json!({"type": "content_block_stop", "index": index}));
     }
     let delta = json!({"stop_reason": whole["stop_reason"], "stop_details": whole["stop_details"]});
@@ -236,11 +244,16 @@ fn generated(answer: Answer<'_>) -> Value {
     let candidate = match answer {
         Answer::Cut(text) => said(json!([{"text": text}]), "MAX_TOKENS"),
         Answer::Refused(words) => json!({"finishReason": "SAFETY", "finishMessage": words}),
-        Answer::Call(text) => said(json!([{"functionCall": {"id": "call_7", "name": "Contact", "args": arguments(text)}}]), "STOP"),
-        Answer::Reasoned(text) => said(json!([{"text": "hm", "thought": true}, {"text": text, "thoughtSignature": "eA=="}]), "STOP"),
+        Answer::Call(text) => {
+            said(json!([{"functionCall": {"id": "call_7", "name": "Contact", "args": arguments(text)}}]), "STOP")
+        }
+        Answer::Reasoned(text) => {
+            said(json!([{"text": "hm", "thought": true}, {"text": text, "thoughtSignature": "eA=="}]), "STOP")
+        }
         _ => said(json!([{"text": answer.payload()}]), "STOP"),
     };
-    let usage = json!({"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS - 10, "thoughtsTokenCount": 10});
+    let usage =
+        json!({"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS - 10, "thoughtsTokenCount": 10});
     json!({"candidates": [candidate], "usageMetadata": usage})
 }
 

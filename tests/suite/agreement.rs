@@ -14,7 +14,22 @@ const ROUNDS: u64 = 600;
 
 fn scalar(rng: &mut Rng) -> Value {
     let numbers = [-129, -1, 0, 1, 2, 5, 6, 9, 10, 100, 101, 120, 121, 255, 256, 999, 1000, 1_i64 << 32];
-    let words = ["", " ", "a", "1234", "AB1", "7", "aisle", "Off", "nothing", "low", "a@b.io", "https://a.io", "2024-03-05", "日本語です"];
+    let words = [
+        "",
+        " ",
+        "a",
+        "1234",
+        "AB1",
+        "7",
+        "aisle",
+        "Off",
+        "nothing",
+        "low",
+        "a@b.io",
+        "https://a.io",
+        "2024-03-05",
+        "日本語です",
+    ];
     match rng.u8(..10) {
         0 => Value::Null,
         1 => rng.bool().into(),

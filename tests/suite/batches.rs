@@ -15,7 +15,9 @@ fn inputs(count: usize) -> impl Iterator<Item = (String, String)> + Send {
 }
 
 /// A client that takes 100 ms, and the times at which its calls began.
-fn timed(answer: impl Fn(&Request, usize) -> Result<Reply, ClientError> + Send + Sync + 'static) -> (Extractor, Arc<Mutex<Vec<u128>>>) {
+fn timed(
+    answer: impl Fn(&Request, usize) -> Result<Reply, ClientError> + Send + Sync + 'static,
+) -> (Extractor, Arc<Mutex<Vec<u128>>>) {
     let (start, times) = (Instant::now(), Arc::<Mutex<Vec<u128>>>::default());
     let log = Arc::clone(&times);
     let client = from_fn(move |request| {
@@ -47,7 +49,10 @@ async fn every_id_gets_one_result_and_settings_apply_to_each() {
         id => Ok(Reply::text(aged(id))),
     });
     let batch = extractor.batch::<Person>(inputs(200)).concurrency(16).max_attempts(1).transport_retries(9);
-    let results: Vec<_> = batch.map(|(id, result)| (id.parse().unwrap(), result.map(|it| it.age).map_err(|it| it.kind()))).collect().await;
+    let results: Vec<_> = batch
+        .map(|(id, result)| (id.parse().unwrap(), result.map(|it| it.age).map_err(|it| it.kind())))
+        .collect()
+        .await;
     let wanted = (0..200).map(|id: u8| match id {
         _ if id.is_multiple_of(10) => (id, Err(ErrorKind::Transport)),
         121.. => (id, Err(ErrorKind::Exhausted)),

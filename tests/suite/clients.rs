@@ -78,14 +78,19 @@ async fn errors_are_told_apart() {
 #[tokio::test]
 async fn a_key_reaches_no_error_and_no_debug_output() {
     for wire in Wire::ALL {
-        let server = Server::start([Canned::json(401, &json!({"error": {"message": format!("Bad key {KEY}.")}}))]).await;
+        let server =
+            Server::start([Canned::json(401, &json!({"error": {"message": format!("Bad key {KEY}.")}}))]).await;
         let extractor = Extractor::new(wire.client(&server.url));
         let error = extractor.extract::<Contact>(INPUT).await.unwrap_err();
         let shown = format!("{error} {error:?} {extractor:?}");
         assert!(shown.contains("Bad key") && !shown.contains(KEY), "{shown}");
     }
     let url = format!("https://user:{KEY}@example.com/?key={KEY}");
-    let clients = (OpenAi::new(&url, "m").api_key(KEY), Anthropic::new(&url, "m").api_key(KEY), Gemini::new(&url, "m").header("k", KEY));
+    let clients = (
+        OpenAi::new(&url, "m").api_key(KEY),
+        Anthropic::new(&url, "m").api_key(KEY),
+        Gemini::new(&url, "m").header("k", KEY),
+    );
     assert!(!format!("{clients:?}").contains(KEY));
 }
 
@@ -97,12 +102,15 @@ async fn extra_headers_and_fields_are_sent_and_the_response_is_capped() {
     assert_eq!(error.reason(), "the response is over 50 bytes");
     let request = &server.received()[0];
     let config = &request.body["generationConfig"];
-    assert!(request.headers["x-team"] == "a" && config["seed"] == 1 && config["responseMimeType"] == "application/json");
+    assert!(
+        request.headers["x-team"] == "a" && config["seed"] == 1 && config["responseMimeType"] == "application/json"
+    );
 }
 
 #[tokio::test]
 async fn files_are_kept_across_attempts() {
-    let input = Input::from("A card.").attach(Media::new("image/png", *b"png")).attach(Media::new("application/pdf", *b"pdf"));
+    let input =
+        Input::from("A card.").attach(Media::new("image/png", *b"png")).attach(Media::new("application/pdf", *b"pdf"));
     for wire in Wire::ALL {
         let server = Server::start([TOO_OLD, VALID].map(|text| wire.respond(Answer::Text(text), false))).await;
         Extractor::new(wire.client(&server.url)).extract::<Contact>(input.clone()).await.unwrap();
@@ -124,8 +132,27 @@ async fn a_stream_that_breaks_off_is_a_failure_of_transport() {
     }
 }
 
+/// The environment cannot be changed safely in a running program, so the test runs itself again without one.
+#[test]
+fn a_missing_key_names_its_variable() {
+    if std::env::var_os("WITHOUT_KEYS").is_none() {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        let output =
+            again.arg("a_missing_key_names_its_variable").env_clear().env("WITHOUT_KEYS", "1").output().unwrap();
+        let said = String::from_utf8_lossy(&output.stdout);
+        return assert!(said.contains(" 1 passed"), "{said}");
+    }
+    for provider in ["openai", "anthropic", "gemini", "openrouter", "groq", "deepseek"] {
+        let error = from_name(&format!("{provider}/m")).err().unwrap();
+        assert!(error.to_string().contains(&format!("{}_API_KEY", provider.to_uppercase())), "{error}");
+    }
+    assert_eq!(OpenAi::from_env().unwrap_err().to_string(), "set OPENAI_API_KEY to your API key");
+}
+
 #[test]
 fn a_name_picks_a_client_or_says_what_is_wrong() {
     assert_eq!(from_name("ollama/library/llama3.2").unwrap().model(), Some("library/llama3.2"));
-    assert!(from_name("gpt-5").err().unwrap().to_string().starts_with("expected provider/model with openai, anthropic"));
+    assert!(
+        from_name("gpt-5").err().unwrap().to_string().starts_with("expected provider/model with openai, anthropic")
+    );
 }

@@ -88,7 +88,9 @@ fn a_long_sum_holds_and_a_cent_off_does_not() {
         let rows: Vec<_> = (0..rng.usize(1..300)).map(|_| (rng.u64(..100_000), rng.u32(1..20))).collect();
         let cents: u64 = rows.iter().map(|(price, quantity)| price * u64::from(*quantity)).sum();
         let item = |&(price, quantity): &(u64, u32)| Item { name: "n".into(), quantity, price: price as f64 / 100.0 };
-        let holds = |cents| validate(&Basket { items: rows.iter().map(item).collect(), subtotal: cents as f64 / 100.0 }).is_ok();
+        let holds = |cents| {
+            validate(&Basket { items: rows.iter().map(item).collect(), subtotal: cents as f64 / 100.0 }).is_ok()
+        };
         assert!(holds(cents) && !holds(cents + 1), "{rows:?}");
     }
 }
@@ -113,7 +115,10 @@ fn tolerance_decimals_and_single_floats() {
 
 #[test]
 fn integers_never_wrap_truncate_or_panic() {
-    assert_eq!(issues::<Integers>(r#"{"a": 7, "b": 14, "difference": -7, "ratio": 0.5, "huge": 18446744073709551615}"#), "");
+    assert_eq!(
+        issues::<Integers>(r#"{"a": 7, "b": 14, "difference": -7, "ratio": 0.5, "huge": 18446744073709551615}"#),
+        ""
+    );
     let by_zero = issues::<Integers>(r#"{"a": 7, "b": 0, "difference": 7, "ratio": 0, "huge": 1}"#);
     assert!(by_zero.starts_with("ratio: ") && by_zero.contains("division by zero"), "{by_zero}");
 }
@@ -122,12 +127,17 @@ fn integers_never_wrap_truncate_or_panic() {
 fn none_is_unknown_and_only_false_fails() {
     assert_eq!(issues::<Optional>(r#"{"minAge": 9, "phone": "1"}"#), "");
     let both = issues::<Optional>(r#"{"minAge": 9, "maxAge": 3}"#);
-    assert!(both.starts_with("minAge: must satisfy minAge <= maxAge, got minAge = 9, maxAge = 3\ngive a phone or an email"), "{both}");
+    assert!(
+        both.starts_with("minAge: must satisfy minAge <= maxAge, got minAge = 9, maxAge = 3\ngive a phone or an email"),
+        "{both}"
+    );
 }
 
 #[test]
 fn strings_and_dates() {
-    let trip = |to, end| format!(r#"{{"from": "A", "to": "{to}", "class": "first", "seats": 1, "start": "2024-03-05", "end": "{end}"}}"#);
+    let trip = |to, end| {
+        format!(r#"{{"from": "A", "to": "{to}", "class": "first", "seats": 1, "start": "2024-03-05", "end": "{end}"}}"#)
+    };
     assert_eq!(issues::<Trip>(&trip("B", "2024-04-04")), "");
     assert!(issues::<Trip>(&trip("A", "2024-04-04")).contains(r#"from = "A", to = "A""#));
     assert!(issues::<Trip>(&trip("B", "2024-03-04")).starts_with("end: must satisfy end >= start"));

@@ -9,13 +9,25 @@ use serde_json::{Value, json};
 use crate::shapes::{Adjacent, Containers, External, Flat, Foreign, Untagged};
 
 const DIALECTS: [Dialect; 4] = [Dialect::OpenAi, Dialect::Anthropic, Dialect::Gemini, Dialect::Grammar];
-const SHAPE_KEYWORDS: [&str; 10] =
-    ["type", "description", "properties", "required", "additionalProperties", "items", "anyOf", "enum", "$ref", "$defs"];
+const SHAPE_KEYWORDS: [&str; 10] = [
+    "type",
+    "description",
+    "properties",
+    "required",
+    "additionalProperties",
+    "items",
+    "anyOf",
+    "enum",
+    "$ref",
+    "$defs",
+];
 
 fn subschemas(schema: &Value) -> Vec<&Value> {
-    let named = ["properties", "$defs"].into_iter().filter_map(|key| schema[key].as_object()).flat_map(|all| all.values());
+    let named =
+        ["properties", "$defs"].into_iter().filter_map(|key| schema[key].as_object()).flat_map(|all| all.values());
     let listed = ["anyOf", "prefixItems"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
-    let single = ["items", "additionalProperties"].map(|key| &schema[key]).into_iter().filter(|inner| inner.is_object());
+    let single =
+        ["items", "additionalProperties"].map(|key| &schema[key]).into_iter().filter(|inner| inner.is_object());
     [schema].into_iter().chain(named.chain(listed).chain(single).flat_map(subschemas)).collect()
 }
 
@@ -30,12 +42,14 @@ fn assert_acceptable<T: Repairable>(strict_in: [bool; 2]) {
         for node in subschemas(&root) {
             let keywords = node.as_object().unwrap();
             let is_tuple_keyword = |key: &str| keywords.contains_key("prefixItems") && key.ends_with("Items");
-            let is_allowed = |key: &String| SHAPE_KEYWORDS.contains(&key.as_str()) || key == "format" || is_tuple_keyword(key);
+            let is_allowed =
+                |key: &String| SHAPE_KEYWORDS.contains(&key.as_str()) || key == "format" || is_tuple_keyword(key);
             assert!(keywords.keys().all(is_allowed), "{name} in {dialect}: {node}");
             assert!(!keywords.contains_key("$ref") || keywords.len() == 1, "{name} in {dialect}: {node}");
             if is_hosted && is_strict && node["type"] == "object" {
                 assert_eq!(node["additionalProperties"], false, "{name} in {dialect}");
-                let counts = (node["required"].as_array().unwrap().len(), node["properties"].as_object().unwrap().len());
+                let counts =
+                    (node["required"].as_array().unwrap().len(), node["properties"].as_object().unwrap().len());
                 assert!(dialect != Dialect::OpenAi || counts.0 == counts.1, "{name}: {node}");
             }
         }
@@ -59,7 +73,12 @@ fn every_type_is_acceptable_in_every_dialect() {
     ];
     expressible.iter().for_each(|check| check([true, true]));
     assert_acceptable::<Outline>([true, false]);
-    for check in [assert_acceptable::<Scores>, assert_acceptable::<External>, assert_acceptable::<Containers>, assert_acceptable::<Value>] {
+    for check in [
+        assert_acceptable::<Scores>,
+        assert_acceptable::<External>,
+        assert_acceptable::<Containers>,
+        assert_acceptable::<Value>,
+    ] {
         check([false, false]);
     }
 }
@@ -75,15 +94,22 @@ fn value_rules_are_words_and_keywords_only_on_request() {
 
 #[tokio::test]
 async fn what_the_dialect_asked_for_is_mapped_back_and_is_no_fix() {
-    let ticket = json!({"ticketId": 1, "priority": "low", "isUrgent": false, "tags": null, "dueDate": null, "hoursSpent": null});
-    let server = Server::start([Wire::Chat.respond(Answer::Text(&json!({"value": [ticket]}).to_string()), false)]).await;
-    let done = Extractor::new(Wire::Chat.client(&server.url)).extract::<Vec<Ticket>>("A ticket.").with_report().await.unwrap();
+    let ticket =
+        json!({"ticketId": 1, "priority": "low", "isUrgent": false, "tags": null, "dueDate": null, "hoursSpent": null});
+    let server =
+        Server::start([Wire::Chat.respond(Answer::Text(&json!({"value": [ticket]}).to_string()), false)]).await;
+    let done =
+        Extractor::new(Wire::Chat.client(&server.url)).extract::<Vec<Ticket>>("A ticket.").with_report().await.unwrap();
     assert_eq!((done.value[0].tags.len(), done.report.attempts()[0].fixes()), (0, &[][..]));
 }
 
 #[tokio::test]
 async fn a_type_that_anthropic_cannot_express_steps_down_without_a_call() {
     let server = Server::start([Wire::Anthropic.respond(Answer::Text(r#"{"ann": 3}"#), false)]).await;
-    let done = Extractor::new(Wire::Anthropic.client(&server.url)).extract::<Scores>("Ann has 3.").with_report().await.unwrap();
+    let done = Extractor::new(Wire::Anthropic.client(&server.url))
+        .extract::<Scores>("Ann has 3.")
+        .with_report()
+        .await
+        .unwrap();
     assert_eq!((done.value["ann"], done.report.step_downs().len(), server.received().len()), (3, 1, 1));
 }

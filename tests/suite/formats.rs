@@ -10,7 +10,9 @@ use crate::support::*;
 #[test]
 fn a_ledger_of_version_1() {
     let (path, mut outcomes) = (fixture("ledger-v1.jsonl"), Vec::new());
-    for (record, line) in Ledger::read(&path).unwrap().map(Result::unwrap).zip(std::fs::read_to_string(&path).unwrap().lines()) {
+    for (record, line) in
+        Ledger::read(&path).unwrap().map(Result::unwrap).zip(std::fs::read_to_string(&path).unwrap().lines())
+    {
         let (read, stored) = (json!(record), line.parse::<Value>().unwrap());
         stored.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(read[field], *value, "{field}"));
         outcomes.push(record.outcome);
@@ -23,7 +25,10 @@ fn a_ledger_of_version_1() {
 async fn a_recording_of_version_1() {
     let replay = Replay::open(fixture("recording-v1.jsonl")).unwrap();
     assert_eq!((replay.model(), replay.capabilities().default_mode()), (Some("small"), Mode::Schema));
-    let call = Extractor::new(replay).extract::<Person>(TEXT).prompt_wording(|_| "JSON.".into()).feedback_wording(|_| "Again.".into());
+    let call = Extractor::new(replay)
+        .extract::<Person>(TEXT)
+        .prompt_wording(|_| "JSON.".into())
+        .feedback_wording(|_| "Again.".into());
     let done = call.feedback(repair_core::Feedback::List).with_report().await.unwrap();
     assert_eq!((done.value, done.report.usage().total_tokens(), done.report.step_downs().len()), (mira(), 50, 1));
 }
@@ -42,7 +47,8 @@ fn a_later_version_is_refused_by_name() {
     let (file, text) = (tempfile::NamedTempFile::new().unwrap(), r#"{"version":99}"#);
     std::fs::write(file.path(), text).unwrap();
     let row = Rows::new(text.as_bytes()).next().unwrap();
-    for error in [row.unwrap_err(), Replay::open(file.path()).unwrap_err(), Calibration::load(file.path()).unwrap_err()] {
+    for error in [row.unwrap_err(), Replay::open(file.path()).unwrap_err(), Calibration::load(file.path()).unwrap_err()]
+    {
         assert!(error.to_string().contains("version 99"), "{error}");
     }
 }

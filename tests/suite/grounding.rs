@@ -78,12 +78,18 @@ fn matching_takes_whole_words_and_numbers_only() {
 #[tokio::test]
 async fn or_none_drops_what_is_not_stated_and_the_report_has_the_spans() {
     let input = "Four guests in Zürich, with a smoking room.";
-    let (extractor, _) = scripted([r#"{"guests": 4, "seats": 2, "city": "zürich", "facilities": ["pool", "smoking_room"]}"#]);
+    let (extractor, _) =
+        scripted([r#"{"guests": 4, "seats": 2, "city": "zürich", "facilities": ["pool", "smoking_room"]}"#]);
     let done = extractor.extract::<Booking>(input).with_report().await.unwrap();
-    assert_eq!(done.value, Booking { guests: 4, seats: None, city: Some("zürich".into()), facilities: vec![Facility::SmokingRoom] });
-    let fixes: Vec<_> = done.report.attempts()[0].fixes().iter().map(|fix| (fix.kind(), fix.path().unwrap().to_string())).collect();
+    assert_eq!(
+        done.value,
+        Booking { guests: 4, seats: None, city: Some("zürich".into()), facilities: vec![Facility::SmokingRoom] }
+    );
+    let fixes: Vec<_> =
+        done.report.attempts()[0].fixes().iter().map(|fix| (fix.kind(), fix.path().unwrap().to_string())).collect();
     assert_eq!(fixes, ["seats", "facilities[0]"].map(|path| (FixKind::Ungrounded, path.to_owned())));
-    let spans: Vec<_> = done.report.spans().iter().map(|(path, span)| format!("{path}={}", &input[span.clone()])).collect();
+    let spans: Vec<_> =
+        done.report.spans().iter().map(|(path, span)| format!("{path}={}", &input[span.clone()])).collect();
     assert_eq!(spans, ["guests=Four", "city=Zürich", "facilities[0]=smoking room"]);
 }
 

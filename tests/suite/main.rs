@@ -9,6 +9,7 @@ mod dialects;
 mod formats;
 mod grounding;
 mod loop_properties;
+mod manual;
 mod messages;
 mod observing;
 mod reading;

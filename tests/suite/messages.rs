@@ -49,7 +49,8 @@ fn rules() {
 
 #[test]
 fn syntax_and_structure() {
-    let ticket = r#"{"ticketId": 1.5, "priority": "urgent", "tag": [], "dueDate": "03/05/2024", "hoursSpent": "1,234"}"#;
+    let ticket =
+        r#"{"ticketId": 1.5, "priority": "urgent", "tag": [], "dueDate": "03/05/2024", "hoursSpent": "1,234"}"#;
     let all = [
         issues::<Contact>("I could not find one."),
         issues::<Contact>(r#"{"name": "Mi"#),
@@ -76,7 +77,12 @@ fn first_request<T: Repairable>() -> String {
 
 #[test]
 fn prompts() {
-    let all = [first_request::<Rules>(), first_request::<Ticket>(), first_request::<Vec<Action>>(), first_request::<Outline>()];
+    let all = [
+        first_request::<Rules>(),
+        first_request::<Ticket>(),
+        first_request::<Vec<Action>>(),
+        first_request::<Outline>(),
+    ];
     assert_snapshot!(all.join("\n\n"));
 }
 

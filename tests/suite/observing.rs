@@ -13,7 +13,18 @@ use crate::support::*;
 /// Six extractions: two valid at once, two repaired, one exhausted, and one with no reply. Each reply costs 10.
 async fn traffic(observe: impl FnOnce(Extractor) -> Extractor) {
     let one = |person: &str| format!("[{person}]");
-    let replies = [one(GOOD), one(GOOD), one(BAD), one(GOOD), "No.".into(), one(BAD), one(GOOD), one(BAD), one(&aged(140)), one(&aged(130))];
+    let replies = [
+        one(GOOD),
+        one(GOOD),
+        one(BAD),
+        one(GOOD),
+        "No.".into(),
+        one(BAD),
+        one(GOOD),
+        one(BAD),
+        one(&aged(140)),
+        one(&aged(130)),
+    ];
     let script = replies.iter().fold(Scripted::default(), |script, text| script.then_reply(costing(text, 10)));
     let extractor = observe(Extractor::new(script.then_fail(ClientError::from_status(401, "no"))));
     for label in ["v1", "v1", "v2", "v2", "v2", "v2"] {
@@ -39,7 +50,14 @@ async fn the_rates_match_figures_worked_out_by_hand() {
     assert_eq!(*summary, records(&text).into_iter().collect());
 
     let total = summary.total();
-    let rates = [total.first_pass_rate(), total.final_rate(), total.retry_rate(), total.repair_success_rate(), total.mean_retries(), total.parse_rate()];
+    let rates = [
+        total.first_pass_rate(),
+        total.final_rate(),
+        total.retry_rate(),
+        total.repair_success_rate(),
+        total.mean_retries(),
+        total.parse_rate(),
+    ];
     assert_eq!(rates, [2.0 / 6.0, 4.0 / 6.0, 3.0 / 6.0, 2.0 / 3.0, 5.0 / 6.0, 9.0 / 10.0].map(Some));
     assert_eq!((total.tokens_per_valid_value(), &total.attempts_histogram()[..4]), (Some(25.0), &[1, 2, 1, 2][..]));
     assert_eq!(*total.faults_by_layer(), [(Layer::Syntax, 1), (Layer::Semantic, 5)].into());
@@ -54,7 +72,10 @@ async fn a_ledger_holds_text_only_when_asked_and_then_redacted() {
     let plain = ledger_of(|ledger, extractor| extractor.observer(ledger)).await;
     assert!(plain.lines().count() == 6 && !plain.contains("Mira"));
 
-    let kept = ledger_of(|ledger, extractor| extractor.observer(ledger.keep_failed_cases()).redact(|text| text.replace("Mira", "NAME"))).await;
+    let kept = ledger_of(|ledger, extractor| {
+        extractor.observer(ledger.keep_failed_cases()).redact(|text| text.replace("Mira", "NAME"))
+    })
+    .await;
     let cases: Vec<_> = records(&kept).into_iter().filter_map(|record| record.case).collect();
     assert_eq!((cases.len(), cases[0].attempts.len(), cases[0].input().text().as_str()), (2, 3, "NAME is 34."));
     assert!(!kept.contains("Mira"));
@@ -71,11 +92,15 @@ async fn a_torn_line_loses_only_itself_in_a_merge_too() {
 #[tokio::test(flavor = "multi_thread")]
 async fn many_tasks_append_to_one_file() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let extractor = || Extractor::new(client::from_fn(|_| async { Ok(Reply::text(GOOD)) })).observer(Ledger::open(file.path()).unwrap());
+    let extractor = || {
+        Extractor::new(client::from_fn(|_| async { Ok(Reply::text(GOOD)) }))
+            .observer(Ledger::open(file.path()).unwrap())
+    };
     let extractors = [extractor(), extractor()];
     let tasks: tokio::task::JoinSet<_> = (0..400).map(|id| extractors[id % 2].extract::<Person>(TEXT)).collect();
     tasks.join_all().await;
-    let ids: std::collections::BTreeSet<_> = Ledger::read(file.path()).unwrap().map(|record| record.unwrap().id).collect();
+    let ids: std::collections::BTreeSet<_> =
+        Ledger::read(file.path()).unwrap().map(|record| record.unwrap().id).collect();
     assert_eq!(ids.len(), 400);
 }
 
@@ -112,8 +137,14 @@ async fn metrics_have_labels_of_bounded_cardinality() {
     for label in 0..100 {
         extractor.extract::<Person>(TEXT).label(label.to_string()).await.unwrap();
     }
-    let series = recorder.snapshotter().snapshot().into_vec().into_iter().filter(|(key, ..)| key.key().name() == "repair_extractions_total");
-    let counts: Vec<_> = series.map(|(.., value)| if let DebugValue::Counter(count) = value { count } else { 0 }).collect();
+    let series = recorder
+        .snapshotter()
+        .snapshot()
+        .into_vec()
+        .into_iter()
+        .filter(|(key, ..)| key.key().name() == "repair_extractions_total");
+    let counts: Vec<_> =
+        series.map(|(.., value)| if let DebugValue::Counter(count) = value { count } else { 0 }).collect();
     assert_eq!((counts.len(), counts.iter().sum::<u64>()), (33, 100));
 }
 

@@ -36,7 +36,9 @@ impl Expect {
         match (self, outcome) {
             (Self::Either(options), _) => options.iter().any(|option| option.is_met_by(outcome)),
             (Self::Value(wanted), Ok((value, _))) => is_same(value, wanted),
-            (Self::Issues(paths), Err(issues)) => *paths == issues.iter().map(|issue| issue.path().to_string()).collect(),
+            (Self::Issues(paths), Err(issues)) => {
+                *paths == issues.iter().map(|issue| issue.path().to_string()).collect()
+            }
             (Self::Code(code), Err(issues)) => issues.iter().any(|issue| issue.code() == *code),
             _ => false,
         }
@@ -116,7 +118,17 @@ fn reasoning_and_blank_lines_around_a_reply_change_nothing() {
 #[test]
 fn numbers_in_other_spellings_convert_exactly_or_not_at_all() {
     let float = |text: &str| parse::<Vec<f64>>(&json!([text]).to_string()).ok().map(|parsed| parsed.value[0]);
-    for text in ["1234.5", "1,234.50", "1.234,50", "1 234,50", "1\u{a0}234,5", "1'234.50", "$1,234.50", "1.234,50 €", "１２３４．５"] {
+    for text in [
+        "1234.5",
+        "1,234.50",
+        "1.234,50",
+        "1 234,50",
+        "1\u{a0}234,5",
+        "1'234.50",
+        "$1,234.50",
+        "1.234,50 €",
+        "１２３４．５",
+    ] {
         assert_eq!(float(text), Some(1234.5), "{text}");
     }
     for text in ["1,234", "45%", "1.2k", "12,34,5", "1/2", "10²", "3-4", "NaN", "1e999", "$5 €"] {
@@ -128,8 +140,17 @@ fn numbers_in_other_spellings_convert_exactly_or_not_at_all() {
 
 #[test]
 fn dates_in_other_spellings_convert_when_they_have_one_reading() {
-    let date = |text: &str| parse::<Vec<NaiveDate>>(&json!([text]).to_string()).map(|parsed| parsed.value[0].to_string());
-    for text in ["March 25th, 2024", "25 Mar 2024", "25.03.2024", "3/25/2024", "2024.3.25", "2024年3月25日", "Monday, 25 March 2024"] {
+    let date =
+        |text: &str| parse::<Vec<NaiveDate>>(&json!([text]).to_string()).map(|parsed| parsed.value[0].to_string());
+    for text in [
+        "March 25th, 2024",
+        "25 Mar 2024",
+        "25.03.2024",
+        "3/25/2024",
+        "2024.3.25",
+        "2024年3月25日",
+        "Monday, 25 March 2024",
+    ] {
         assert_eq!(date(text).as_deref(), Ok("2024-03-25"), "{text}");
     }
     for text in ["March 2024", "25/03/24", "2024-02-30", "Tuesday, 25 March 2024", "tomorrow"] {
@@ -167,7 +188,9 @@ fn a_strict_parser_turns_every_fix_into_an_issue() {
 
 #[test]
 fn limits_refuse_or_count() {
-    let code = |parser: Parser<Value>, reply: &str| parser.parse(reply).err().and_then(|issues| Some(issues.iter().next()?.code()));
+    let code = |parser: Parser<Value>, reply: &str| {
+        parser.parse(reply).err().and_then(|issues| Some(issues.iter().next()?.code()))
+    };
     let nested = |levels: usize| "[".repeat(levels) + &"]".repeat(levels);
     assert_eq!(code(Parser::new(), &nested(128)), None);
     assert_eq!(code(Parser::new(), &nested(129)), Some(Code::TooDeep));

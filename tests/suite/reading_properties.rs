@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 const ROUNDS: u64 = 1500;
 const PIECES: [&str; 30] = [
-    "a", "Mira", " ", "日本", "Ян", "🙂", "\"", "'", "\\", "\n", "\t", "{", "}", "[", "]", ",", ":", "//", "/*", "#", "```",
-    "<think>", "</think>", "null", "1", "…", "“", "，", "\u{0}", "...",
+    "a", "Mira", " ", "日本", "Ян", "🙂", "\"", "'", "\\", "\n", "\t", "{", "}", "[", "]", ",", ":", "//", "/*", "#",
+    "```", "<think>", "</think>", "null", "1", "…", "“", "，", "\u{0}", "...",
 ];
 
 fn text(rng: &mut Rng) -> String {
@@ -30,7 +30,9 @@ fn container(rng: &mut Rng, depth: u32) -> Value {
     let size = rng.usize(1..5);
     match rng.bool() {
         true => (0..size).map(|_| value(rng, depth)).collect(),
-        false => (0..size).map(|_| (if rng.bool() { text(rng) } else { format!("k{}", rng.u8(..)) }, value(rng, depth))).collect(),
+        false => (0..size)
+            .map(|_| (if rng.bool() { text(rng) } else { format!("k{}", rng.u8(..)) }, value(rng, depth)))
+            .collect(),
     }
 }
 
@@ -102,7 +104,8 @@ fn valid_json_reads_as_serde_json_reads_it() {
 
 #[test]
 fn a_document_with_fixable_damage_reads_back_the_same() {
-    let frames = [("", ""), ("```json\n", "\n```"), ("Sure, here it is:\n", "\nAnything else?"), ("<think>[0]</think>", "")];
+    let frames =
+        [("", ""), ("```json\n", "\n```"), ("Sure, here it is:\n", "\nAnything else?"), ("<think>[0]</think>", "")];
     for seed in 0..ROUNDS * 2 {
         let rng = &mut Rng::with_seed(seed);
         let (document, (before, after)) = (container(rng, 2), frames[rng.usize(..frames.len())]);
@@ -147,7 +150,8 @@ fn mangled_replies_never_panic_and_what_is_accepted_is_valid() {
         accepted.iter().count()
     }
     let cases = std::fs::read_to_string(crate::support::fixture("reply-cases.jsonl")).unwrap();
-    let replies: Vec<Value> = cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["reply"].take()).collect();
+    let replies: Vec<Value> =
+        cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["reply"].take()).collect();
     let mut accepted = 0;
     for seed in 0..ROUNDS * 2 {
         let rng = &mut Rng::with_seed(seed);
@@ -157,7 +161,8 @@ fn mangled_replies_never_panic_and_what_is_accepted_is_valid() {
             chars.splice(start..chars.len().min(start + rng.usize(..4)), text(rng).chars());
         }
         let reply = String::from_iter(chars);
-        let readers = [holds::<Contact>, holds::<Order>, holds::<Ticket>, holds::<Action>, holds::<Outline>, holds::<Contacts>];
+        let readers =
+            [holds::<Contact>, holds::<Order>, holds::<Ticket>, holds::<Action>, holds::<Outline>, holds::<Contacts>];
         accepted += readers.iter().map(|holds| holds(&reply)).sum::<usize>();
     }
     assert!(accepted > 100, "{accepted}");

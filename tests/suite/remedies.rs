@@ -37,7 +37,10 @@ async fn wrong_content_goes_back_with_the_input_and_only_the_latest_reply() {
     let done = extractor.extract::<Person>(TEXT).with_report().await.unwrap();
     assert_eq!((done.value, done.report.attempts().len()), (mira(), 3));
     let last = &script.requests()[2];
-    assert_eq!(last.messages().iter().map(|turn| turn.role()).collect::<Vec<_>>(), [Role::User, Role::Assistant, Role::User]);
+    assert_eq!(
+        last.messages().iter().map(|turn| turn.role()).collect::<Vec<_>>(),
+        [Role::User, Role::Assistant, Role::User]
+    );
     assert!(turns(last).contains(TEXT) && turns(last).contains("age: expected an integer from 0 to 120, got 140"));
     assert!(!turns(last).contains("150") && !last.system().contains("140"));
 }
@@ -49,7 +52,10 @@ async fn the_cap_ends_in_an_error_that_holds_every_attempt_and_shows_no_text() {
     let error = extractor.extract::<Person>("Secret is old.").await.unwrap_err();
     assert_eq!((error.kind(), error.report().usage().total_tokens()), (ErrorKind::Exhausted, 30));
     assert!(error.report().attempts()[1].reply().content().contains("140"));
-    assert_eq!(error.to_string(), "exhausted: no valid value after 3 attempts; the last reply had: age: expected an integer from 0 to 120");
+    assert_eq!(
+        error.to_string(),
+        "exhausted: no valid value after 3 attempts; the last reply had: age: expected an integer from 0 to 120"
+    );
     assert!(!format!("{error:#?}").contains("Secret"));
 }
 
@@ -59,14 +65,18 @@ async fn a_cut_reply_is_not_read_and_gets_twice_the_room_up_to_the_ceiling() {
     let extractor = extractor.max_attempts(9).max_output_tokens(100).output_token_ceiling(300);
     assert_eq!(kind(&extractor).await, Some(ErrorKind::Truncated));
     let requests = script.requests();
-    assert_eq!(requests.iter().map(|request| request.max_output_tokens().unwrap()).collect::<Vec<_>>(), [100, 200, 300]);
+    assert_eq!(
+        requests.iter().map(|request| request.max_output_tokens().unwrap()).collect::<Vec<_>>(),
+        [100, 200, 300]
+    );
     assert!(requests.iter().all(|request| turns(request) == TEXT));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_full_context_and_a_refusal_end_the_call_at_once() {
     for (finish, wanted) in [(Finish::ContextFull, ErrorKind::Truncated), (Finish::Refused, ErrorKind::Refused)] {
-        let (extractor, script) = with_script(Scripted::default().then_reply(Reply::text("Not allowed.").with_finish(finish)));
+        let (extractor, script) =
+            with_script(Scripted::default().then_reply(Reply::text("Not allowed.").with_finish(finish)));
         let error = extractor.extract::<Person>(TEXT).await.unwrap_err();
         assert_eq!((error.kind(), script.requests().len()), (wanted, 1));
         assert_eq!(error.reason() == "Not allowed.", finish == Finish::Refused);
@@ -135,7 +145,10 @@ async fn a_rejected_mode_steps_down_and_is_remembered() {
     let step = &report.step_downs()[0];
     assert_eq!((step.from, step.to, step.reason.as_deref()), (Mode::Schema, Mode::Json, Some("no schemas here")));
     assert_eq!(kind(&extractor.clone()).await, None);
-    assert_eq!(script.requests().iter().map(|request| request.mode()).collect::<Vec<_>>(), [Mode::Schema, Mode::Json, Mode::Json]);
+    assert_eq!(
+        script.requests().iter().map(|request| request.mode()).collect::<Vec<_>>(),
+        [Mode::Schema, Mode::Json, Mode::Json]
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -148,7 +161,11 @@ async fn a_spent_budget_starts_no_further_call() {
 #[tokio::test(start_paused = true)]
 async fn a_silent_server_times_out_by_default_by_call_and_by_deadline() {
     let extractor = Extractor::new(silent());
-    let limited = [extractor.clone().transport_retries(0), extractor.clone().transport_retries(0).timeout(secs(2)), extractor.deadline(secs(7))];
+    let limited = [
+        extractor.clone().transport_retries(0),
+        extractor.clone().transport_retries(0).timeout(secs(2)),
+        extractor.deadline(secs(7)),
+    ];
     for (extractor, limit) in limited.iter().zip([300, 2, 7]) {
         let start = Instant::now();
         assert_eq!((kind(extractor).await, start.elapsed()), (Some(ErrorKind::Timeout), secs(limit)));
@@ -167,7 +184,9 @@ async fn a_large_input_and_bad_settings_are_refused_before_any_call() {
 
 #[tokio::test(start_paused = true)]
 async fn the_breaker_opens_and_a_good_trial_closes_it() {
-    let script = failing(vec![ClientError::from_status(401, "no"); 3]).then_reply(Reply::text(GOOD)).then_reply(Reply::text(GOOD));
+    let script = failing(vec![ClientError::from_status(401, "no"); 3])
+        .then_reply(Reply::text(GOOD))
+        .then_reply(Reply::text(GOOD));
     let (extractor, script) = with_script(script);
     let extractor = extractor.circuit_breaker(2, secs(30));
     let (failed, open) = (Some(ErrorKind::Transport), Some(ErrorKind::CircuitOpen));

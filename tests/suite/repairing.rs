@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn order(items: usize, change: impl FnOnce(&mut Value)) -> String {
-    let items: Vec<_> = (0..items).map(|at| json!({"name": format!("Mug no. {at}"), "quantity": 1, "price": 2.5})).collect();
+    let items: Vec<_> =
+        (0..items).map(|at| json!({"name": format!("Mug no. {at}"), "quantity": 1, "price": 2.5})).collect();
     let mut order = json!({"id": "A-1", "items": items, "subtotal": 500, "discount": 0, "total": 500});
     change(&mut order);
     order.to_string()
@@ -19,7 +20,8 @@ fn order(items: usize, change: impl FnOnce(&mut Value)) -> String {
 
 #[tokio::test]
 async fn one_bad_field_among_200_items_costs_under_a_tenth() {
-    let (whole, patch) = (order(200, |order| order["items"][137]["quantity"] = 0.into()), r#"{"items[137].quantity": 4}"#);
+    let (whole, patch) =
+        (order(200, |order| order["items"][137]["quantity"] = 0.into()), r#"{"items[137].quantity": 4}"#);
     let (extractor, script) = scripted([&whole, patch]);
     let done = extractor.extract::<Order>("An order.").with_report().await.unwrap();
     assert_eq!((done.value.items.len(), done.value.items[137].quantity), (200, 4));
@@ -32,7 +34,10 @@ async fn one_bad_field_among_200_items_costs_under_a_tenth() {
 
 #[tokio::test]
 async fn a_cross_rule_asks_for_its_operands() {
-    let (extractor, script) = scripted([&order(200, |order| order["total"] = 490.into()), r#"{"total": 490, "subtotal": 500, "discount": 10}"#]);
+    let (extractor, script) = scripted([
+        &order(200, |order| order["total"] = 490.into()),
+        r#"{"total": 490, "subtotal": 500, "discount": 10}"#,
+    ]);
     assert_eq!(extractor.extract::<Order>("An order.").await.unwrap().discount, 10.0);
     assert_eq!(script.requests()[1].schema().to_value()["required"], json!(["total", "subtotal", "discount"]));
 }
@@ -64,7 +69,8 @@ async fn in_tool_mode_feedback_is_the_result_and_every_call_is_answered() {
         let calls = arguments.iter().enumerate().map(|(at, text)| ToolCall::new(format!("c{at}"), "Person", *text));
         calls.fold(Reply::text(""), Reply::with_tool_call)
     };
-    let (extractor, script) = with_script(Scripted::default().then_reply(calls(&[BAD, "{broken"])).then_reply(calls(&[GOOD])));
+    let (extractor, script) =
+        with_script(Scripted::default().then_reply(calls(&[BAD, "{broken"])).then_reply(calls(&[GOOD])));
     assert_eq!(extractor.extract::<Person>(TEXT).mode(Mode::Tool).await.unwrap(), mira());
     let result = |content: &Content| match content {
         Content::ToolResult(result) => (result.id.clone(), result.is_error),
@@ -102,19 +108,24 @@ async fn a_check_that_needs_io_runs_after_the_rules_and_its_issues_go_back() {
 #[tokio::test(start_paused = true)]
 async fn a_check_that_fails_or_hangs_ends_the_call() {
     let (extractor, script) = scripted([GOOD, GOOD]);
-    let error = extractor.extract::<Person>(TEXT).check(|_, _| async { Err("the database is down".into()) }).await.unwrap_err();
+    let error =
+        extractor.extract::<Person>(TEXT).check(|_, _| async { Err("the database is down".into()) }).await.unwrap_err();
     assert_eq!(std::error::Error::source(&error).unwrap().to_string(), "the database is down");
 
     let start = tokio::time::Instant::now();
     let error = extractor.extract::<Person>(TEXT).check(|_, _| std::future::pending()).await.unwrap_err();
-    assert_eq!((error.kind(), start.elapsed(), script.requests().len()), (ErrorKind::Timeout, Duration::from_secs(5), 2));
+    assert_eq!(
+        (error.kind(), start.elapsed(), script.requests().len()),
+        (ErrorKind::Timeout, Duration::from_secs(5), 2)
+    );
 }
 
 #[tokio::test]
 async fn redaction_applies_to_all_that_is_sent_back() {
     for feedback in [Feedback::List, Feedback::Inline, Feedback::Fields] {
         let (extractor, script) = scripted([r#"[{"name": "4111-1111", "age": "4111-1111"}]"#]);
-        let call = extractor.extract::<Vec<Person>>(TEXT).feedback(feedback).redact(|text| text.replace("4111-1111", "CARD"));
+        let call =
+            extractor.extract::<Vec<Person>>(TEXT).feedback(feedback).redact(|text| text.replace("4111-1111", "CARD"));
         call.await.unwrap_err();
         let retry = turns(&script.requests()[1]);
         assert!(retry.contains("CARD") && !retry.contains("4111"), "{retry}");
@@ -125,7 +136,9 @@ async fn redaction_applies_to_all_that_is_sent_back() {
 async fn a_conversation_is_an_input_and_wording_can_change_by_attempt() {
     let (extractor, script) = scripted([BAD, GOOD]);
     let chat = vec![Message::user("I am Mira."), Message::assistant("How old?"), Message::user("34.")];
-    let call = extractor.extract::<Person>(chat.clone()).prompt_wording(|prompt| format!("Try {}: {}", prompt.attempt, prompt.shape));
+    let call = extractor
+        .extract::<Person>(chat.clone())
+        .prompt_wording(|prompt| format!("Try {}: {}", prompt.attempt, prompt.shape));
     call.feedback_wording(|correction| format!("Fehler: {}", correction.issues.len())).await.unwrap();
     let retry = &script.requests()[1];
     assert!(retry.system().starts_with("Try 2: {") && retry.messages().starts_with(&chat));

@@ -213,7 +213,8 @@ fn is_lucky(guests: &u8) -> Result<(), &'static str> {
 }
 
 fn paths<T: Repairable>(reply: &str) -> Vec<String> {
-    let mut paths: Vec<_> = parse::<T>(reply).err().into_iter().flatten().map(|issue| issue.path().to_string()).collect();
+    let mut paths: Vec<_> =
+        parse::<T>(reply).err().into_iter().flatten().map(|issue| issue.path().to_string()).collect();
     paths.sort();
     paths
 }
@@ -238,7 +239,8 @@ fn paths_use_serdes_names() {
 fn all_four_enum_representations() {
     let external = r#"["nothing", {"one": 10}, {"two": [1, ""]}, {"named": {"LOW": 2, "HIGH": 1}}, "some"]"#;
     assert_eq!(paths::<Vec<External>>(external), ["[1].one", "[2].two[1]", "[3].named", "[4]"]);
-    let internal = r#"[{"kind": "circle", "radius": 0}, {"kind": "Human", "name": "M", "age": 121}, {"kind": "Star"}, {}]"#;
+    let internal =
+        r#"[{"kind": "circle", "radius": 0}, {"kind": "Human", "name": "M", "age": 121}, {"kind": "Star"}, {}]"#;
     assert_eq!(paths::<Vec<Internal>>(internal), ["[0].radius", "[1].age", "[3].kind"]);
     let adjacent = r#"[{"t": "Off"}, {"t": "Level", "c": 101}, {"t": "Span", "c": {"from": -1, "to": "x"}}]"#;
     assert_eq!(paths::<Vec<Adjacent>>(adjacent), ["[1].c", "[2].c.from", "[2].c.to"]);
@@ -261,7 +263,10 @@ fn rules_run_through_generics_and_recursion() {
 fn flattened_fields_are_mended_and_checked() {
     let parsed = parse::<Flat>(r#"{"ID": "7", "Name": "M", "age": "34", "T": "level", "c": "5"}"#).unwrap();
     assert_eq!(json!(parsed.value), json!({"id": 7, "name": "M", "age": 34, "t": "Level", "c": 5}));
-    assert_eq!(paths::<Flat>(r#"{"id": 0, "name": [], "age": 121, "t": "Level", "c": 101}"#), ["age", "c", "id", "name"]);
+    assert_eq!(
+        paths::<Flat>(r#"{"id": 0, "name": [], "age": 121, "t": "Level", "c": 101}"#),
+        ["age", "c", "id", "name"]
+    );
 }
 
 #[test]
@@ -277,8 +282,18 @@ fn containers_point_at_the_item() {
         "queue": [null, 101], "fixed": [1], "tuple": [true, "no", "ab"], "count": 0, "wide": -1, "anything": [],
     });
     let wanted = [
-        "by_number.1", "by_number.one", "count", "fixed", "queue[1]", "set[1]", "tags[1]", "tags[2]", "tuple[1]", "tuple[2]",
-        "weights.x", "wide",
+        "by_number.1",
+        "by_number.one",
+        "count",
+        "fixed",
+        "queue[1]",
+        "set[1]",
+        "tags[1]",
+        "tags[2]",
+        "tuple[1]",
+        "tuple[2]",
+        "weights.x",
+        "wide",
     ];
     assert_eq!(paths::<Containers>(&reply.to_string()), wanted);
 }
@@ -287,7 +302,10 @@ fn containers_point_at_the_item() {
 fn field_types_of_other_crates() {
     let reply = json!({"day": "soon", "at": "2024-01-01", "civil": 5, "stamp": "x", "id": "1", "link": "a b", "price": "100.01", "ip": "::1"});
     assert_eq!(paths::<Foreign>(&reply.to_string()), ["at", "civil", "day", "id", "ip", "link", "price", "stamp"]);
-    assert_eq!(parse::<Vec<Decimal>>("[0.12345678901234567890123]").unwrap().value[0].to_string(), "0.12345678901234567890123");
+    assert_eq!(
+        parse::<Vec<Decimal>>("[0.12345678901234567890123]").unwrap().value[0].to_string(),
+        "0.12345678901234567890123"
+    );
 }
 
 #[test]
@@ -304,7 +322,10 @@ fn checks_get_their_context_or_say_that_it_is_missing() {
     assert_eq!(parser.parse(reply).unwrap_err().to_string(), "guests: not thirteen\nthe room holds 12");
     let party = Party { guests: 2, pin: "1234".into() };
     assert_eq!(parser.validate(&party), Ok(()));
-    assert_eq!(validate(&party).unwrap_err().iter().map(|issue| issue.code()).collect::<Vec<_>>(), [Code::MissingContext]);
+    assert_eq!(
+        validate(&party).unwrap_err().iter().map(|issue| issue.code()).collect::<Vec<_>>(),
+        [Code::MissingContext]
+    );
 }
 
 #[test]
@@ -313,7 +334,10 @@ fn a_sensitive_value_shows_nowhere() {
     for pin in [json!("7654321"), json!([7654321, 1]), json!({"7654321": 1})] {
         let issues = parser.parse(&json!({"guests": 0, "pin": pin}).to_string()).unwrap_err();
         let shown = format!("{issues} {issues:?} {}", json!(issues));
-        assert!(shown.contains("pin") && shown.contains("a party has 1 to 99 guests") && !shown.contains("7654321"), "{shown}");
+        assert!(
+            shown.contains("pin") && shown.contains("a party has 1 to 99 guests") && !shown.contains("7654321"),
+            "{shown}"
+        );
     }
 }
 
@@ -329,6 +353,9 @@ fn every_layer_reports_in_one_round() {
 #[test]
 fn the_schema_keeps_declaration_order_and_plugs_into_schemars() {
     let text = schema::<Renamed>().to_string();
-    assert!(["seatCount", "e-mail", "\"type\":{", "extraBags"].map(|key| text.find(key).unwrap()).is_sorted(), "{text}");
+    assert!(
+        ["seatCount", "e-mail", "\"type\":{", "extraBags"].map(|key| text.find(key).unwrap()).is_sorted(),
+        "{text}"
+    );
     assert_eq!(schemars::schema_for!(Renamed).to_value(), schema::<Renamed>().to_value());
 }

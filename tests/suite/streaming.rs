@@ -26,7 +26,8 @@ fn dripping<P: IntoIterator<Item = impl Into<String>>>(replies: impl IntoIterato
 #[async_trait]
 impl Client for Dripping {
     async fn complete(&self, _: &Request) -> Result<Reply, ClientError> {
-        let (pieces, finish) = self.0.lock().unwrap().pop_front().ok_or_else(|| ClientError::from_status(400, "no more"))?;
+        let (pieces, finish) =
+            self.0.lock().unwrap().pop_front().ok_or_else(|| ClientError::from_status(400, "no more"))?;
         Ok(Reply::text(pieces.concat()).with_finish(finish))
     }
 
@@ -41,7 +42,11 @@ impl Client for Dripping {
 }
 
 async fn ages(extractor: &Extractor) -> Vec<Result<u8, ErrorKind>> {
-    extractor.extract_items::<Person>(TEXT).map(|item| item.map(|person| person.age).map_err(|error| error.kind())).collect().await
+    extractor
+        .extract_items::<Person>(TEXT)
+        .map(|item| item.map(|person| person.age).map_err(|error| error.kind()))
+        .collect()
+        .await
 }
 
 fn list(ages: &[u32]) -> String {
@@ -51,8 +56,12 @@ fn list(ages: &[u32]) -> String {
 #[tokio::test(start_paused = true)]
 async fn an_item_arrives_as_soon_as_it_is_whole() {
     let start = Instant::now();
-    let extractor = dripping([(["```json\n[", &aged(1), ",\n{\"name\": \"]},\", ", "\"age\": 2}", "]", "\n```"], Finish::Complete)]);
-    let arrivals = extractor.extract_items::<Person>(TEXT).map(|person| (person.unwrap().age, start.elapsed().as_secs()));
+    let extractor = dripping([(
+        ["```json\n[", &aged(1), ",\n{\"name\": \"]},\", ", "\"age\": 2}", "]", "\n```"],
+        Finish::Complete,
+    )]);
+    let arrivals =
+        extractor.extract_items::<Person>(TEXT).map(|person| (person.unwrap().age, start.elapsed().as_secs()));
     assert_eq!(arrivals.collect::<Vec<_>>().await, [(1, 2), (2, 4)]);
 }
 
@@ -67,7 +76,11 @@ async fn a_bad_item_is_repaired_by_itself_or_is_an_error_in_its_place() {
 #[tokio::test(start_paused = true)]
 async fn a_cut_list_gives_its_whole_items_and_then_an_error() {
     let text = list(&[1, 2, 33]);
-    for (end, finish) in [(text.len() - 3, Finish::Length), (text.len() - 3, Finish::Complete), (text.rfind(", {").unwrap(), Finish::Complete)] {
+    for (end, finish) in [
+        (text.len() - 3, Finish::Length),
+        (text.len() - 3, Finish::Complete),
+        (text.rfind(", {").unwrap(), Finish::Complete),
+    ] {
         assert_eq!(ages(&dripping([([&text[..end]], finish)])).await, [Ok(1), Ok(2), Err(ErrorKind::Truncated)]);
     }
 }
@@ -94,7 +107,9 @@ async fn items_are_those_of_the_whole_parse_however_the_text_is_split() {
     for (reply, seed) in replies.iter().flat_map(|reply| (0..40).map(move |seed| (reply, seed))) {
         let mut rng = Rng::with_seed(seed);
         let pieces = reply.split_inclusive(|_| rng.u64(..=seed) == 0).collect::<Vec<_>>();
-        let items = dripping([(pieces, Finish::Complete)]).extract_items::<Person>(TEXT).map(|item| item.map_err(|error| error.to_string()));
+        let items = dripping([(pieces, Finish::Complete)])
+            .extract_items::<Person>(TEXT)
+            .map(|item| item.map_err(|error| error.to_string()));
         let wanted: Vec<_> = parse::<Vec<Person>>(reply).unwrap().value.into_iter().map(Ok).collect();
         assert_eq!(items.collect::<Vec<_>>().await, wanted, "{reply}");
     }
@@ -106,9 +121,15 @@ async fn bytes_may_split_anywhere_inside_a_character_too() {
     let text = json!({"value": people}).to_string();
     for wire in Wire::ALL {
         let splits = (0..24).map(|seed| {
-            let (whole, mut rng) = (wire.respond(if seed % 2 == 0 { Answer::Text(&text) } else { Answer::Call(&text) }, true), Rng::with_seed(seed));
+            let (whole, mut rng) = (
+                wire.respond(if seed % 2 == 0 { Answer::Text(&text) } else { Answer::Call(&text) }, true),
+                Rng::with_seed(seed),
+            );
             let body = whole.text().replace('\n', ["\n", "\r\n"][seed as usize / 12]);
-            Canned { pieces: body.as_bytes().split_inclusive(|_| rng.u64(..=seed) == 0).map(<[u8]>::to_vec).collect(), ..whole }
+            Canned {
+                pieces: body.as_bytes().split_inclusive(|_| rng.u64(..=seed) == 0).map(<[u8]>::to_vec).collect(),
+                ..whole
+            }
         });
         let extractor = Extractor::new(wire.client(&Server::start(splits).await.url));
         for mode in [Mode::Schema, Mode::Tool].repeat(12) {
@@ -148,6 +169,7 @@ async fn all_the_snapshots_together_are_linear_in_the_reply() {
     let text = list(&[7; 1000]);
     let pieces = text.as_bytes().chunks(16).map(String::from_utf8_lossy);
     let size = |event| if let Ok(Event::Partial(partial)) = event { partial.to_string().len() } else { 0 };
-    let sizes: Vec<_> = dripping([(pieces, Finish::Complete)]).extract::<Vec<Person>>(TEXT).events().map(size).collect().await;
+    let sizes: Vec<_> =
+        dripping([(pieces, Finish::Complete)]).extract::<Vec<Person>>(TEXT).events().map(size).collect().await;
     assert!(sizes.len() > 50 && sizes.iter().sum::<usize>() < 20 * text.len());
 }

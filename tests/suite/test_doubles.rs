@@ -12,12 +12,17 @@ async fn a_recording_replays_without_the_server_and_explains_a_changed_prompt() 
     let file = tempfile::NamedTempFile::new().unwrap();
     let server = Server::start([BAD, GOOD].map(|text| Wire::Chat.respond(Answer::Text(text), false))).await;
     let call = |extractor: Extractor, input| extractor.extract::<Person>(input).with_report();
-    let live = call(Extractor::new(Recorder::create(file.path(), Wire::Chat.client(&server.url)).unwrap()), TEXT).await.unwrap();
+    let live = call(Extractor::new(Recorder::create(file.path(), Wire::Chat.client(&server.url)).unwrap()), TEXT)
+        .await
+        .unwrap();
     assert!(!std::fs::read_to_string(file.path()).unwrap().contains(KEY));
 
     let replay = Extractor::new(Replay::open(file.path()).unwrap());
     let replayed = call(replay.clone(), TEXT).await.unwrap();
-    assert_eq!((replayed.value, replayed.report.usage(), server.received().len()), (live.value, live.report.usage(), 2));
+    assert_eq!(
+        (replayed.value, replayed.report.usage(), server.received().len()),
+        (live.value, live.report.usage(), 2)
+    );
 
     let error = call(replay, "Mira is 35.").await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Config);

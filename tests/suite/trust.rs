@@ -2,7 +2,9 @@
 
 use repair_core::client::{Capabilities, Content, ToolCall, from_fn};
 use repair_core::testing::Scripted;
-use repair_core::{Calibration, Dialect, Error, ErrorKind, Extracted, Extractor, Mode, Repairable, Reply, Request, Thresholds};
+use repair_core::{
+    Calibration, Dialect, Error, ErrorKind, Extracted, Extractor, Mode, Repairable, Reply, Request, Thresholds,
+};
 use serde::Deserialize;
 
 use crate::support::*;
@@ -10,8 +12,13 @@ use crate::support::*;
 const MODES: [Mode; 4] = [Mode::Text, Mode::Json, Mode::Schema, Mode::Tool];
 
 fn answering(mode: Mode, text: &str) -> (Extractor, Scripted) {
-    let reply = if mode == Mode::Tool { Reply::text("").with_tool_call(ToolCall::new("c", "t", text)) } else { Reply::text(text) };
-    let (extractor, script) = with_script(Scripted::default().then_reply(reply).with_capabilities(Capabilities::structured(Dialect::OpenAi)));
+    let reply = if mode == Mode::Tool {
+        Reply::text("").with_tool_call(ToolCall::new("c", "t", text))
+    } else {
+        Reply::text(text)
+    };
+    let (extractor, script) =
+        with_script(Scripted::default().then_reply(reply).with_capabilities(Capabilities::structured(Dialect::OpenAi)));
     (extractor.mode(mode), script)
 }
 
@@ -46,7 +53,11 @@ async fn with_examples_descriptions_and_rules_still_reach_the_prompt() {
         let (extractor, script) = answering(mode, r#"{"weight": 5}"#);
         extractor.extract("5 g").example("1 g", &Parcel { weight: 1 }).await.unwrap();
         let request = &script.requests()[0];
-        assert!(["A parcel.", "In grams.", "1 to 900"].iter().all(|words| request.system().contains(words)), "{}", request.system());
+        assert!(
+            ["A parcel.", "In grams.", "1 to 900"].iter().all(|words| request.system().contains(words)),
+            "{}",
+            request.system()
+        );
     }
 }
 
@@ -65,7 +76,10 @@ async fn a_model_may_decline_in_every_mode() {
         let answer = if mode == Mode::Text { bare.to_owned() } else { format!(r#"{{"value": {bare}}}"#) };
         let (extractor, script) = answering(mode, &answer);
         let error = extractor.extract::<Person>("Boil the eggs.").may_decline().fallback(mira()).await.unwrap_err();
-        assert_eq!((error.kind(), error.reason(), script.requests().len()), (ErrorKind::Declined, "It is a recipe.", 1));
+        assert_eq!(
+            (error.kind(), error.reason(), script.requests().len()),
+            (ErrorKind::Declined, "It is a recipe.", 1)
+        );
         let judge = jsonschema::validator_for(&script.requests()[0].schema().to_value()).unwrap();
         assert!(judge.is_valid(&answer.parse().unwrap()), "{mode}");
         assert_eq!(answering(mode, GOOD).0.extract::<Person>(TEXT).may_decline().await.unwrap(), mira());
@@ -101,7 +115,10 @@ struct Guess {
 }
 
 async fn guess(figures: &[f64], set: impl FnOnce(Extractor) -> Extractor) -> Result<Extracted<Guess>, Error> {
-    set(scripted(figures.iter().map(|figure| format!(r#"{{"confidence": {figure}}}"#))).0).extract(TEXT).with_report().await
+    set(scripted(figures.iter().map(|figure| format!(r#"{{"confidence": {figure}}}"#))).0)
+        .extract(TEXT)
+        .with_report()
+        .await
 }
 
 #[tokio::test]
@@ -149,7 +166,11 @@ async fn vote(samples: &'static [&'static str]) -> Result<Extracted<Sum>, Error>
 
 #[tokio::test(start_paused = true)]
 async fn votes_run_at_once_and_are_compared_field_by_field_after_fixes() {
-    let samples = &[r#"{"a": 1, "b": 2, "total": 3, "note": "x"}"#, r#"{"A": "1", "b": 2.0, "total": 3, "note": "y"}"#, r#"{"a": 2, "b": 2, "total": 4, "note": "y"}"#];
+    let samples = &[
+        r#"{"a": 1, "b": 2, "total": 3, "note": "x"}"#,
+        r#"{"A": "1", "b": 2.0, "total": 3, "note": "y"}"#,
+        r#"{"a": 2, "b": 2, "total": 4, "note": "y"}"#,
+    ];
     let Extracted { value, report, .. } = vote(samples).await.unwrap();
     assert_eq!((value.a, value.b, value.total, value.note.as_str(), report.usage().total_tokens()), (1, 2, 3, "y", 30));
     let agreement: Vec<_> = report.agreement().iter().map(|(path, share)| format!("{path} {share:.2}")).collect();
@@ -158,7 +179,8 @@ async fn votes_run_at_once_and_are_compared_field_by_field_after_fixes() {
 
 #[tokio::test(start_paused = true)]
 async fn majorities_that_break_a_rule_together_are_not_returned() {
-    let samples = &[r#"{"a": 1, "b": 1, "total": 2}"#, r#"{"a": 1, "b": 2, "total": 3}"#, r#"{"a": 0, "b": 2, "total": 2}"#];
+    let samples =
+        &[r#"{"a": 1, "b": 1, "total": 2}"#, r#"{"a": 1, "b": 2, "total": 3}"#, r#"{"a": 0, "b": 2, "total": 2}"#];
     match vote(samples).await {
         Ok(done) => assert!(done.value.total == done.value.a + done.value.b && done.report.is_uncertain()),
         Err(error) => panic!("{error}"),
@@ -168,5 +190,8 @@ async fn majorities_that_break_a_rule_together_are_not_returned() {
 #[tokio::test(start_paused = true)]
 async fn no_majority_is_low_confidence() {
     let split = &[r#"{"a": 1, "b": 1, "total": 2}"#, r#"{"a": 2, "b": 1, "total": 3}"#, "nothing"];
-    assert_eq!(vote(split).await.unwrap_err().to_string().split(';').next(), Some("low_confidence: the votes have no majority at a"));
+    assert_eq!(
+        vote(split).await.unwrap_err().to_string().split(';').next(),
+        Some("low_confidence: the votes have no majority at a")
+    );
 }

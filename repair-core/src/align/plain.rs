@@ -29,9 +29,8 @@ impl Aligner<'_, '_> {
     pub(super) fn is_plain_scalar(&self, value: Value, kind: &Kind) -> bool {
         match (kind, value) {
             (Kind::Text { format: None }, Value::String(_)) | (Kind::Bool, Value::Bool(_)) => true,
-            (Kind::Integer { max, .. }, Value::Number(text)) => {
-                short_number(self.tree.bytes(text)).is_some_and(|(units, scale)| scale == 0 && u128::from(units) <= *max)
-            }
+            (Kind::Integer { max, .. }, Value::Number(text)) => short_number(self.tree.bytes(text))
+                .is_some_and(|(units, scale)| scale == 0 && u128::from(units) <= *max),
             (Kind::Float { .. }, Value::Number(text)) => {
                 text.len() < 30 && self.tree.bytes(text).iter().all(|byte| *byte <= b'9')
             }
@@ -56,9 +55,12 @@ impl Aligner<'_, '_> {
         let mut seen = 0u64;
         for (place, member) in members.iter().enumerate() {
             let is_named = |field: &Field| self.tree.is(member.key, &field.name.text);
-            let index = if fields.get(place).is_some_and(is_named) { Some(place) } else { fields.iter().position(is_named) };
+            let index =
+                if fields.get(place).is_some_and(is_named) { Some(place) } else { fields.iter().position(is_named) };
             match index {
-                Some(index) if seen >> index & 1 == 0 && self.is_plain(member.value, fields[index].shape) => seen |= 1 << index,
+                Some(index) if seen >> index & 1 == 0 && self.is_plain(member.value, fields[index].shape) => {
+                    seen |= 1 << index
+                }
                 _ => return false,
             }
         }

@@ -25,7 +25,7 @@ use crate::rules::Scalar;
 
 /// A type that a model can be asked for: it has a schema, and its rules run wherever it is nested.
 ///
-/// Derive it; see the [attribute reference](crate::guide::attributes). It is implemented for the standard library's
+/// Derive it; see the [attribute reference](macro@crate::Repairable). It is implemented for the standard library's
 /// types and `serde_json::Value`. A type with a `JsonSchema` of its own and no rules needs only an empty `impl`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not implement `Repairable`",
@@ -41,6 +41,19 @@ pub trait Repairable: DeserializeOwned + JsonSchema + 'static {
     #[doc(hidden)]
     fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {
         parts.leaf(part)
+    }
+
+    // The derive reaches fields through these two, so that a type without the trait is one error rather than two.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __check_field(&self, checker: &mut Checker<'_>, place: Place) {
+        checker.nested(place, self);
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn __read_field(parts: &mut Parts<'_, '_>, part: &Part) -> Option<Self> {
+        parts.value(part)
     }
 
     /// The value as a JSON scalar, if it is one.

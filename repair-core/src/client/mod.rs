@@ -1,7 +1,7 @@
 //! What the loop asks of a model, and clients for the common providers.
 //!
 //! [`from_name`] picks a client by a string, [`from_fn`] makes one of a closure, and anything else can implement
-//! [`Client`]. The [guide](crate::guide::clients) lists what each was tested against.
+//! [`Client`].
 
 #[cfg(feature = "anthropic")]
 mod anthropic;

@@ -1,7 +1,7 @@
 //! Sees the loop working: a ledger, a summary, an alert, metrics and a report page.
 //!
 //! Each is an [`Observer`] for [`Extractor::observer`](crate::Extractor::observer), or is made from the [`Record`]s that
-//! one kept. See the [guide](crate::guide::observing).
+//! one kept.
 
 mod alert;
 mod ledger;

@@ -48,7 +48,10 @@ impl<T: Repairable> Parser<T> {
             Err(NoAnswer::Other(issue)) => return Reading::refused(issue),
         };
         let mut aligned = aligner.finish();
-        if document.has_surroundings || document.candidates.len() > 1 || answer.parts.iter().any(|part| part.repairs.1 > 0) {
+        if document.has_surroundings
+            || document.candidates.len() > 1
+            || answer.parts.iter().any(|part| part.repairs.1 > 0)
+        {
             let later = std::mem::replace(&mut aligned.findings, self.setup.findings());
             list_repairs(&document, &answer, reply, &mut aligned.findings);
             aligned.findings.append(later);

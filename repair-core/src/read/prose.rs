@@ -257,7 +257,9 @@ impl Scanner<'_, '_> {
         let repairs = (kept..reader.repairs.kept.len(), reader.repairs.total - total);
         let is_mended = |(kind, _): &(FixKind, _)| *kind == FixKind::InnerQuote;
         let is_doubtful = match fault {
-            Some(fault) if fault.code == Code::Truncated => repairs.1 > 0 || fault.is_in_string() && unread.contains('\n'),
+            Some(fault) if fault.code == Code::Truncated => {
+                repairs.1 > 0 || fault.is_in_string() && unread.contains('\n')
+            }
             _ => fault.is_some() || reader.repairs.kept[kept..].iter().any(is_mended),
         };
         // Reasoning may break off inside a draft, whose open string then runs on over the closing tag.

@@ -22,7 +22,8 @@ pub(super) fn plain_len(bytes: &[u8], quote: u8) -> usize {
         }
         rest = after;
     }
-    bytes.len() - rest.len() + rest.iter().take_while(|byte| **byte >= 0x20 && **byte != quote && **byte != b'\\').count()
+    bytes.len() - rest.len()
+        + rest.iter().take_while(|byte| **byte >= 0x20 && **byte != quote && **byte != b'\\').count()
 }
 
 impl Reader<'_, '_> {

@@ -11,13 +11,15 @@ mod subject;
 mod text;
 
 pub(crate) use self::grounding::{Source, words_of};
-pub use self::length::{Length, Unit};
+pub use self::length::Length;
+pub(crate) use self::length::Unit;
 pub(crate) use self::notation::numbers_in;
-pub(crate) use self::number::for_numbers;
-pub use self::number::{Number, ToNumber};
+pub use self::number::ToNumber;
+pub(crate) use self::number::{Number, for_numbers};
 pub use self::range::{Bound, Constant, Range};
 pub use self::scalar::Scalar;
-pub use self::subject::{Choice, List, Listed, Measurable, Numeric, Textual};
+pub use self::subject::Listed;
+pub(crate) use self::subject::{Choice, List, Measurable, Numeric, Textual};
 pub use self::text::{Pattern, TextRule};
 use crate::issue::{Code, Issue, one_of};
 

@@ -5,6 +5,7 @@ mod compact;
 mod compile;
 mod dialect;
 mod keywords;
+#[expect(missing_docs, reason = "public only for the derive's output")]
 mod note;
 mod publish;
 mod shape;

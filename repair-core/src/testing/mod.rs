@@ -1,6 +1,4 @@
 //! Tests without a model: scripted and recorded clients, and assertions on replies. Needs the feature `testing`.
-//!
-//! See the [guide](crate::guide::testing).
 
 mod assertions;
 mod recording;

@@ -103,7 +103,7 @@ fn check(container: &Container<'_>) -> TokenStream {
 fn nested(variant: &Variant<'_>, field: &Field<'_>, local: &proc_macro2::Ident) -> TokenStream {
     let (place, ty) = (place(variant, Some(field)), &field.original.ty);
     if field.is_nested() {
-        quote_spanned!(ty.span()=> __checker.nested::<#ty>(#place, #local);)
+        quote_spanned!(ty.span()=> <#ty as __Repairable>::__check_field(#local, __checker, #place);)
     } else if field.position != Position::Skipped && field.attrs.opaque.is_none() {
         quote!({
             use __p::{Nested as _, Unchecked as _};

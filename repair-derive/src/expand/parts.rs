@@ -103,7 +103,7 @@ fn variant_parts(container: &Container<'_>, variant: &Variant<'_>, index: usize)
 
 fn reader(field: &Field<'_>, ty: &syn::Type) -> TokenStream {
     match &field.decode_with {
-        None if field.is_nested() => quote_spanned!(field.original.ty.span()=> __p::Parts::value::<#ty>),
+        None if field.is_nested() => quote_spanned!(field.original.ty.span()=> <#ty as __Repairable>::__read_field),
         None => quote!(__p::Parts::opaque::<#ty>),
         Some(function) => quote!(|__parts, __part| __parts.decode_with(__part, |__decoder| #function(__decoder))),
     }

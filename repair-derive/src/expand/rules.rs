@@ -69,12 +69,8 @@ fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
 
 fn enforce(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenStream {
     let (span, message) = (rule.span, optional(rule.message.as_ref()));
-    // A type error must point at the rule, so the value is located there too.
-    let relocate = |mut token: proc_macro2::TokenTree| {
-        token.set_span(token.span().located_at(span));
-        token
-    };
-    let value: TokenStream = value.clone().into_iter().map(relocate).collect();
+    // The compiler blames this argument for a wrong type, and would point at the derive for a name of our own.
+    let value = quote_spanned!(span=> ::core::convert::identity(#value));
     match &rule.kind {
         Kind::Range { low, high } => {
             let range = range(low.as_ref(), high.as_ref());
@@ -113,7 +109,9 @@ fn enforce(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenStream
             quote_spanned!(span=> __checker.#method(#place, #value, #call, #message);)
         }
         Kind::Grounded { or_none: false } => quote_spanned!(span=> __checker.grounded(#place, #value, #message);),
-        Kind::Grounded { or_none: true } => quote_spanned!(span=> __checker.grounded_or_none(#place, #value, #message);),
+        Kind::Grounded { or_none: true } => {
+            quote_spanned!(span=> __checker.grounded_or_none(#place, #value, #message);)
+        }
         Kind::Confidence => quote_spanned!(span=> __checker.confidence(#place, #value, #message);),
         Kind::Cross { .. } => TokenStream::new(),
     }

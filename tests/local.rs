@@ -1,0 +1,43 @@
+//! A real model in this process. It downloads 270 MB once; run it with `--release --features local`.
+
+use futures_util::StreamExt;
+use repair_core::client::Local;
+use repair_core::{ErrorKind, Event, Extractor, Repairable};
+
+const TEXT: &str = "Mira Voss is 34; write to mira@example.com.";
+
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize, Repairable)]
+struct Contact {
+    name: String,
+    #[range(0, 120)]
+    age: u8,
+    #[email]
+    email: String,
+}
+
+#[tokio::test]
+async fn a_small_model_extracts_streams_and_is_cut_off() {
+    let model = Local::new("HuggingFaceTB/SmolLM2-135M-Instruct");
+    model.load().await.unwrap();
+    let extractor = Extractor::new(model).temperature(0.0);
+    let sample = Contact { name: "Tom Berg".into(), age: 61, email: "tom@berg.se".into() };
+    let call = || extractor.extract(TEXT).example("Tom Berg is 61; write to tom@berg.se.", &sample);
+
+    let done = call().with_report().await.unwrap();
+    assert_eq!(done.value, Contact { name: "Mira Voss".into(), age: 34, email: "mira@example.com".into() });
+    assert!(done.report.usage().input_tokens() > 50 && done.report.usage().output_tokens() > 10);
+
+    let events: Vec<_> = call().events().map(Result::unwrap).collect().await;
+    assert!(events.iter().filter(|event| matches!(event, Event::Partial(_))).count() > 2);
+    assert!(matches!(events.last(), Some(Event::Done(streamed)) if streamed.value == done.value));
+
+    let cut = call().max_output_tokens(3).max_attempts(2).await.unwrap_err();
+    assert_eq!((cut.kind(), cut.report().usage().output_tokens()), (ErrorKind::Truncated, 3 + 6));
+}
+
+#[tokio::test]
+async fn a_folder_without_a_model_is_a_config_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = Extractor::new(Local::from_folder(folder.path())).extract::<Contact>(TEXT).await.unwrap_err();
+    assert!(error.kind() == ErrorKind::Config && error.to_string().contains("config.json"), "{error}");
+}

@@ -1,0 +1,16 @@
+use repair_core::Repairable;
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct Address {
+    city: String,
+}
+
+#[derive(Deserialize, Repairable)]
+struct Person {
+    address: Address,
+}
+
+fn main() {
+    let _ = repair_core::parse::<Person>("");
+}
