@@ -11,6 +11,9 @@ use serde_json::Value;
 
 const ROUNDS: usize = 15;
 
+/// Says whether it accepted the reply.
+type Reader<'a> = &'a dyn Fn(&str) -> bool;
+
 /// `Order` with the same rules, as garde states them.
 #[derive(Deserialize, Validate)]
 struct PeerOrder {
@@ -42,11 +45,11 @@ fn with_garde(json: &str) -> bool {
 }
 
 /// The best of interleaved rounds, so that a busy moment costs each side alike.
-fn ratio(work: &dyn Fn(&str) -> bool, reply: &str, clean: &str) -> String {
+fn ratio(work: Reader<'_>, reply: &str, clean: &str) -> String {
     if !work(reply) {
         return "rejects it".into();
     }
-    let seconds = |work: &dyn Fn(&str) -> bool, text: &str| {
+    let seconds = |work: Reader<'_>, text: &str| {
         let start = Instant::now();
         (0..=1_000_000 / reply.len()).for_each(|_| assert!(work(black_box(text))));
         start.elapsed().as_secs_f64()
@@ -66,7 +69,7 @@ fn main() {
     let llm_json = |reply: &str| llm_json::repair_json(reply, &Default::default()).is_ok_and(|json| with_garde(&json));
     let jsonrepair =
         |reply: &str| jsonrepair::repair_to_string(reply, &Default::default()).is_ok_and(|json| with_garde(&json));
-    let readers: [(&str, bool, &dyn Fn(&str) -> bool); 6] = [
+    let readers: [(&str, bool, Reader<'_>); 6] = [
         ("clean: `parse`", false, &ours),
         ("clean: serde_ignored and garde", false, &with_garde),
         ("clean: `Value` and jsonschema", false, &with_schema),

@@ -117,6 +117,7 @@ macro_rules! word_enums {
     ($($name:ident { $($word:ident),* })*) => {$(
         #[derive(serde::Serialize, Deserialize, repair_core::Repairable)]
         #[serde(rename_all = "snake_case")]
+        #[allow(clippy::enum_variant_names, reason = "the tasks' labels fix the names")]
         enum $name { $($word),* }
     )*};
 }

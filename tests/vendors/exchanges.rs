@@ -24,7 +24,9 @@ async fn ask_for<T: Repairable + Send>(wire: Wire, input: impl Into<Input> + Clo
     for mode in [Mode::Text, Mode::Json, Mode::Schema, Mode::Tool] {
         let responses = [wire.respond(Answer::Refused("No."), false)];
         let server = Server::start(responses.clone()).await;
-        let extractor = Extractor::new(wire.client(&server.url)).mode(mode).temperature(0.5);
+        let extractor = Extractor::new(wire.client(&server.url)).mode(mode);
+        // Only older Claude models take a temperature, and Anthropic's SDK no longer has the field.
+        let extractor = if wire == Wire::Anthropic { extractor } else { extractor.temperature(0.5) };
         assert!(extractor.extract::<T>(input.clone()).await.is_err());
         print(wire, &format!("{} in {mode}", std::any::type_name::<T>()), false, &server.received(), &responses);
     }

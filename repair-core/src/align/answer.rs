@@ -19,7 +19,7 @@ pub(crate) struct Answer<'d> {
 
 pub(crate) enum NoAnswer {
     Broken(Fault),
-    Other(Issue),
+    Other(Box<Issue>),
 }
 
 /// One candidate, or a row of them, read as the type.
@@ -63,7 +63,7 @@ impl Aligner<'_, '_> {
         };
         if self.tally.wasted > WASTE_ALLOWED.0 + WASTE_ALLOWED.1 * self.tally.matched {
             let message = "expected less nesting: these untagged variants would take too long to tell apart";
-            return Err(NoAnswer::Other(Issue::here(Code::TooDeep, message)));
+            return Err(NoAnswer::Other(Issue::here(Code::TooDeep, message).into()));
         }
         Ok(answer)
     }
@@ -156,7 +156,7 @@ impl Aligner<'_, '_> {
         });
         let Some(word) = word else {
             let message = format!("found no JSON; expected {}", shape.expects(shape.root));
-            return Err(NoAnswer::Other(Issue::here(Code::NoJson, message)));
+            return Err(NoAnswer::Other(Issue::here(Code::NoJson, message).into()));
         };
         let source = Value::String(self.tree.add_text(word));
         self.fix(FixKind::Unquoted);
@@ -165,5 +165,7 @@ impl Aligner<'_, '_> {
 }
 
 fn ambiguous() -> NoAnswer {
-    NoAnswer::Other(Issue::here(Code::Ambiguous, "expected one JSON value, but the reply holds several that differ"))
+    NoAnswer::Other(
+        Issue::here(Code::Ambiguous, "expected one JSON value, but the reply holds several that differ").into(),
+    )
 }

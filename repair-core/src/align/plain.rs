@@ -49,6 +49,20 @@ impl Aligner<'_, '_> {
     }
 
     fn are_plain_fields(&self, members: &[Member], Object { fields, .. }: &Object) -> bool {
+        let is_in_place = |(member, field): (&Member, &Field)| self.tree.is(member.key, &field.name.text);
+        if members.len() != fields.len() || !members.iter().zip(fields).all(is_in_place) {
+            return self.are_plain_in_any_order(members, fields);
+        }
+        for (member, field) in members.iter().zip(fields) {
+            if !self.is_plain(member.value, field.shape) {
+                return false;
+            }
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn are_plain_in_any_order(&self, members: &[Member], fields: &[Field]) -> bool {
         if fields.len() > u64::BITS as usize {
             return false;
         }

@@ -67,7 +67,7 @@ impl Gemini {
         let declaration =
             Declaration { name, description: schema.description().unwrap_or(name), parameters_json_schema: schema };
         let body = Body {
-            system_instruction: Turn { role: None, parts: vec![Part::from(Data::Text(request.system()))] },
+            system_instruction: Turn { role: None, parts: vec![Part::from(Payload::Text(request.system()))] },
             contents: request.messages().iter().map(turn).collect::<Result<_, _>>().map_err(ClientError::config)?,
             generation_config: Config {
                 temperature: request.temperature(),
@@ -158,14 +158,14 @@ struct Turn<'a> {
 #[serde(rename_all = "camelCase")]
 struct Part<'a> {
     #[serde(flatten)]
-    data: Data<'a>,
+    data: Payload<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     thought_signature: Option<&'static str>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-enum Data<'a> {
+enum Payload<'a> {
     Text(&'a str),
     InlineData { mime_type: &'a str, data: String },
     FunctionCall { id: &'a str, name: &'a str, args: &'a RawValue },
@@ -179,24 +179,24 @@ enum Response<'a> {
     Error(&'a str),
 }
 
-impl<'a> From<Data<'a>> for Part<'a> {
-    fn from(data: Data<'a>) -> Self {
-        Self { thought_signature: matches!(data, Data::FunctionCall { .. }).then_some(UNSIGNED), data }
+impl<'a> From<Payload<'a>> for Part<'a> {
+    fn from(data: Payload<'a>) -> Self {
+        Self { thought_signature: matches!(data, Payload::FunctionCall { .. }).then_some(UNSIGNED), data }
     }
 }
 
 fn turn(message: &Message) -> serde_json::Result<Turn<'_>> {
     let parts = message.content().iter().map(|content| {
         Ok(Part::from(match content {
-            Content::Text(text) => Data::Text(text),
-            Content::Media(media) => Data::InlineData { mime_type: media.mime_type(), data: media.base64() },
+            Content::Text(text) => Payload::Text(text),
+            Content::Media(media) => Payload::InlineData { mime_type: media.mime_type(), data: media.base64() },
             Content::ToolCall(call) => {
-                Data::FunctionCall { id: &call.id, name: &call.name, args: serde_json::from_str(&call.arguments)? }
+                Payload::FunctionCall { id: &call.id, name: &call.name, args: serde_json::from_str(&call.arguments)? }
             }
             Content::ToolResult(result) => {
                 let response =
                     if result.is_error { Response::Error(&result.text) } else { Response::Output(&result.text) };
-                Data::FunctionResponse { id: &result.id, name: &result.name, response }
+                Payload::FunctionResponse { id: &result.id, name: &result.name, response }
             }
         }))
     });

@@ -26,28 +26,28 @@ impl Default for Settings {
 macro_rules! call_settings {
     ($($path:ident).+) => {
         /// Limits one model call, or in a stream the wait for each chunk. The default is five minutes.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn timeout(mut self, limit: std::time::Duration) -> Self {
             self.$($path).+.timeout = limit;
             self
         }
 
         /// Limits the whole extraction, waits included.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn deadline(mut self, limit: std::time::Duration) -> Self {
             self.$($path).+.deadline = Some(limit);
             self
         }
 
         /// Limits each run of a [check that needs I/O](crate::Extraction::check). The default is five seconds.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn check_timeout(mut self, limit: std::time::Duration) -> Self {
             self.$($path).+.check_timeout = limit;
             self
         }
 
         /// Names this version of the prompt, so that summaries can tell versions apart.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn label(mut self, label: impl Into<String>) -> Self {
             self.$($path).+.label = Some(label.into().into());
             self
@@ -59,7 +59,7 @@ macro_rules! vote_setting {
     ($($path:ident).+) => {
         /// Takes this many samples at once, and for each field the value that more than half of them give.
         /// Samples differ only at a temperature above 0. [`Items`](crate::Items) are not voted on.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn votes(mut self, samples: u32) -> Self {
             self.$($path).+.votes = samples;
             self
@@ -71,7 +71,7 @@ macro_rules! vote_setting {
 macro_rules! typed_settings {
     ($example:ty) => {
         /// Shows the model a worked example, as earlier turns. One that breaks its rules is a `config` error.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn example(mut self, input: impl Into<$crate::client::Input>, value: &$example) -> Self
         where
             T: serde::Serialize,
@@ -81,14 +81,14 @@ macro_rules! typed_settings {
         }
 
         /// Lends a value to the checks declared with `context = C`. Call it once for each type.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn context<C: std::any::Any + Send + Sync>(mut self, context: C) -> Self {
             self.job.parser = self.job.parser.context(context);
             self
         }
 
         /// Reads replies with this parser: a strict one, one with other limits, or one of a run-time schema.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn parser(mut self, parser: $crate::Parser<T>) -> Self {
             self.job.parser = parser.with_contexts_of(&self.job.parser);
             self
@@ -98,7 +98,7 @@ macro_rules! typed_settings {
         ///
         /// Its issues go back to the model. Its `Err` ends the call as `transport`, and its time-out as `timeout`.
         /// The future cannot borrow the value, so take what it needs first.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn check<F>(mut self, check: impl Fn(&T, &str) -> F + Send + Sync + 'static) -> Self
         where
             F: Future<Output = Result<Vec<$crate::Issue>, Box<dyn std::error::Error + Send + Sync>>> + Send + 'static,

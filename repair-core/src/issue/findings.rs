@@ -29,14 +29,21 @@ impl<T> Capped<T> {
         }
     }
 
+    /// Counts `total` more items, of which `items` are the first.
+    #[inline]
+    pub(crate) fn extend(&mut self, items: impl Iterator<Item = T>, total: usize) {
+        self.total += total;
+        self.kept.extend(items.take(self.cap.saturating_sub(self.kept.len())));
+    }
+
     pub(crate) fn omitted(&self) -> usize {
         self.total - self.kept.len()
     }
 
     fn append(&mut self, other: Self) {
-        let room = self.cap.saturating_sub(self.kept.len());
-        self.total += other.total;
-        self.kept.extend(other.kept.into_iter().take(room));
+        if other.total > 0 {
+            self.extend(other.kept.into_iter(), other.total);
+        }
     }
 }
 

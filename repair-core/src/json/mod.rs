@@ -23,6 +23,9 @@ pub(crate) enum Json {
     Object(Vec<(String, Json)>),
 }
 
+/// A key or index, and what each of several values has there.
+type Children<'a> = (Segment, Vec<Option<&'a Json>>);
+
 impl Json {
     pub(crate) fn object<'a>(members: impl IntoIterator<Item = (&'a str, Json)>) -> Self {
         Self::Object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
@@ -75,7 +78,7 @@ impl Json {
     }
 
     /// If all the values are objects, or all are lists: each key or index that any has, and what each has there.
-    pub(crate) fn zip_children<'a>(values: &[&'a Self]) -> Option<Vec<(Segment, Vec<Option<&'a Self>>)>> {
+    pub(crate) fn zip_children<'a>(values: &[&'a Self]) -> Option<Vec<Children<'a>>> {
         let (mut rows, mut places) = (Vec::<(Segment, Vec<_>)>::new(), HashMap::new());
         for (column, value) in values.iter().enumerate() {
             let children: Vec<_> = match (values[0], value) {

@@ -45,7 +45,7 @@ impl<T: Repairable> Parser<T> {
         let answer = match aligner.answer(&document, reply) {
             Ok(answer) => answer,
             Err(NoAnswer::Broken(fault)) => return Reading::refused(fault.to_issue(reply, max_depth)),
-            Err(NoAnswer::Other(issue)) => return Reading::refused(issue),
+            Err(NoAnswer::Other(issue)) => return Reading::refused(*issue),
         };
         let mut aligned = aligner.finish();
         if document.has_surroundings
@@ -136,10 +136,8 @@ fn list_repairs(document: &Document, answer: &Answer<'_>, reply: &str, findings:
         findings.fixes.push(|| Fix::at_position(FixKind::Surroundings, locator.locate(first.extent.start)));
     }
     for (kept, total) in answer.parts.iter().map(|part| part.repairs.clone()) {
-        findings.fixes.total += total - kept.len();
-        for (kind, at) in &document.repairs[kept] {
-            findings.fixes.push(|| Fix::at_position(*kind, locator.locate(*at)));
-        }
+        let fixes = document.repairs[kept].iter().map(|(kind, at)| Fix::at_position(*kind, locator.locate(*at)));
+        findings.fixes.extend(fixes, total);
     }
 }
 

@@ -168,7 +168,7 @@ impl Reader<'_, '_> {
                 && (depth < 0
                     || depth == 0
                         && (after_comma(pair[0])
-                            || pair[0] != inner[0] && inner.len() % 2 == 0 && !opens(before(inner[0]))))
+                            || pair[0] != inner[0] && inner.len().is_multiple_of(2) && !opens(before(inner[0]))))
         });
 
         // `"a" or "b"`, `"a", b"`: the first quote closes, as the string's own would.

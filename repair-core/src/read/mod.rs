@@ -45,7 +45,7 @@ impl<'a> Locator<'a> {
 
     #[inline]
     pub(crate) fn locate(&mut self, offset: usize) -> Position {
-        if (self.at..=self.plain_until).contains(&offset) {
+        if self.at <= offset && offset <= self.plain_until {
             self.position.column += offset - self.at;
         } else {
             self.count_up_to(offset);

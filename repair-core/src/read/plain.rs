@@ -10,81 +10,86 @@ impl Reader<'_, '_> {
     /// Reads as many as there are after `last`, and gives the last of all. It stops before the comma of any other.
     #[inline]
     pub(super) fn plain_members(&mut self, in_object: bool, last: Option<Value>) -> Option<Value> {
-        let from = self.at + usize::from(last.is_some());
-        if !self.borrows || last.is_some() && self.bytes.get(self.at) != Some(&b',') {
-            return last;
+        let rest = match (self.bytes.get(self.at..), last) {
+            (Some([b',', rest @ ..]), Some(_)) | (Some(rest), None) if self.borrows => skip_space(rest),
+            _ => return last,
+        };
+        match rest {
+            [b'{' | b'[' | b'}' | b']', ..] | [] => last,
+            [b'\'', ..] => self.members_in::<b'\''>(rest, in_object, last),
+            _ => self.members_in::<b'"'>(rest, in_object, last),
         }
-        let count = self.tree.pending.len();
-        match next(self.bytes, from) {
-            Some((b'{' | b'[' | b'}' | b']', _)) | None => return last,
-            Some((b'\'', at)) => self.members_in::<b'\''>(at, in_object),
-            Some((_, at)) => self.members_in::<b'"'>(at, in_object),
-        }
-        self.tree.pending[count..].last().map(|member| member.value).or(last)
     }
 
     #[inline(never)]
-    fn members_in<const QUOTE: u8>(&mut self, mut at: usize, in_object: bool) {
-        let bytes = self.bytes;
-        while let Some((member, end, following)) = member::<QUOTE>(bytes, at, in_object) {
+    fn members_in<const QUOTE: u8>(
+        &mut self,
+        mut rest: &[u8],
+        in_object: bool,
+        mut last: Option<Value>,
+    ) -> Option<Value> {
+        let len = self.bytes.len();
+        while let Some((member, after, following)) = member::<QUOTE>(rest, len, in_object) {
             if QUOTE != b'"' {
                 if in_object {
-                    self.fix(FixKind::Quotes, at);
+                    self.fix(FixKind::Quotes, len - rest.len());
                 }
                 if let Value::String(text) = member.value {
                     self.fix(FixKind::Quotes, text.range().start - 1);
                 }
             }
             self.tree.pending.push(member);
-            (self.at, at) = (end, following);
+            (self.at, rest, last) = (len - after.len(), following, Some(member.value));
         }
+        last
     }
 }
 
-/// The next byte that is not white space, and its offset.
 #[inline(always)]
-fn next(bytes: &[u8], mut at: usize) -> Option<(u8, usize)> {
-    loop {
-        match *bytes.get(at)? {
-            byte @ b'!'.. => return Some((byte, at)),
-            b' ' | b'\n' | b'\r' | b'\t' => at += 1,
-            _ => return None,
-        }
+fn skip_space(mut rest: &[u8]) -> &[u8] {
+    // Most bytes fail the first test, which is one comparison.
+    while let [..=b' ', after @ ..] = rest
+        && matches!(rest[0], b' ' | b'\n' | b'\r' | b'\t')
+    {
+        rest = after;
     }
+    rest
 }
 
-/// The text of the string that opens at `at`, and the offset after it.
+/// The string that opens `rest`, which is the end of a text of `len` bytes, and what follows the string.
 #[inline(always)]
-fn string<const QUOTE: u8>(bytes: &[u8], at: usize) -> Option<(Span, usize)> {
-    let text = bytes.get(at..)?.strip_prefix(&[QUOTE])?;
-    let len = plain_len(text, QUOTE);
-    (*text.get(len)? == QUOTE).then(|| (Span::new(at + 1, at + 1 + len), at + len + 2))
+fn string<const QUOTE: u8>(rest: &[u8], len: usize) -> Option<(Span, &[u8])> {
+    let text = rest.strip_prefix(&[QUOTE])?;
+    let (start, plain) = (len - text.len(), plain_len(text, QUOTE));
+    Some((Span::new(start, start + plain), text.get(plain..)?.strip_prefix(&[QUOTE])?))
 }
 
-/// The member at `at`, where it ends, and where the next one would start.
+/// The member that opens `rest`, what follows it, and where the next one would start.
 #[inline(always)]
-fn member<const QUOTE: u8>(bytes: &[u8], mut at: usize, in_object: bool) -> Option<(Member, usize, usize)> {
+fn member<const QUOTE: u8>(mut rest: &[u8], len: usize, in_object: bool) -> Option<(Member, &[u8], &[u8])> {
     let mut key = Span::default();
     if in_object {
-        (key, at) = string::<QUOTE>(bytes, at)?;
-        at = if *bytes.get(at)? == b':' { next(bytes, at + 1)?.1 } else { return None };
+        (key, rest) = string::<QUOTE>(rest, len)?;
+        rest = skip_space(rest.strip_prefix(b": ").or_else(|| rest.strip_prefix(b":"))?);
     }
-    let rest = bytes.get(at..)?;
-    let (value, end) = match rest {
-        [first, ..] if *first == QUOTE => string::<QUOTE>(bytes, at).map(|(text, end)| (Value::String(text), end))?,
-        [b't', b'r', b'u', b'e', ..] => (Value::Bool(true), at + 4),
-        [b'f', b'a', b'l', b's', b'e', ..] => (Value::Bool(false), at + 5),
-        [b'n', b'u', b'l', b'l', ..] => (Value::Null, at + 4),
-        _ => number_len(rest).map(|len| (Value::Number(Span::new(at, at + len)), at + len))?,
+    let (value, after) = match rest {
+        [first, ..] if *first == QUOTE => {
+            string::<QUOTE>(rest, len).map(|(text, after)| (Value::String(text), after))?
+        }
+        [b't', b'r', b'u', b'e', after @ ..] => (Value::Bool(true), after),
+        [b'f', b'a', b'l', b's', b'e', after @ ..] => (Value::Bool(false), after),
+        [b'n', b'u', b'l', b'l', after @ ..] => (Value::Null, after),
+        _ => {
+            let after = rest.get(number_len(rest)?..)?;
+            (Value::Number(Span::new(len - rest.len(), len - after.len())), after)
+        }
     };
-    let following = match next(bytes, end)? {
-        (b'}' | b']', _) => bytes.len(),
-        (b',', comma) => match next(bytes, comma + 1)? {
-            // Other text after the comma may show that the quote was inside the string.
-            (byte, _) if matches!(value, Value::String(_)) && ![QUOTE, b'}', b']'].contains(&byte) => return None,
-            (_, following) => following,
-        },
+    let following = match skip_space(after) {
+        [b',', b' ', following @ ..] | [b',', following @ ..] => skip_space(following),
+        [b'}' | b']', ..] => return Some((Member { key, value }, after, &[])),
         _ => return None,
     };
-    Some((Member { key, value }, end, following))
+    // Other text after the comma may show that the quote was inside the string.
+    let is_clear = [QUOTE, b'}', b']'].contains(following.first()?) || !matches!(value, Value::String(_));
+    is_clear.then_some((Member { key, value }, after, following))
 }

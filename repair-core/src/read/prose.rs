@@ -91,7 +91,7 @@ impl Scanner<'_, '_> {
                 b'{' | b'[' if !self.is_mentioned() => self.container(),
                 b'`' | b'~' if is_fence(self.reader.rest()) => self.fence(),
                 b'<' if self.tag() => {}
-                _ if self.line != Line::Prose && self.scalar() => {}
+                _ if self.line != Line::Prose && may_start_scalar(next) && self.scalar() => {}
                 _ => self.prose(next, len),
             }
         }
@@ -308,7 +308,7 @@ impl Scanner<'_, '_> {
         let is_list = !text[..extent.end].ends_with(['}', '｝']);
         let nearby = (extent.start.saturating_sub(400)..).find(|at| text.is_char_boundary(*at)).unwrap_or(0);
         let before = text[nearby..extent.start].trim_end();
-        if after.is_empty() && before.is_empty() {
+        if after.is_empty() && before.is_empty() || is_fence(after) && !before.ends_with(':') {
             return;
         }
         let beyond_comma = after.strip_prefix([',', '，']).map(str::trim_start);
@@ -361,6 +361,10 @@ fn reasoning_end(text: &str) -> Option<usize> {
 /// Like `reasoning_end`, where the tag is followed by a new line or an answer rather than by more of a sentence.
 fn lone_reasoning_end(text: &str) -> Option<usize> {
     reasoning_end(text).filter(|end| text[*end..].trim_start_matches(' ').starts_with(['\n', '\r', '{', '[', '`']))
+}
+
+fn may_start_scalar(byte: u8) -> bool {
+    !byte.is_ascii_alphabetic() || matches!(byte.to_ascii_lowercase(), b't' | b'f' | b'n')
 }
 
 fn ends_line(text: &str) -> bool {

@@ -95,7 +95,18 @@ impl<'a> Tree<'a> {
 
     #[inline(always)]
     pub(crate) fn is(&self, span: Span, text: &str) -> bool {
-        span.len() == text.len() && self.bytes(span) == text.as_bytes()
+        // Most keys are so short that two overlapping words cover them, for less than a call to `memcmp`.
+        fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+            (bytes.first_chunk(), bytes.last_chunk())
+        }
+
+        let (ours, theirs) = (self.bytes(span), text.as_bytes());
+        ours.len() == theirs.len()
+            && match ours.len() {
+                4..=8 => ends::<4>(ours) == ends(theirs),
+                9..=16 => ends::<8>(ours) == ends(theirs),
+                _ => ours == theirs,
+            }
     }
 
     pub(crate) fn add_text(&mut self, text: &str) -> Span {

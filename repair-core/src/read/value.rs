@@ -70,8 +70,8 @@ impl<'t, 'a> Reader<'t, 'a> {
         self.repairs.total += 1;
         if self.repairs.room > 0 {
             self.repairs.room -= 1;
-            if self.repairs.kept.is_empty() {
-                self.repairs.kept.reserve(32);
+            if self.repairs.kept.capacity() == 0 {
+                self.repairs.kept = Vec::with_capacity(32);
             }
             self.repairs.kept.push((kind, at));
         }
@@ -237,6 +237,11 @@ impl<'t, 'a> Reader<'t, 'a> {
     /// Moves past the mark that `peek` gave.
     #[inline]
     fn step(&mut self) {
+        if self.bytes.get(self.at).is_some_and(u8::is_ascii) { self.at += 1 } else { self.step_wide() }
+    }
+
+    #[cold]
+    fn step_wide(&mut self) {
         let len = mark(self.bytes, self.at).map_or(1, |(_, len)| len);
         if len > 1 {
             self.fix(FixKind::Punctuation, self.at);

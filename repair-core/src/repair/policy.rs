@@ -91,28 +91,28 @@ impl Policy {
 macro_rules! policy_settings {
     ($($path:ident).+) => {
         /// Says what to extract, or how. It opens the system prompt.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn instructions(mut self, text: impl Into<String>) -> Self {
             self.$($path).+.instructions = Some(text.into().into());
             self
         }
 
         /// Sets how the value is asked for. The default is `Schema` where the client says that it takes it, else `Text`.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn mode(mut self, mode: $crate::Mode) -> Self {
             self.$($path).+.mode = Some(mode);
             self
         }
 
         /// Sets the temperature. None is sent by default, since many models refuse one.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn temperature(mut self, temperature: f32) -> Self {
             self.$($path).+.temperature = Some(temperature);
             self
         }
 
         /// Caps the generations, the first included, for each client and each vote. The default is 3.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn max_attempts(mut self, attempts: u32) -> Self {
             self.$($path).+.max_attempts = attempts;
             self
@@ -120,14 +120,14 @@ macro_rules! policy_settings {
 
         /// Limits the first reply. One that is cut off gets twice the room, up to the
         /// [ceiling](Self::output_token_ceiling).
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn max_output_tokens(mut self, tokens: u32) -> Self {
             self.$($path).+.max_output_tokens = Some(tokens);
             self
         }
 
         /// Stops the doubling of room here. The default is 16,384, or twice `max_output_tokens` if that is more.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn output_token_ceiling(mut self, tokens: u32) -> Self {
             self.$($path).+.output_token_ceiling = Some(tokens);
             self
@@ -135,21 +135,21 @@ macro_rules! policy_settings {
 
         /// Starts no further call once this many tokens are spent, over all clients and votes.
         /// A reply without usage counts as one token for four bytes.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn token_budget(mut self, tokens: u64) -> Self {
             self.$($path).+.token_budget = Some(tokens);
             self
         }
 
         /// Refuses a larger input, files included, before any call. The default is 32 MiB.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn max_input_bytes(mut self, bytes: usize) -> Self {
             self.$($path).+.max_input_bytes = bytes;
             self
         }
 
         /// Sets how often one request is sent again after a rate limit, an outage or a time-out. The default is 2.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn transport_retries(mut self, retries: u32) -> Self {
             self.$($path).+.transport_retries = retries;
             self
@@ -157,42 +157,42 @@ macro_rules! policy_settings {
 
         /// Lets the model answer that the input holds no such thing, which ends the call as
         /// [`Declined`](crate::ErrorKind::Declined).
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn may_decline(mut self) -> Self {
             self.$($path).+.may_decline = true;
             self
         }
 
         /// Lets the model think in free text before the value.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn may_reason(mut self) -> Self {
             self.$($path).+.reasoning = true;
             self
         }
 
         /// Sends value rules to the decoder too. It bends values to fit: under `maximum: 120`, a true 150 comes out as 15.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn constrain_values(mut self) -> Self {
             self.$($path).+.constrain_values = true;
             self
         }
 
         /// Sets the form in which issues go back to the model.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn feedback(mut self, feedback: $crate::Feedback) -> Self {
             self.$($path).+.feedback = feedback;
             self
         }
 
         /// Sets what follows from a low `#[repair(confidence)]` field.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn thresholds(mut self, thresholds: $crate::Thresholds) -> Self {
             self.$($path).+.thresholds = thresholds;
             self
         }
 
         /// Applies the thresholds to the calibrated figure instead of the raw one.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn calibration(mut self, calibration: $crate::Calibration) -> Self {
             self.$($path).+.calibration = Some(calibration.into());
             self
@@ -200,21 +200,21 @@ macro_rules! policy_settings {
 
         /// Passes every echoed reply and all feedback through `redact`, and every text of a kept
         /// [`Case`](crate::observe::Case). The input goes to the model as it is.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn redact(mut self, redact: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
             self.$($path).+.redact = Some(std::sync::Arc::new(redact));
             self
         }
 
         /// Replaces the system prompt.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn prompt_wording(mut self, word: impl Fn(&$crate::Prompt<'_>) -> String + Send + Sync + 'static) -> Self {
             self.$($path).+.prompt_wording = Some(std::sync::Arc::new(word));
             self
         }
 
         /// Replaces the text that tells the model what was wrong.
-        #[must_use]
+        #[must_use = "the setting is on the value that is returned"]
         pub fn feedback_wording(mut self, word: impl Fn(&$crate::Correction<'_>) -> String + Send + Sync + 'static) -> Self {
             self.$($path).+.feedback_wording = Some(std::sync::Arc::new(word));
             self

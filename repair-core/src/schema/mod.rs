@@ -59,7 +59,7 @@ impl Schema {
 
     pub(crate) fn new(document: &Value, is_derived: bool) -> Self {
         let json = publish::publish(document);
-        let fingerprint = crate::hash::stable(&json.canonical());
+        let fingerprint = crate::hash::stable(json.canonical());
         Self(Arc::new(Compiled { json, shape: compile::compile(document, is_derived), fingerprint }))
     }
 

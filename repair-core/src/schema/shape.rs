@@ -44,6 +44,7 @@ pub(crate) struct Node {
 }
 
 #[derive(Clone, Debug, Default)]
+#[repr(u8)] // A plain tag is quicker to match than a niche.
 pub(crate) enum Kind {
     #[default]
     Any,

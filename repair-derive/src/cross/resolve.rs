@@ -84,10 +84,10 @@ impl VisitMut for Resolver<'_> {
             Expr::Path(path) => {
                 // Constants and variants start with a capital.
                 let is_name = |name: &Ident| !name.unraw().to_string().starts_with(char::is_uppercase);
-                if let Some(name) = path.path.get_ident().filter(|name| !self.locals.contains(name)).cloned() {
-                    if is_name(&name) || self.fields.contains(&name.to_string()) {
-                        self.expect_field(&name.unraw().to_string(), &name, &mut bound);
-                    }
+                if let Some(name) = path.path.get_ident().filter(|name| !self.locals.contains(name)).cloned()
+                    && (is_name(&name) || self.fields.contains(&name.to_string()))
+                {
+                    self.expect_field(&name.unraw().to_string(), &name, &mut bound);
                 }
             }
             Expr::Field(access) if matches!(&*access.base, Expr::Path(base) if base.path.is_ident("self")) => {

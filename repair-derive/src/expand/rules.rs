@@ -21,7 +21,7 @@ pub(super) fn read_fields(variant: &Variant<'_>) -> Vec<usize> {
 }
 
 fn has_rules(variant: &Variant<'_>) -> bool {
-    !variant.is_skipped && !(variant.crosses.is_empty() && read_fields(variant).is_empty())
+    !variant.is_skipped && (!variant.crosses.is_empty() || !read_fields(variant).is_empty())
 }
 
 /// The variant's rules as one function, which takes `None` for a field that could not be decoded.
