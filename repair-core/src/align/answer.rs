@@ -8,6 +8,9 @@ use crate::schema::{Kind, Name};
 /// How many values serde may visit in vain, beyond this many for each that counts.
 const WASTE_ALLOWED: (usize, usize) = (1 << 20, 50);
 
+const TYPE_NAMES: [&str; 12] =
+    ["string", "str", "integer", "int", "number", "float", "boolean", "bool", "any", "array", "object", "yyyy"];
+
 /// The value of a reply.
 pub(crate) struct Answer<'d> {
     /// As it was written, without any wrapper.
@@ -38,10 +41,34 @@ impl Reading<'_> {
     fn fits(&self) -> bool {
         self.trial.tally.faults == 0 && self.resembles()
     }
+
+    /// Whether it is a whole answer with faulty values, rather than a fragment or a template.
+    fn is_faulty_answer(&self) -> bool {
+        let is_of_value = |issue: &Issue| match issue.code {
+            Code::Missing | Code::UnknownKey | Code::SchemaEcho => false,
+            _ => !issue.got().is_some_and(|got| is_placeholder(got) || got.contains('|')),
+        };
+        self.resembles() && self.trial.findings.issues.kept.iter().all(is_of_value)
+    }
+
+    /// Whether it could be the answer that `fitting` is only an example of, or a part of.
+    fn rivals(&self, fitting: &Self, wants_list: bool) -> bool {
+        let is_later = self.parts[0].extent.start > fitting.parts[0].extent.start;
+        let is_adjacent = if is_later { self.parts[0].in_a_row } else { fitting.parts[0].in_a_row };
+        let loses_items = wants_list && is_later && self.resembles() && (is_adjacent || is_empty(fitting.source));
+        loses_items || (is_later || is_adjacent) && self.is_faulty_answer()
+    }
 }
 
 fn is_empty(value: Value) -> bool {
     matches!(value, Value::List(members) | Value::Object(members) if members.len() == 0) || value == Value::Null
+}
+
+/// Whether the text starts with what a template has for a value: `...`, `<name>` or a type's name.
+fn is_placeholder(text: &str) -> bool {
+    let text = text.trim_start_matches('"');
+    let word = text.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    text.starts_with(['.', '…', '<', '?', '_']) || TYPE_NAMES.iter().any(|name| word.eq_ignore_ascii_case(name))
 }
 
 fn is_container(candidate: &Candidate) -> bool {
@@ -86,9 +113,14 @@ impl Aligner<'_, '_> {
                 continue;
             }
             let reading = self.reading(parts, wants_list);
-            lookalikes += usize::from(reading.resembles() && is_object(&parts[0]));
+            let broke_at_once = reading.fault.is_some_and(|fault| self.broke_at_first_value(&parts[0], fault, text));
+            let resembles = reading.resembles() || broke_at_once;
+            lookalikes += usize::from(resembles && is_object(&parts[0]));
             if let Some(fault) = reading.fault {
-                broken.push((fault, &parts[0], reading.resembles(), is_empty(reading.source)));
+                let is_empty = is_empty(reading.source) && !broke_at_once;
+                // A lone `[` cannot be the start of an object.
+                let is_stray = is_empty && !wants_list && matches!(parts[0].value, Value::List(_));
+                broken.push((fault, &parts[0], resembles && !is_stray, is_empty, is_stray));
                 continue;
             }
             match &best {
@@ -99,6 +131,8 @@ impl Aligner<'_, '_> {
                     }
                     lookalikes -= usize::from(is_object(&parts[0]));
                 }
+                Some(first) if first.fits() && reading.rivals(first, wants_list) => return Err(ambiguous()),
+                Some(first) if reading.fits() && first.rivals(&reading, wants_list) => return Err(ambiguous()),
                 Some(first)
                     if first.fits() || !reading.fits() && first.trial.tally.matched > reading.trial.tally.matched => {}
                 _ => best = Some(reading),
@@ -106,14 +140,14 @@ impl Aligner<'_, '_> {
         }
 
         let chosen = best.as_ref().filter(|best| best.resembles());
-        for &(fault, candidate, resembles, is_empty) in broken.iter().rev() {
+        for &(fault, candidate, resembles, is_empty, is_stray) in broken.iter().rev() {
             let is_beside_the_point = chosen.is_some_and(|chosen| {
                 let between = text.get(candidate.extent.end..chosen.parts[0].extent.start);
                 let is_superseded = between.is_some_and(|text| {
                     let near = text.trim_start().bytes().take(200);
                     candidate.is_template() || !chosen.parts[0].in_a_row && near.clone().all(|byte| byte != b'"')
                 });
-                let could_be_it = resembles || is_empty && !candidate.is_template();
+                let could_be_it = resembles || is_empty && !is_stray && !candidate.is_template();
                 fault.code != Code::TooDeep && (is_superseded || !could_be_it || candidate.is_template() && is_empty)
             });
             if !is_beside_the_point {
@@ -140,9 +174,17 @@ impl Aligner<'_, '_> {
             fitted
         });
         let last = &parts[parts.len() - 1];
-        let is_row = wants_list && matches!(last.value, Value::Object(_));
-        let fault = parts.iter().find_map(|part| part.fault).or(last.unfinished_row.filter(|_| is_row));
-        Reading { parts, source, trial, fault }
+        // A comma after a whole list promises nothing, but an ellipsis does.
+        let is_row = matches!(last.value, Value::Object(_));
+        let unfinished = last.unfinished_row.filter(|fault| wants_list && (is_row || fault.code == Code::Syntax));
+        Reading { parts, source, trial, fault: parts.iter().find_map(|part| part.fault).or(unfinished) }
+    }
+
+    /// Whether an object broke at the value of one of the type's keys, with nothing read that would show its likeness.
+    fn broke_at_first_value(&self, candidate: &Candidate, fault: Fault, text: &str) -> bool {
+        let read = text.get(candidate.extent.start..fault.at).filter(|_| is_empty(candidate.value));
+        let key = read.unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric());
+        candidate.is_template() && self.is_own_key(self.shape.root, key) && !is_placeholder(&text[fault.at..])
     }
 
     /// A reply that is nothing but one of an enum's words.

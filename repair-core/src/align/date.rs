@@ -5,18 +5,22 @@ use std::sync::LazyLock;
 use chrono::{Datelike, NaiveDate, NaiveTime};
 use regex::Regex;
 
+use super::scalar::narrowed;
+
 /// After `simplify`, which leaves single spaces between the parts.
 const DATE_FORMATS: [&str; 6] = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%B %d %Y", "%d %B %Y", "%Y %B %d"];
 const TIME_FORMATS: [&str; 5] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p"];
 
 static FILLER: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i)([0-9])(?:st|nd|rd|th)\b|\b(sep)t\b|\b(?:the|of)\b|[-/.,年月日년월일]|г\.?$").ok()
+    Regex::new(r"(?i)([0-9])(?:st|nd|rd|th)\b|\b(sep)t\b|\b(?:the|of)\b|[\p{Pd}/.,年月日号號년월일]|г\.?$").ok()
 });
 
 pub(super) enum Reading {
     AsSent,
     Respelt(String),
     Two(NaiveDate, NaiveDate),
+    /// In the right form, such as 30 February.
+    NoSuchDay,
     None,
 }
 
@@ -35,9 +39,8 @@ pub(super) fn read(text: &str, format: &str) -> Reading {
 }
 
 fn date(text: &str) -> Reading {
-    if text.len() == 10 && text.as_bytes()[4] == b'-' && text.as_bytes()[7] == b'-' && text.parse::<NaiveDate>().is_ok()
-    {
-        return Reading::AsSent;
+    if text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).eq(*b"0000-00-00") {
+        return if text.parse::<NaiveDate>().is_ok() { Reading::AsSent } else { Reading::NoSuchDay };
     }
     let Some(text) = simplify(text) else { return Reading::None };
     let parse = |format: &str| {
@@ -60,7 +63,8 @@ fn date(text: &str) -> Reading {
 }
 
 fn simplify(text: &str) -> Option<String> {
-    let text = FILLER.as_ref().filter(|_| text.len() <= 64)?.replace_all(text.trim(), "$1$2 ");
+    let text = narrowed(Some(text).filter(|text| text.len() <= 64)?.trim());
+    let text = FILLER.as_ref()?.replace_all(&text, "$1$2 ");
     Some(text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 

@@ -53,7 +53,7 @@ impl Aligner<'_, '_> {
             Value::Null => false,
             Value::String(text) => {
                 let text = self.tree.text(text);
-                !text.contains([',', '，', '、']) && !text.trim_start().starts_with('[') && !is_none_word(text)
+                !text.contains([',', '，', '、', '،']) && !text.trim_start().starts_with('[') && !is_none_word(text)
             }
             _ => true,
         };

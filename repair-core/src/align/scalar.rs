@@ -116,6 +116,7 @@ impl Aligner<'_, '_> {
             (Reading::AsSent, Value::String(_)) => return self.accepted(value),
             (Reading::AsSent, _) if is_digits => text.to_owned(),
             (Reading::Respelt(text), _) => text,
+            (Reading::NoSuchDay, _) => return self.refuse(value, || "a date that exists, as YYYY-MM-DD".into()),
             (Reading::Two(first, second), _) => {
                 return self.refuse(value, || format!("a date as YYYY-MM-DD (this could be {first} or {second})"));
             }
@@ -160,9 +161,12 @@ fn readings(value: Value, text: &str) -> Vec<String> {
     if matches!(value, Value::Number(_)) {
         return vec![text.to_owned()];
     }
-    // Only the full-width forms: compatibility folding would also make 102 of "10²".
-    let narrow = |c: char| if ('！'..='～').contains(&c) { c.nfkc().next().unwrap_or(c) } else { c };
-    numbers_in(&text.trim().chars().map(narrow).collect::<String>())
+    numbers_in(&narrowed(text.trim()))
+}
+
+/// With full-width forms as ASCII. Folding all compatible forms would also make 102 of "10²".
+pub(super) fn narrowed(text: &str) -> String {
+    text.chars().map(|c| if ('！'..='～').contains(&c) { c.nfkc().next().unwrap_or(c) } else { c }).collect()
 }
 
 fn two_readings(noun: &str, first: &str, second: &str) -> String {

@@ -56,6 +56,8 @@ impl Aligner<'_, '_> {
             aligner.fit(source, id)
         });
         let is_list_for_list = matches!((self.shape.core(id), source), (Kind::List(_), Value::List(_)));
+        let is_map_for_map = matches!((self.shape.core(id), source),
+            (Kind::Object(Object { rest: Rest::Kept { values, .. }, .. }), Value::Object(_)) if self.wants_scalar(*values));
         let fits_directly = direct.tally.issues() == 0 && direct.tally.matched > 0;
         let is_better = match (unwrapped.tally.issues(), unwrapped.tally.matched) {
             _ if fits_directly => is_list_for_list && direct.tally.changes > 0 && unwrapped.tally.issues() == 0,
@@ -64,6 +66,7 @@ impl Aligner<'_, '_> {
             }
             (_, matched) => {
                 matched > direct.tally.matched
+                    || is_map_for_map
                     || is_list_for_list
                     || self.wants_scalar(id)
                     || unwrapped.tally.issues() == 0
@@ -101,7 +104,7 @@ impl Aligner<'_, '_> {
     }
 
     /// Whether the key is a field of the type, or of its items. A variant's name counts as one.
-    fn is_own_key(&self, id: Id, key: &str) -> bool {
+    pub(super) fn is_own_key(&self, id: Id, key: &str) -> bool {
         self.shape.has_field(id, key)
             || matches!(self.shape.core(id), Kind::List(item) if self.shape.has_field(*item, key))
     }

@@ -117,6 +117,8 @@ impl<'a> Splitter<'a> {
             _ if last == b'"' => true,
             b'"' | b'\'' => !b"{[,:".contains(&last),
             b'.' => !last.is_ascii_digit(),
+            // Words in brackets, such as `[THINK]`, are no list.
+            _ if last == b'[' && byte.is_ascii_alphabetic() => !b"tfn".contains(&byte),
             _ => !byte.is_ascii_alphanumeric() && !b"{[+-_".contains(&byte),
         };
         if is_unsure || self.stage == Stage::Items(0) && self.depth == 0 && !b"{,".contains(&byte) {

@@ -13,7 +13,7 @@ impl Reader<'_, '_> {
     }
 
     /// The offset of the next mark that is not white space or a comment.
-    fn skip_blank(&mut self, from: usize) -> usize {
+    pub(super) fn skip_blank(&mut self, from: usize) -> usize {
         let mut at = from;
         while let Some((next, len)) = mark(self.bytes, at) {
             // Straight after a quote, `#fff` and `//cdn` are text.
@@ -180,8 +180,17 @@ impl Reader<'_, '_> {
         let reopens = inner.len() > 1 && before(last).ends_with([' ', '\n', '\t', ',', '+', '|', ':']);
         let inverted = closes && (reopens || before_comma && !is_inch_mark);
 
-        // `"a, "b"`: the quote before the comma is missing.
-        holds_key || inverted || inner.len() % 2 == 1 && after_comma(first)
+        // `"a""b"`, `"""a"""`: a missing comma, or another language's way of quoting.
+        let is_doubled = |pair: &[usize]| pair[1] == pair[0] + 1 && (pair[0] == start || !opens(before(pair[0])));
+        // `"a, "b"`, `"a, key: "b"`: the quote before the comma is missing.
+        let lacks_quote = after_comma(first) || before(first).trim_end().ends_with(':');
+        // `"Use {"a": "b"}`: the bracket that would close the document is the string's own.
+        let is_open =
+            |[opener, closer]: [char; 2]| before(last).matches(opener).count() > before(last).matches(closer).count();
+        holds_key
+            || inverted
+            || inner.windows(2).any(is_doubled)
+            || inner.len() % 2 == 1 && (lacks_quote || is_open(['{', '}']) || is_open(['[', ']']))
     }
 }
 

@@ -4,6 +4,7 @@ mod lookahead;
 mod plain;
 mod prose;
 mod string;
+mod tag;
 mod token;
 mod tree;
 mod value;

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
+use super::tag::{Tag, reasoning_end, tag_at};
 use super::token::{self, is_ellipsis, is_fence, mark};
 use super::tree::{Tree, Value};
 use super::value::{A_VALUE, ALL_ITEMS, Fault, Reader};
 use crate::issue::{Code, FixKind};
 use crate::json::is_number;
-
-const REASONING_TAGS: [&str; 5] = ["think", "thinking", "thought", "reasoning", "scratchpad"];
 
 /// Something in the reply that is, or set out to be, JSON.
 #[derive(Debug)]
@@ -48,7 +47,15 @@ pub(crate) struct Document {
 
 pub(crate) fn read(tree: &mut Tree<'_>, max_depth: usize, max_fixes: usize) -> Document {
     let reader = Reader::new(tree.source(), tree, max_depth);
-    let mut scanner = Scanner { reader, found: Document::default(), max_fixes, line: Line::Empty, lines: 0, gap: 0 };
+    let mut scanner = Scanner {
+        reader,
+        found: Document::default(),
+        max_fixes,
+        line: Line::Empty,
+        lines: 0,
+        gap: 0,
+        has_unclosed_tag: false,
+    };
     scanner.scan();
     let Scanner { reader, mut found, lines, .. } = scanner;
     found.repairs = reader.repairs.kept;
@@ -74,6 +81,8 @@ struct Scanner<'t, 'a> {
     lines: usize,
     /// Where the text since the last candidate starts.
     gap: usize,
+    /// A search for the end of reasoning has failed, and is not to be repeated.
+    has_unclosed_tag: bool,
 }
 
 impl Scanner<'_, '_> {
@@ -88,9 +97,9 @@ impl Scanner<'_, '_> {
                     self.found.has_surroundings |= len > 1;
                     self.reader.at += len;
                 }
+                b'<' | b'[' if self.tag() => {}
                 b'{' | b'[' if !self.is_mentioned() => self.container(),
                 b'`' | b'~' if is_fence(self.reader.rest()) => self.fence(),
-                b'<' if self.tag() => {}
                 _ if self.line != Line::Prose && may_start_scalar(next) && self.scalar() => {}
                 _ => self.prose(next, len),
             }
@@ -116,7 +125,9 @@ impl Scanner<'_, '_> {
     /// A bracket that is itself in quotes, or ends a smiley.
     fn is_mentioned(&self) -> bool {
         let (before, after) = self.reader.bytes.split_at(self.reader.at);
-        matches!((before, after), ([.., open @ (b'"' | b'\'' | b'`')], [_, close, ..]) if open == close && self.line == Line::Prose)
+        let is_quoted =
+            matches!((before, after), ([.., open @ (b'"' | b'\'' | b'`')], [_, close, ..]) if open == close);
+        is_quoted && self.line == Line::Prose && !after.get(2).is_some_and(u8::is_ascii_alphabetic)
             || before.ends_with(b":-")
     }
 
@@ -133,17 +144,20 @@ impl Scanner<'_, '_> {
 
     /// Skips a tag, and with a reasoning tag all the reasoning.
     fn tag(&mut self) -> bool {
-        let Some((name, len)) = tag_at(self.reader.rest()) else { return false };
+        let Some((tag, len)) = tag_at(self.reader.rest()) else { return false };
         self.reader.at += len;
         self.found.has_surroundings = true;
-        let is_reasoning = |name: &str| REASONING_TAGS.iter().any(|tag| name.eq_ignore_ascii_case(tag));
-        // "I use <think> tags" after an answer is prose.
-        if is_reasoning(name) && (self.line != Line::Prose || self.found.candidates.is_empty()) {
-            let end = reasoning_end(self.reader.rest());
-            self.found.cut_in_reasoning = end.is_none();
-            self.reader.at = end.map_or(self.reader.bytes.len(), |end| self.reader.at + end);
-        } else if name.strip_prefix('/').is_some_and(is_reasoning) {
-            self.forget_reasoning();
+        // "I use <think> tags" after an answer is prose, unless the tag is closed.
+        let may_be_prose = self.line == Line::Prose && !self.found.candidates.is_empty();
+        match tag {
+            Tag::OpensReasoning(_) if may_be_prose && self.has_unclosed_tag => {}
+            Tag::OpensReasoning(kind) => match reasoning_end(self.reader.rest(), Some(kind)) {
+                Some(end) => self.reader.at += end,
+                None if may_be_prose => self.has_unclosed_tag = true,
+                None => (self.found.cut_in_reasoning, self.reader.at) = (true, self.reader.bytes.len()),
+            },
+            Tag::ClosesReasoning(_) => self.forget_reasoning(),
+            Tag::Other => {}
         }
         self.line = Line::Empty;
         true
@@ -227,9 +241,12 @@ impl Scanner<'_, '_> {
 
     /// Whether a container that broke was JSON at all, rather than `{name}` or `[see below]`.
     fn was_json(&self, partial: Value, start: usize, fault: Fault) -> bool {
-        let read = &self.reader.text[start..fault.at];
+        let (read, unread) = self.reader.text[start..].split_at(fault.at - start);
         let has_members = matches!(partial, Value::List(members) | Value::Object(members) if members.len() > 0);
         match partial {
+            Value::Object(_) if ["\\\"", "\\n "].iter().any(|escape| unread.starts_with(escape)) => true,
+            // An interval, "[0, 120)".
+            Value::List(_) if unread.starts_with(')') && !read.contains(['"', '\'', '{']) => false,
             Value::Object(_) => {
                 has_members || read.contains([':', '：']) || read.contains('"') && fault.expected == "`:`"
             }
@@ -262,8 +279,9 @@ impl Scanner<'_, '_> {
             }
             _ => fault.is_some() || reader.repairs.kept[kept..].iter().any(is_mended),
         };
-        // Reasoning may break off inside a draft, whose open string then runs on over the closing tag.
-        if let Some(end) = is_doubtful.then(|| lone_reasoning_end(&reader.text[start..reader.at])).flatten() {
+        if let Some(end) =
+            is_doubtful.then(|| end_inside_draft(&reader.text[start..reader.at], fault.is_none())).flatten()
+        {
             let cost = reader.at - start;
             if reader.allowance > cost {
                 reader.allowance -= cost;
@@ -286,10 +304,15 @@ impl Scanner<'_, '_> {
                 b'\\' => at += 1,
                 b'"' => in_string = !in_string,
                 b'\n' => in_string = false,
+                b'<' | b'['
+                    if at >= fault.at
+                        && matches!(tag_at(&self.reader.text[at..]), Some((Tag::ClosesReasoning(_), _))) =>
+                {
+                    break;
+                }
                 b'{' | b'[' if !in_string => depth += 1,
                 b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
                 b'`' if at >= fault.at && !in_string && bytes[at..].starts_with(b"```") => break,
-                b'<' if at >= fault.at && closes_reasoning(&self.reader.text[at..]).is_some() => break,
                 _ => {}
             }
             at += len;
@@ -314,9 +337,10 @@ impl Scanner<'_, '_> {
         let beyond_comma = after.strip_prefix([',', '，']).map(str::trim_start);
         let next = beyond_comma.unwrap_or(after);
         let at = text.len() - next.len();
+        let at = if beyond_comma.is_some() { self.reader.skip_blank(at) } else { at };
         let is_quoted = token::quote(self.reader.bytes, at).is_some();
 
-        let member_follows = !next.is_empty()
+        let member_follows = at < text.len()
             && (is_quoted || beyond_comma.is_some())
             && (self.reader.is_key_at(at) && next.contains([':', '：']) | is_quoted & beyond_comma.is_some()
                 || is_list && beyond_comma.is_some() && (is_quoted || next.starts_with(|c: char| c.is_ascii_digit())));
@@ -340,27 +364,13 @@ impl Scanner<'_, '_> {
     }
 }
 
-/// The name and length of a tag such as `<answer>`, `</think>` or `<|im_end|>`.
-fn tag_at(text: &str) -> Option<(&str, usize)> {
-    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"/|_-:".contains(byte);
-    let len = text.bytes().skip(1).take(40).take_while(in_name).count();
-    (len > 0 && text.as_bytes().get(len + 1) == Some(&b'>')).then(|| (&text[1..=len], len + 2))
-}
-
-fn closes_reasoning(text: &str) -> Option<usize> {
-    let (name, len) = tag_at(text)?;
-    let name = name.strip_prefix('/')?;
-    REASONING_TAGS.iter().any(|tag| name.eq_ignore_ascii_case(tag)).then_some(len)
-}
-
-/// The offset after the first tag that closes reasoning.
-fn reasoning_end(text: &str) -> Option<usize> {
-    memchr::memchr_iter(b'<', text.as_bytes()).find_map(|at| Some(at + closes_reasoning(&text[at..])?))
-}
-
-/// Like `reasoning_end`, where the tag is followed by a new line or an answer rather than by more of a sentence.
-fn lone_reasoning_end(text: &str) -> Option<usize> {
-    reasoning_end(text).filter(|end| text[*end..].trim_start_matches(' ').starts_with(['\n', '\r', '{', '[', '`']))
+/// The end of reasoning that broke off inside a draft, whose open string then ran on over the closing tag.
+/// An answer must follow the tag, or it is only mentioned.
+fn end_inside_draft(draft: &str, is_whole: bool) -> Option<usize> {
+    reasoning_end(draft, None).filter(|end| match draft[*end..].trim_start_matches(' ') {
+        after if is_whole => after.contains('{') || after.trim_start().starts_with(['[', '`']),
+        after => after.starts_with(['\n', '\r', '{', '[', '`']) || after.trim_end().ends_with('{'),
+    })
 }
 
 fn may_start_scalar(byte: u8) -> bool {

@@ -230,7 +230,7 @@ impl<'t, 'a> Reader<'t, 'a> {
     fn hides_items(&self, comment: &str) -> bool {
         let words = comment.trim_start_matches(['/', '*', '#', ' ', '(']).to_lowercase();
         let in_list = self.open.last().is_some_and(|frame| !frame.is_object);
-        let signs = ["...", "…", "and so on", "omitted", "more items", "remaining items"];
+        let signs = ["...", ". . .", "…", "and so on", "omitted", "more items", "remaining items"];
         is_ellipsis(&words) || in_list && (words.starts_with("etc") || signs.iter().any(|sign| words.contains(sign)))
     }
 
