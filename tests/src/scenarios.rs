@@ -1,7 +1,7 @@
 //! One table of what can happen in a call, for every client to go through.
 
 use futures_util::StreamExt;
-use repair_core::{Client, Error, ErrorKind, Event, Extracted, Extractor, Mode};
+use repair_core::{Client, Error, ErrorKind, Event, Extracted, Extractor, Feedback, Mode};
 
 use crate::server::{Canned, Received, Server};
 use crate::types::Contact;
@@ -16,6 +16,7 @@ pub const FEEDBACK: &str = "age: expected an integer from 0 to 120, got 134";
 pub struct Scenario {
     pub name: &'static str,
     pub mode: Mode,
+    pub feedback: Feedback,
     pub answers: &'static [Answer<'static>],
     /// How many attempts it takes, or how it fails.
     pub outcome: Result<usize, ErrorKind>,
@@ -27,13 +28,14 @@ pub struct Scenario {
 const PLAIN: Scenario = Scenario {
     name: "valid",
     mode: Mode::Schema,
+    feedback: Feedback::List,
     answers: &[Answer::Text(VALID)],
     outcome: Ok(1),
     sends: &[INPUT],
     withholds: &[],
 };
 
-pub const SCENARIOS: [Scenario; 9] = [
+pub const SCENARIOS: [Scenario; 10] = [
     PLAIN,
     Scenario { name: "valid as text", mode: Mode::Text, withholds: &["additionalProperties"], ..PLAIN },
     Scenario { name: "valid in JSON mode", mode: Mode::Json, sends: &["JSON"], ..PLAIN },
@@ -43,6 +45,15 @@ pub const SCENARIOS: [Scenario; 9] = [
         outcome: Ok(2),
         sends: &[INPUT, FEEDBACK, "additionalProperties"],
         withholds: &["maximum"],
+        ..PLAIN
+    },
+    Scenario {
+        name: "repaired by field",
+        feedback: Feedback::Auto,
+        answers: &[Answer::Text(TOO_OLD), Answer::Text(r#"{"age": 34}"#)],
+        outcome: Ok(2),
+        sends: &[INPUT, FEEDBACK],
+        withholds: &["phone"],
         ..PLAIN
     },
     Scenario {
@@ -71,6 +82,7 @@ pub const SCENARIOS: [Scenario; 9] = [
     Scenario {
         name: "tool call",
         mode: Mode::Tool,
+        feedback: Feedback::Auto,
         answers: &[Answer::Call(TOO_OLD), Answer::Call(VALID)],
         outcome: Ok(2),
         sends: &[FEEDBACK, "call_7"],
@@ -90,7 +102,7 @@ impl Scenario {
         let responses: Vec<_> = self.answers.iter().map(|answer| wire.respond(*answer, streams)).collect();
         let server = Server::start(responses.clone()).await;
         let call = Extractor::new(client(&server.url)).extract::<Contact>(INPUT);
-        let call = call.mode(self.mode).max_output_tokens(OUTPUT_TOKENS as u32);
+        let call = call.mode(self.mode).feedback(self.feedback).max_output_tokens(OUTPUT_TOKENS as u32);
         let result = if streams {
             call.events().collect::<Vec<_>>().await.pop().unwrap().map(|last| match last {
                 Event::Done(done) => done,

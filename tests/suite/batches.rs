@@ -75,3 +75,14 @@ async fn a_servers_wait_holds_the_whole_batch() {
     assert!(extractor.batch::<Person>(inputs(4)).concurrency(2).all(async |(_, result)| result.is_ok()).await);
     assert_eq!(*times.lock().unwrap(), [0, 0, 5100, 5100, 5200]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_deadline_does_not_run_while_an_input_waits_for_its_turn() {
+    let client = repair_core::client::from_fn(|request| async move {
+        Ok(repair_core::Reply::text(if request.attempt() == 1 { BAD } else { GOOD }))
+    });
+    let inputs = (0..200).map(|id| (id.to_string(), TEXT.to_owned()));
+    let batch = repair_core::Extractor::new(client).batch::<Person>(inputs).concurrency(64).requests_per_minute(60);
+    let results = batch.deadline(std::time::Duration::from_secs(10)).with_report().collect::<Vec<_>>().await;
+    assert_eq!(results.into_iter().map(|(_, done)| done.unwrap().report.attempts().len()).sum::<usize>(), 400);
+}

@@ -143,3 +143,21 @@ fn strings_and_dates() {
     assert!(issues::<Trip>(&trip("B", "2024-03-04")).starts_with("end: must satisfy end >= start"));
     assert!(issues::<Trip>(&trip("B", "2024-04-05")).contains("<= 30"));
 }
+
+#[test]
+fn branches_and_blocks_calculate_as_the_rest_does() {
+    rules! {
+        #[cross(if halved { low <= share } else { true })]
+        #[cross(share == if halved { total / 2 } else { total })]
+        #[cross(match halved { true => low <= total, false => true })]
+        #[cross({ let is_small = total < 100; is_small && low < total })]
+        #[cross(if let Some(low) = low { low - 10 < 0 } else { true })]
+        struct Split { halved: bool, low: Option<u8>, total: u8, share: f64 }
+    }
+
+    let holds = |low, share| validate(&Split { halved: true, low, total: 7, share }).is_ok();
+    assert_eq!(
+        [holds(None, 3.5), holds(Some(3), 3.5), holds(None, 3.0), holds(Some(4), 3.5)],
+        [true, true, false, false]
+    );
+}

@@ -243,3 +243,12 @@ async fn dropping_the_future_stops_the_call() {
     task.abort();
     assert!(task.await.unwrap_err().is_cancelled() && stopped.load(Ordering::SeqCst));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_client_that_hangs_until_the_deadline_trips_its_breaker() {
+    let hanging = repair_core::client::from_fn(|_| std::future::pending());
+    let extractor = Extractor::new(hanging).escalate_to(Scripted::new([GOOD])).deadline(Duration::from_secs(30));
+    let extractor = extractor.circuit_breaker(1, Duration::from_secs(600));
+    assert_eq!(extractor.extract::<Person>(TEXT).await.unwrap_err().kind(), ErrorKind::Timeout);
+    assert_eq!(extractor.extract::<Person>(TEXT).await.unwrap(), mira());
+}

@@ -45,11 +45,21 @@ async fn a_cross_rule_asks_for_its_operands() {
 #[tokio::test]
 async fn a_patch_that_fails_is_followed_by_a_whole_reply() {
     let bad = order(200, |order| order["items"][3]["quantity"] = 0.into());
-    for patch in [r#"{"items[3].quantity": 0}"#, r#"{"name": "Mug", "quantity": 1, "price": 1}"#, "4"] {
+    for patch in [r#"{"items[3].quantity": 1000}"#, r#"{"name": "Mug", "quantity": 1, "price": 1}"#, "4"] {
         let (extractor, script) = scripted([&bad, patch, &order(200, |_| {})]);
         assert_eq!(extractor.extract::<Order>("An order.").await.unwrap().items.len(), 200);
-        assert!(turns(&script.requests()[2]).contains(&bad), "{patch}");
+        let echoed: Value = script.requests()[2].messages()[1].text().parse().unwrap();
+        assert_eq!(echoed["items"].as_array().map(Vec::len), Some(200), "{patch}");
     }
+}
+
+#[tokio::test]
+async fn by_default_only_the_failing_fields_are_asked_for_and_then_the_latest_whole_is_shown() {
+    let (extractor, script) = scripted([BAD, r#"{"age": 140}"#, GOOD]);
+    assert_eq!(extractor.extract::<Person>("A text.").await.unwrap(), mira());
+    let [_, fields, whole] = <[_; 3]>::try_from(script.requests()).unwrap().map(|request| turns(&request));
+    assert!(fields.contains("got 150") && !fields.contains("Mira"), "{fields}");
+    assert!(whole.contains(r#"{"name":"Mira","age":140}"#) && !whole.contains("150"), "{whole}");
 }
 
 #[tokio::test]
@@ -138,6 +148,7 @@ async fn a_conversation_is_an_input_and_wording_can_change_by_attempt() {
     let chat = vec![Message::user("I am Mira."), Message::assistant("How old?"), Message::user("34.")];
     let call = extractor
         .extract::<Person>(chat.clone())
+        .feedback(Feedback::List)
         .prompt_wording(|prompt| format!("Try {}: {}", prompt.attempt, prompt.shape));
     call.feedback_wording(|correction| format!("Fehler: {}", correction.issues.len())).await.unwrap();
     let retry = &script.requests()[1];

@@ -359,3 +359,33 @@ fn the_schema_keeps_declaration_order_and_plugs_into_schemars() {
     );
     assert_eq!(schemars::schema_for!(Renamed).to_value(), schema::<Renamed>().to_value());
 }
+
+#[test]
+fn a_check_on_an_option_takes_the_value_or_the_option() {
+    fn is_short(text: &str) -> Result<(), &'static str> {
+        if text.len() < 3 { Ok(()) } else { Err("too long") }
+    }
+
+    fn is_listed(text: &str, list: &[&str]) -> Result<(), &'static str> {
+        if list.contains(&text) { Ok(()) } else { Err("unlisted") }
+    }
+
+    fn is_given(number: &Option<u8>) -> Result<(), &'static str> {
+        number.map(drop).ok_or("absent")
+    }
+
+    #[derive(Debug, Deserialize, Repairable)]
+    struct Checked {
+        #[check(is_short)]
+        #[check(is_listed, context = Vec<&'static str>)]
+        code: Option<String>,
+        #[check(is_given)]
+        #[check(|number| if *number > 0 { Ok(()) } else { Err("zero") })]
+        number: Option<u8>,
+    }
+
+    let parser = repair_core::Parser::<Checked>::new().context(vec!["ab"]);
+    let found = |reply| parser.parse(reply).unwrap_err().to_string();
+    assert_eq!(found(r#"{"code": "abc", "number": 0}"#), "code: too long\ncode: unlisted\nnumber: zero");
+    assert_eq!(found("{}"), "number: absent");
+}

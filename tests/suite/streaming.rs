@@ -142,7 +142,7 @@ async fn bytes_may_split_anywhere_inside_a_character_too() {
 #[tokio::test(start_paused = true)]
 async fn events_show_snapshots_failed_attempts_and_the_value() {
     let first = vec![r#"{"name": "Mi"#, r#"ra", "a"#, r#"ge": 15"#, "0}"];
-    let extractor = dripping([(first, Finish::Complete), (vec![GOOD], Finish::Complete)]);
+    let extractor = dripping([(first, Finish::Complete), (vec![r#"{"age": 34}"#], Finish::Complete)]);
     let events = extractor.extract::<Person>(TEXT).events().map(|event| match event.unwrap() {
         Event::Started { attempt, .. } => format!("attempt {attempt}"),
         Event::Partial(partial) => partial.to_string(),
@@ -158,7 +158,6 @@ async fn events_show_snapshots_failed_attempts_and_the_value() {
         BAD,
         "age: expected an integer from 0 to 120, got 150",
         "attempt 2",
-        GOOD,
         r#"Person { name: "Mira", age: 34 }"#,
     ];
     assert_eq!(events.collect::<Vec<_>>().await, wanted);
@@ -172,4 +171,14 @@ async fn all_the_snapshots_together_are_linear_in_the_reply() {
     let sizes: Vec<_> =
         dripping([(pieces, Finish::Complete)]).extract::<Vec<Person>>(TEXT).events().map(size).collect().await;
     assert!(sizes.len() > 50 && sizes.iter().sum::<usize>() < 20 * text.len());
+}
+
+#[tokio::test]
+async fn a_draft_a_citation_or_a_decline_is_no_item() {
+    let items =
+        |reply: &str| scripted([reply]).0.extract_items::<u8>(TEXT).may_decline().map(Result::ok).collect::<Vec<_>>();
+    assert_eq!(items("Draft:\n[99, 98]\nno.</think>\n[1]").await, [Some(1)]);
+    assert_eq!(items("[THINK]Maybe [9, 9].[/THINK][1]").await, [Some(1)]);
+    assert_eq!(items("[1] is the source. Answer:\n[7, 8]").await, [Some(7), Some(8)]);
+    assert_eq!(items(r#"[{"no_answer": "nobody"}]"#).await, [None]);
 }

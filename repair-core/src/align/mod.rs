@@ -15,6 +15,7 @@ mod wrapper;
 use fnv::{FnvHashMap, FnvHashSet};
 
 pub(crate) use self::answer::{Answer, NoAnswer};
+pub(crate) use self::scalar::is_none_word;
 pub(crate) use self::wrapper::REASONING;
 use crate::issue::{Code, Findings, FixKind, Issue, cap, quote};
 use crate::read::{Tree, Value, read_encoded};

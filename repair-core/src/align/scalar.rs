@@ -16,7 +16,7 @@ const CURRENCY_SIGNS: [char; 10] = ['$', '€', '£', '¥', '₽', '₹', '₩',
 /// The largest mantissa and scale of a `rust_decimal::Decimal`.
 const DECIMAL_LIMITS: (u128, u32) = ((1 << 96) - 1, 28);
 
-pub(super) fn is_none_word(text: &str) -> bool {
+pub(crate) fn is_none_word(text: &str) -> bool {
     NONE_WORDS.iter().any(|word| text.trim().eq_ignore_ascii_case(word))
 }
 
@@ -52,13 +52,26 @@ impl Aligner<'_, '_> {
         self.reject(Some(value), |_, tree| Issue::expected(Code::Type, wanted(), describe(tree, value)))
     }
 
+    /// The readings stand with the value, since they must be withheld wherever it is.
+    fn undecided(&mut self, value: Value, wanted: &str, first: &str, second: &str) -> Value {
+        self.reject(Some(value), |_, tree| {
+            Issue::expected(
+                Code::Type,
+                wanted,
+                format!("{}, which could be {first} or {second}", describe(tree, value)),
+            )
+        })
+    }
+
     fn integer(&mut self, value: Value, text: &str, (min, max): (i128, u128), id: Id, outer: Id) -> Value {
         let readings = readings(value, text);
         let numeral = match &readings[..] {
             [only] => Numeral::parse(only),
             // To an integer, "1,234" has one reading; "1.000" still has two.
             [english, _] if text.contains(',') => Numeral::parse(english),
-            [first, second] => return self.refuse(value, || two_readings("an integer", first, second)),
+            [first, second] => {
+                return self.undecided(value, "an integer without quotes or thousands marks", first, second);
+            }
             _ => None,
         };
         let Some(digits) = numeral.and_then(|numeral| numeral.to_integer()) else { return self.mismatch(value, outer) };
@@ -84,7 +97,9 @@ impl Aligner<'_, '_> {
         let number = match &readings[..] {
             [only] => only,
             [english, _] if is_number(bare.trim()) && (signs == 0 || text.contains('$')) => english,
-            [first, second] => return self.refuse(value, || two_readings("a number", first, second)),
+            [first, second] => {
+                return self.undecided(value, "a number without quotes or thousands marks", first, second);
+            }
             _ => return self.mismatch(value, outer),
         };
         let numeral = Numeral::parse(number);
@@ -118,7 +133,7 @@ impl Aligner<'_, '_> {
             (Reading::Respelt(text), _) => text,
             (Reading::NoSuchDay, _) => return self.refuse(value, || "a date that exists, as YYYY-MM-DD".into()),
             (Reading::Two(first, second), _) => {
-                return self.refuse(value, || format!("a date as YYYY-MM-DD (this could be {first} or {second})"));
+                return self.undecided(value, "a date as YYYY-MM-DD", &first.to_string(), &second.to_string());
             }
             _ => return self.mismatch(value, outer),
         };
@@ -167,10 +182,6 @@ fn readings(value: Value, text: &str) -> Vec<String> {
 /// With full-width forms as ASCII. Folding all compatible forms would also make 102 of "10²".
 pub(super) fn narrowed(text: &str) -> String {
     text.chars().map(|c| if ('！'..='～').contains(&c) { c.nfkc().next().unwrap_or(c) } else { c }).collect()
-}
-
-fn two_readings(noun: &str, first: &str, second: &str) -> String {
-    format!("{noun} without quotes or thousands marks (this could be {first} or {second})")
 }
 
 /// `-$5`, `$ 5`, `5 €`.

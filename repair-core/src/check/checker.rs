@@ -67,6 +67,8 @@ pub(crate) struct Observed {
     /// The lowest of the value's confidence fields.
     pub(crate) confidence: Option<f64>,
     pub(crate) secrets: Vec<String>,
+    /// A set or map was met whose type may take two spellings for one item or key.
+    pub(crate) may_have_merged: bool,
 }
 
 type Message = Option<&'static str>;
@@ -78,6 +80,8 @@ pub struct Checker<'a> {
     contexts: &'a [Context],
     /// Whether `or_none` values can still be taken out, as they cannot from a finished value.
     pub(crate) may_remove: bool,
+    /// Whether the type has a sensitive field anywhere.
+    pub(crate) has_secrets: bool,
     /// While set, the walk only gathers the scalars that it meets.
     pub(super) gathered: Option<Vec<String>>,
 }
@@ -88,7 +92,15 @@ pub(super) struct Entered(pub(super) Mark, pub(super) usize);
 
 impl<'a> Checker<'a> {
     pub(crate) fn new(findings: Findings, input: Option<&'a Input>, contexts: &'a [Context]) -> Self {
-        Self { findings, observed: Observed::default(), input, contexts, may_remove: false, gathered: None }
+        Self {
+            findings,
+            observed: Observed::default(),
+            input,
+            contexts,
+            may_remove: false,
+            has_secrets: false,
+            gathered: None,
+        }
     }
 
     #[inline]
@@ -235,7 +247,7 @@ impl<'a> Checker<'a> {
         self.leave_place(entered, place);
     }
 
-    pub fn check<V, E: Display>(
+    pub fn check<V: ?Sized, E: Display>(
         &mut self,
         place: Place,
         value: Option<&V>,
@@ -247,7 +259,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn check_with<C: Any, V, E: Display>(
+    pub fn check_with<C: Any, V: ?Sized, E: Display>(
         &mut self,
         place: Place,
         value: Option<&V>,
@@ -297,8 +309,9 @@ impl<'a> Checker<'a> {
         let visible = rule.operands.iter().zip(shown).filter(|((_, place), _)| !place.sensitive);
         let values: Vec<_> =
             visible.filter_map(|((name, _), value)| Some(format!("{name} = {}", value.as_ref()?))).collect();
-        // A result would give a sensitive operand away.
-        let is_secret = rule.operands.iter().any(|(_, place)| place.sensitive);
+        // A result would give away a sensitive operand, or a sensitive field inside one.
+        let is_secret =
+            rule.operands.iter().any(|(_, place)| place.sensitive) || self.has_secrets && shown.contains(&None);
         let results: Vec<_> =
             fault.map(str::to_owned).into_iter().chain(sides.into_iter().take(if is_secret { 0 } else { 4 })).collect();
         let got = match (values.join(", "), results.join(", ")) {

@@ -1,5 +1,6 @@
 //! `Repairable` for the types that hold others.
 
+use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::{Checker, Part, Parts, Place, Repairable, Step};
-use crate::issue::Segment;
+use crate::issue::{Code, Segment};
 use crate::rules::Scalar;
 
 #[diagnostic::on_unimplemented(
@@ -40,13 +41,15 @@ macro_rules! lists {
             Self: DeserializeOwned + JsonSchema + 'static,
         {
             fn __check(&self, checker: &mut Checker<'_>) {
+                checker.observed.may_have_merged |= !$ordered && has_spellings::<T>();
                 self.each(checker, &mut Checker::visit);
             }
 
             fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {
                 let failures = parts.failures();
                 parts.items::<T>(part);
-                parts.whole(part, failures)
+                let whole = parts.whole::<Self>(part, failures);
+                whole.inspect(|list| parts.expect_size(part, list.len(), Code::UniqueItems, "item"))
             }
         }
     )*};
@@ -72,6 +75,7 @@ macro_rules! maps {
             Self: DeserializeOwned + JsonSchema + 'static,
         {
             fn __check(&self, checker: &mut Checker<'_>) {
+                checker.observed.may_have_merged |= has_spellings::<K>();
                 entries(self.iter(), checker, |checker, key, value| {
                     checker.visit(key);
                     checker.visit(value);
@@ -81,12 +85,18 @@ macro_rules! maps {
             fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {
                 let failures = parts.failures();
                 parts.entries::<K, V>(part);
-                parts.whole(part, failures)
+                let whole = parts.whole::<Self>(part, failures);
+                whole.inspect(|map| parts.expect_size(part, map.len(), Code::DuplicateKey, "key"))
             }
         }
     )*};
 }
 maps!([] BTreeMap<K, V>, [S] HashMap<K, V, S>);
+
+/// Whether texts that differ may decode to equal values, as `1.0` and `1.00` do.
+fn has_spellings<T: 'static>() -> bool {
+    TypeId::of::<T>() != TypeId::of::<String>()
+}
 
 fn entries<'m, 'c, K: Repairable, V: 'm>(
     entries: impl Iterator<Item = (&'m K, &'m V)>,
@@ -115,6 +125,8 @@ impl<T: Each> Each for Option<T> {
 }
 
 impl<T: Repairable> Repairable for Option<T> {
+    const __IS_OPTION: bool = true;
+
     #[inline]
     fn __check(&self, checker: &mut Checker<'_>) {
         self.iter().for_each(|value| value.__check(checker));
@@ -135,6 +147,8 @@ macro_rules! pointers {
         where
             Self: DeserializeOwned,
         {
+            const __IS_OPTION: bool = T::__IS_OPTION;
+
             fn __check(&self, checker: &mut Checker<'_>) {
                 T::__check(self, checker);
             }

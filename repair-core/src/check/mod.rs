@@ -1,5 +1,6 @@
 //! Decodes a fitted tree and runs the rules on the result.
 
+mod argument;
 mod checker;
 mod collections;
 mod decode;
@@ -12,6 +13,7 @@ mod secrecy;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+pub use self::argument::Argument;
 pub use self::checker::{Checker, CrossRule, Place, Step};
 pub(crate) use self::checker::{Context, Observed};
 pub use self::collections::Each;
@@ -32,6 +34,9 @@ use crate::rules::Scalar;
     label = "derive `Repairable` for it, or mark the field `#[repair(opaque)]`"
 )]
 pub trait Repairable: DeserializeOwned + JsonSchema + 'static {
+    #[doc(hidden)]
+    const __IS_OPTION: bool = false;
+
     /// Runs the rules of the value and of all inside it.
     #[doc(hidden)]
     #[inline]

@@ -238,6 +238,16 @@ impl<'a, 't> Parts<'a, 't> {
         }
     }
 
+    /// Reports a set or map that holds fewer members than were sent.
+    pub(super) fn expect_size(&mut self, part: &Part, size: usize, code: Code, member: &str) {
+        let (Value::List(members) | Value::Object(members)) = part.value else { return };
+        let sent = self.tree.members(members).iter().filter(|member| !part.taken.contains(&self.tree.text(member.key)));
+        if sent.count() > size {
+            let message = format!("expected each {member} once, but two are spellings of the same value");
+            self.checker.findings.issues.push(|| Issue::here(code, message));
+        }
+    }
+
     pub(super) fn entries<K: Repairable, V: Repairable>(&mut self, part: &Part) {
         let Value::Object(members) = part.value else { return };
         for at in members.range() {

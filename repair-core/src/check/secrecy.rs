@@ -16,6 +16,8 @@ pub(crate) fn scrub(issues: &mut [Issue], mut secrets: Vec<String>) {
         for spelling in &spellings {
             let start =
                 spelling.char_indices().nth(TELLING_CHARS).map_or(spelling.as_str(), |(end, _)| &spelling[..end]);
+            // An echoed value is cut off sooner than a message.
+            issue.got.take_if(|got| got.contains(start));
             if !issue.message.contains(start) {
                 continue;
             }

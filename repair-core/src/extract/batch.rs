@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, stream};
 
 use super::Job;
 use super::pacer::Pacer;
-use super::run::Run;
+use super::run::{Done, Run};
 use super::settings::{typed_settings, vote_setting};
 use crate::check::Repairable;
-use crate::repair::Error;
+use crate::repair::{Error, Extracted};
 
 const DEFAULT_CONCURRENCY: usize = 8;
 
@@ -21,13 +21,13 @@ type Inputs<'a> = Box<dyn Iterator<Item = (String, String)> + Send + 'a>;
 
 /// A builder, and a stream of one result for each id, as they finish. From [`Extractor::batch`](super::Extractor::batch).
 ///
-/// Settings, budget and deadline apply to each input. When a server says to wait, the whole batch does.
+/// Settings, budget and deadline apply to each input, from its first call on. When a server says to wait, the whole batch does.
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct Batch<'a, T> {
     job: Job<T>,
     inputs: std::iter::Fuse<Inputs<'a>>,
     concurrency: usize,
-    in_flight: FuturesUnordered<BoxFuture<'static, (String, Result<T, Error>)>>,
+    in_flight: FuturesUnordered<BoxFuture<'static, (String, Done<T>)>>,
 }
 
 impl<'a, T: Repairable + Send> Batch<'a, T> {
@@ -54,22 +54,28 @@ impl<'a, T: Repairable + Send> Batch<'a, T> {
         self
     }
 
+    /// Gives each value with its report, which also tells a fallback from a model's value.
+    pub fn with_report(mut self) -> impl Stream<Item = (String, Result<Extracted<T>, Error>)> + Send + Unpin + 'a {
+        stream::poll_fn(move |context| self.poll_done(context))
+    }
+
     typed_settings!(T);
     vote_setting!(job.extractor.settings);
+
+    fn poll_done(&mut self, context: &mut Context<'_>) -> Poll<Option<(String, Done<T>)>> {
+        for (id, text) in self.inputs.by_ref().take(self.concurrency.saturating_sub(self.in_flight.len())) {
+            let job = Job { id: Some(id.clone()), input: text.into(), ..self.job.clone() };
+            self.in_flight.push(Box::pin(async move { (id, Run::in_turn(job).await.finish().await) }));
+        }
+        self.in_flight.poll_next_unpin(context)
+    }
 }
 
 impl<T: Repairable + Send> Stream for Batch<'_, T> {
     type Item = (String, Result<T, Error>);
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        let batch = self.get_mut();
-        for (id, text) in batch.inputs.by_ref().take(batch.concurrency.saturating_sub(batch.in_flight.len())) {
-            let job = Job { id: Some(id.clone()), input: text.into(), ..batch.job.clone() };
-            batch
-                .in_flight
-                .push(Box::pin(async move { (id, Run::new(job, None).finish().await.map(|done| done.value)) }));
-        }
-        batch.in_flight.poll_next_unpin(context)
+        self.get_mut().poll_done(context).map(|next| next.map(|(id, done)| (id, done.map(|done| done.value))))
     }
 }
 

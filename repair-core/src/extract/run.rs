@@ -1,7 +1,7 @@
 //! One extraction under way: each client in turn, then the fallback, then the observers.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, try_join_all};
@@ -39,6 +39,8 @@ pub(super) struct Run<T> {
     started: Instant,
     /// Over all clients and votes.
     spent: AtomicU64,
+    /// Whether the next call has waited for its turn in a batch already.
+    has_turn: AtomicBool,
 }
 
 impl<T: Repairable + Send> Run<T> {
@@ -46,7 +48,15 @@ impl<T: Repairable + Send> Run<T> {
         job.parser = job.parser.grounded_in(|| job.input.text());
         let id = job.id.take().unwrap_or_else(random_id);
         let span = spans::extraction(&id, job.parser.schema().title());
-        Self { job, id, span, watcher, started: Instant::now(), spent: AtomicU64::new(0) }
+        Self { job, id, span, watcher, started: Instant::now(), spent: AtomicU64::new(0), has_turn: false.into() }
+    }
+
+    /// Starts once a batch's pace allows a first call, so that the deadline does not run in the queue.
+    pub(super) async fn in_turn(job: Job<T>) -> Self {
+        if let Some(pacer) = job.pacer.as_ref().filter(|_| tokio::runtime::Handle::try_current().is_ok()) {
+            pacer.first_turn().await;
+        }
+        Self { has_turn: true.into(), ..Self::new(job, None) }
     }
 
     pub(super) fn settings(&self) -> &Settings {
@@ -86,7 +96,7 @@ impl<T: Repairable + Send> Run<T> {
                 Err(error) => error.into_parts(),
             };
             failed = Error::new(ending, report.after(earlier));
-            if !failed.ending().blames_client() {
+            if !failed.ending().blames_client() || self.time_left() == Some(Duration::ZERO) {
                 break;
             }
         }
@@ -149,7 +159,9 @@ impl<T: Repairable + Send> Run<T> {
                     None => timed(timeout, route.client.complete(&request)).await,
                 }
             };
-            let result = self.in_time(call.instrument(span.clone())).await.map_err(|ending| repair.abort(ending))?;
+            // A client that hangs until the deadline has failed, as far as its breaker goes.
+            let hung = |ending| repair.abort(Ending { is_callers: false, ..ending });
+            let result = self.in_time(call.instrument(span.clone())).await.map_err(hung)?;
             spans::close_call(&span, result.as_ref());
             drop(span);
             accepted = match result {
@@ -166,7 +178,7 @@ impl<T: Repairable + Send> Run<T> {
         if self.time_left() == Some(Duration::ZERO) {
             return Err(repair.abort(self.too_late()));
         }
-        if let Some(pacer) = &self.job.pacer {
+        if let Some(pacer) = self.job.pacer.as_ref().filter(|_| !self.has_turn.swap(false, Ordering::Relaxed)) {
             self.in_time(pacer.turn()).await.map_err(|ending| repair.abort(ending))?;
         }
         Ok(request)

@@ -26,6 +26,7 @@ pub(super) struct Splitter<'a> {
     string: Range<usize>,
     keys: usize,
     item_start: Option<usize>,
+    has_given: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,6 +56,7 @@ impl<'a> Splitter<'a> {
             string: 0..0,
             keys: 0,
             item_start: None,
+            has_given: false,
         }
     }
 
@@ -66,6 +68,10 @@ impl<'a> Splitter<'a> {
     /// Gives the items that this text completes.
     pub(super) fn push(&mut self, more: &str) -> Vec<String> {
         self.text.push_str(more);
+        // What stands before the end of reasoning is a draft, also where no tag opened it.
+        if self.stage == Stage::Prose && more.contains("</think") && !more.contains("<think>") {
+            self.stage = Stage::Unsure;
+        }
         let mut items = Vec::new();
         while let Some(&byte) = self.text.as_bytes().get(self.at) {
             match self.stage {
@@ -75,7 +81,17 @@ impl<'a> Splitter<'a> {
                 Stage::Prose | Stage::Thinking => self.prose(byte),
                 _ if self.quote.is_some() => self.in_string(byte),
                 _ if byte.is_ascii_whitespace() => {}
-                _ => items.extend(self.token(byte).map(|item| self.text[item].trim_end().to_owned())),
+                _ => match self.token(byte).map(|item| self.text[item].trim_end()) {
+                    // A list of one scalar may be a citation, "[1]".
+                    Some(item) if item.contains(NO_ANSWER) || self.stage == Stage::Closed && !self.has_given => {
+                        self.stage = Stage::Unsure;
+                    }
+                    Some(item) => {
+                        items.push(item.to_owned());
+                        self.has_given = true;
+                    }
+                    None => {}
+                },
             }
             self.at += 1;
         }

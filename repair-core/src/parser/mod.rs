@@ -119,10 +119,6 @@ impl Setup {
     fn findings(&self) -> Findings {
         Findings::new(self.max_issues, self.max_fixes)
     }
-
-    fn checker(&self, findings: Findings) -> Checker<'_> {
-        Checker::new(findings, self.input.as_deref(), &self.contexts)
-    }
 }
 
 impl<T: Repairable> Parser<T> {
@@ -215,10 +211,16 @@ impl<T: Repairable> Parser<T> {
         if let Some(validator) = &self.validator {
             return self.clone().strict().parse(&(validator.as_value)(value).to_string()).map(drop);
         }
-        let mut checker = self.setup.checker(self.setup.findings());
+        let mut checker = self.checker(self.setup.findings());
         checker.visit(value);
         scrub(&mut checker.findings.issues.kept, checker.observed.secrets);
         checker.findings.take_issues().map_or(Ok(()), Err)
+    }
+
+    fn checker(&self, findings: Findings) -> Checker<'_> {
+        let mut checker = Checker::new(findings, self.setup.input.as_deref(), &self.setup.contexts);
+        checker.has_secrets = self.schema.shape().needs.secrecy;
+        checker
     }
 
     /// A parser of a list of the type, with the same input, contexts and limits.

@@ -70,6 +70,13 @@ impl<T: Repairable> Parser<T> {
         self.decode(tree, (value, fitted), aligned, Want { framing, json: true })
     }
 
+    /// Masks the sensitive values of `json` in issues that a caller found with it.
+    pub(crate) fn scrub(&self, issues: &mut [Issue], json: &Json) {
+        if self.schema.shape().needs.secrecy {
+            scrub(issues, self.read_json(json, Framing::default()).observed.secrets);
+        }
+    }
+
     fn decode(
         &self,
         mut tree: Tree<'_>,
@@ -79,16 +86,16 @@ impl<T: Repairable> Parser<T> {
     ) -> Reading<T> {
         let Aligned { mut findings, choices, secrets } = aligned;
         let needs = &self.schema.shape().needs;
-        let check = |tree: &mut Tree<'_>, fitted: Value, findings, may_remove| {
-            let mut checker = self.setup.checker(findings);
+        let check = |tree: &mut Tree<'_>, fitted: Value, findings, may_remove, by_parts| {
+            let mut checker = self.checker(findings);
             checker.may_remove = may_remove;
-            let mut parts = Parts::new(checker, tree, &choices, needs.by_parts);
+            let mut parts = Parts::new(checker, tree, &choices, by_parts);
             let value = parts.value::<T>(&fitted.into());
             (value, parts.checker.findings, parts.checker.observed)
         };
         // The other rules must see the value without what `grounded(or_none)` takes out of it.
         if needs.input {
-            let (_, _, observed) = check(&mut tree, fitted, findings.fresh(), true);
+            let (_, _, observed) = check(&mut tree, fitted, findings.fresh(), true, needs.by_parts);
             let removals: Vec<_> = observed.located.iter().filter(|(_, it)| !matches!(it, Located::At(_))).collect();
             if !removals.is_empty() {
                 fitted = remove(&mut tree, fitted, &removals, 0).unwrap_or(Value::Null);
@@ -97,7 +104,11 @@ impl<T: Repairable> Parser<T> {
                     .for_each(|(path, _)| findings.fixes.push(|| Fix::at_path(FixKind::Ungrounded, path.clone())));
             }
         }
-        let (value, mut findings, mut observed) = check(&mut tree, fitted, findings, false);
+        let (value, mut findings, mut observed) = check(&mut tree, fitted, findings, false, needs.by_parts);
+        // Only the parts show that two items became one.
+        if observed.may_have_merged && !needs.by_parts && findings.issues.total == 0 {
+            findings.append(check(&mut tree, fitted, findings.fresh(), false, true).1);
+        }
 
         #[cfg(feature = "json-schema")]
         if let Some(validator) = &self.validator {
@@ -106,9 +117,9 @@ impl<T: Repairable> Parser<T> {
         if self.setup.strict {
             findings.forbid_fixes();
         }
-        if needs.secrecy && findings.issues.total > 0 {
+        if needs.secrecy {
             secrets.iter().for_each(|secret| scalars(&tree.to_json(*secret), &mut observed.secrets));
-            scrub(&mut findings.issues.kept, std::mem::take(&mut observed.secrets));
+            scrub(&mut findings.issues.kept, observed.secrets.clone());
         }
         let result = match (findings.take_issues(), value) {
             (Some(issues), _) => Err(issues),

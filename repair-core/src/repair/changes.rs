@@ -60,7 +60,7 @@ pub(super) fn between(before: &Json, after: &Json, shape: &Shape) -> Vec<Change>
         let shown = |json: Option<&Json>| {
             json.filter(|_| !is_secret).map(|json| cap(&json.to_string(), SHOWN_CHARS).into_owned())
         };
-        changes.push(Change { path: path.clone(), before: shown(old), after: shown(new) });
+        changes.push(Change { path: shape.public_part(after, path), before: shown(old), after: shown(new) });
     });
     changes
 }

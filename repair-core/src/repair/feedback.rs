@@ -16,7 +16,8 @@ const FROM_THE_INPUT: &str = "Take values from the input only; never make one up
 named_enum! {
     /// The form in which issues go back to the model.
     Feedback {
-        /// [`Fields`](Self::Fields) for a large value with few faults, else [`List`](Self::List).
+        /// The form that measures best, which is [`Fields`](Self::Fields). In [`Mode::Tool`] that holds only for a
+        /// large value with few faults; otherwise the issues are the tool's result.
         Auto = "auto",
         /// The reply, then its issues, one a line.
         List = "list",

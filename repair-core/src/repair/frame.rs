@@ -1,11 +1,11 @@
 //! What a request asks for: the type, with room to reason or decline, in a form that the mode takes.
 
 use super::Policy;
-use crate::align::{Framing, REASONING};
+use crate::align::{Framing, REASONING, is_none_word};
 use crate::client::Mode;
 use crate::json::Json;
 use crate::parser::loose_json;
-use crate::schema::{Dialect, Kind, Shape, WRAPPER, WireSchema, compact, remarks};
+use crate::schema::{Dialect, Kind, Shape, WRAPPER, WireSchema, compact, fold, remarks};
 
 /// The key under which a model declines.
 pub(crate) const NO_ANSWER: &str = "no_answer";
@@ -111,15 +111,20 @@ impl Frame {
 
 /// The model's reason, if its answer is that there is none.
 pub(crate) fn declined(answer: &str) -> Option<String> {
-    let json = loose_json(Some(answer).filter(|answer| answer.contains(NO_ANSWER))?)?;
+    let json = loose_json(answer)?;
     let inner = match json.get(WRAPPER).unwrap_or(&json) {
         Json::List(items) if items.len() == 1 => &items[0],
         inner => inner,
     };
-    let holder = [&json, inner].into_iter().find(|holder| holder.get(NO_ANSWER).is_some())?;
-    let is_alone = matches!(holder, Json::Object(members) if members.len() == 1);
-    match holder.get(NO_ANSWER)? {
-        Json::String(reason) if !reason.trim().is_empty() => Some(reason.clone()),
-        flag => (is_alone || *flag == Json::Bool(true)).then(String::new),
-    }
+    [&json, inner].into_iter().find_map(|holder| {
+        let Json::Object(members) = holder else { return None };
+        let (_, reason) = members.iter().find(|(key, _)| fold(key) == fold(NO_ANSWER))?;
+        let is_alone = members.len() == 1;
+        // Beside a value, "N/A" says that there is no reason to decline.
+        let is_denial = |text: &str| is_none_word(text) || ["false", "no"].contains(&fold(text).as_str());
+        match reason {
+            Json::String(reason) if is_alone || !is_denial(reason) => Some(reason.clone()),
+            flag => (is_alone || *flag == Json::Bool(true)).then(String::new),
+        }
+    })
 }

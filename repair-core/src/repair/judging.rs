@@ -58,28 +58,29 @@ impl<T: Repairable> RepairLoop<T> {
             _ => match self.policy.may_decline.then(|| declined(&answer)).flatten() {
                 Some(reason) => self.end(Verdict::Declined, Ending::in_words(ErrorKind::Declined, &reason)),
                 None => {
-                    let reading = self.read(&answer, framing);
-                    return self.settle(reply, reading);
+                    let (reading, merged) = self.read(&answer, framing);
+                    return self.settle(merged.unwrap_or(reply), reading);
                 }
             },
         }
         None
     }
 
-    fn read(&self, answer: &str, framing: Framing) -> Reading<T> {
+    /// For an answer of some fields, it also gives the reply that the whole value would have been.
+    fn read(&self, answer: &str, framing: Framing) -> (Reading<T>, Option<Reply>) {
         let base = self.state.rejected.as_ref().and_then(|rejected| rejected.fitted.as_ref());
         let (Plan::Fields(patch), Some(base)) = (&self.state.plan, base) else {
-            return self.parser.read(answer, Want { framing, json: true });
+            return (self.parser.read(answer, Want { framing, json: true }), None);
         };
         if let Some(merged) = patch.merge(base, answer) {
-            return self.parser.read_json(&merged, framing);
+            return (self.parser.read_json(&merged, framing), Some(Reply::text(format!("{merged:#}"))));
         }
         let reading = self.parser.read(answer, Want { framing: Framing { wrapped: true, ..framing }, json: true });
         // A part of the value can pass for the whole, as one item does for a list.
         if reading.fitted.as_ref().is_some_and(|whole| patch.is_whole(base, whole)) {
-            return reading;
+            return (reading, None);
         }
-        Reading::refused(Issue::here(Code::Missing, "expected an object with the keys that were asked for"))
+        (Reading::refused(Issue::here(Code::Missing, "expected an object with the keys that were asked for")), None)
     }
 
     fn settle(&mut self, reply: Reply, reading: Reading<T>) -> Option<Extracted<T>> {
@@ -130,9 +131,11 @@ impl<T: Repairable> RepairLoop<T> {
         let (state, feedback) = (&mut self.state, self.policy.feedback);
 
         if matches!(state.plan, Plan::Fields(_)) {
-            // The whole reply before the patch is still the one to correct.
             (state.plan, state.patch_failed) = (Plan::Correct, true);
-            return;
+            if rejected.fitted.is_none() {
+                // The whole reply before the patch is still the one to correct.
+                return;
+            }
         }
         if is_repeat && state.went_fresh {
             state.ending = Some(Ending::new(ErrorKind::Stalled, "the model repeats a wrong answer"));
@@ -144,7 +147,7 @@ impl<T: Repairable> RepairLoop<T> {
         let patch = || {
             let base = rejected.fitted.as_ref().filter(|_| may_patch)?;
             let patch = Patch::for_issues(&rejected.issues, base, self.parser.schema().shape())?;
-            (feedback == Feedback::Fields || patch.saves_much(base)).then_some(patch)
+            (feedback == Feedback::Fields || state.mode != Some(Mode::Tool) || patch.saves_much(base)).then_some(patch)
         };
         state.plan = if is_repeat || rejected.issues.find(Code::TooLarge).is_some() {
             Plan::Fresh

@@ -214,7 +214,9 @@ impl<T: Repairable> RepairLoop<T> {
     /// Rejects the value that [`reply`](Self::reply) just gave, for issues that a check of your own found.
     /// The loop goes on as if a rule had found them.
     pub fn reject(&mut self, issues: impl IntoIterator<Item = Issue>) {
-        let issues = Issues::new(issues.into_iter().collect(), 0);
+        let mut issues: Vec<_> = issues.into_iter().collect();
+        self.state.latest.iter().for_each(|json| self.parser.scrub(&mut issues, json));
+        let issues = Issues::new(issues, 0);
         let accepted = self.report.attempts.last().filter(|attempt| attempt.verdict == Verdict::Valid);
         if let Some(reply) = accepted.filter(|_| !issues.is_empty()).map(|attempt| attempt.reply.clone()) {
             self.state.ending = None;

@@ -8,7 +8,7 @@ use crate::parser::loose_json;
 use crate::schema::{Id, Shape, WRAPPER};
 
 const MOST_PARTS: usize = 20;
-/// Below this size a whole reply costs little, and shows the model its own answer.
+/// Below this size a whole reply costs little.
 const LEAST_BYTES: usize = 1000;
 const SURROUNDINGS_CHARS: usize = 300;
 

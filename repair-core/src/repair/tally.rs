@@ -1,9 +1,10 @@
 //! Compares the values of several samples, field by field.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::issue::Path;
 use crate::json::Json;
+use crate::rules::Rule;
 use crate::schema::{Id, Kind, Shape};
 
 pub(crate) struct Tally<'a> {
@@ -50,7 +51,9 @@ impl<'a> Tally<'a> {
         let mut groups = HashMap::<_, Vec<_>>::new();
         values.iter().for_each(|value| groups.entry(self.ballot(value, id)).or_default().push(*value));
         let group = groups.into_values().find(|group| self.is_majority(group.len())).ok_or_else(Path::default)?;
-        let Some(children) = Json::zip_children(&group) else { return Ok(group[0].clone()) };
+        let Some(children) = Json::zip_children(&group).filter(|_| !self.is_set(id)) else {
+            return Ok(group[0].clone());
+        };
         let mut members = Vec::new();
         for (segment, column) in children {
             let inner = id.and_then(|id| self.shape.child(id, group[0], &segment));
@@ -72,6 +75,7 @@ impl<'a> Tally<'a> {
     pub(crate) fn agreement(&self, value: &Json) -> Vec<(Path, f64)> {
         let (values, mut shares) = ([&[value], &self.values[..]].concat(), Vec::new());
         self.compare(&values, Some(self.shape.root), &mut Path::default(), &mut shares);
+        shares.iter_mut().for_each(|(path, _)| *path = self.shape.public_part(value, path));
         shares
     }
 
@@ -82,7 +86,8 @@ impl<'a> Tally<'a> {
         }
         let chosen = self.ballot(values[0], id);
         let group: Vec<_> = values.iter().copied().filter(|value| self.ballot(value, id) == chosen).collect();
-        let Some(children) = Json::zip_children(&group).filter(|children| !children.is_empty()) else {
+        let Some(children) = Json::zip_children(&group).filter(|children| !children.is_empty() && !self.is_set(id))
+        else {
             return shares.push((path.clone(), (group.len() - 1) as f64 / self.votes as f64));
         };
         for (segment, column) in children {
@@ -105,6 +110,10 @@ impl<'a> Tally<'a> {
     /// Equal for scalars that are equal, and for containers whose contents can be compared one by one.
     fn ballot(&self, value: &Json, id: Option<Id>) -> String {
         match (value, id.map(|id| self.shape.core(id))) {
+            (Json::List(items), _) if self.is_set(id) => {
+                format!("{:?}", items.iter().map(Json::canonical).collect::<BTreeSet<_>>())
+            }
+            (Json::String(digits), Some(Kind::Decimal)) => Json::Number(digits.clone()).canonical(),
             (Json::List(items), _) => format!("[{}", items.len()),
             (Json::Object(_), Some(Kind::Tagged { tag, .. })) => format!("{{{:?}", value.get(&tag.text)),
             (Json::Object(members), Some(Kind::AnyOf(_))) => {
@@ -116,6 +125,12 @@ impl<'a> Tally<'a> {
             (Json::Object(_), _) => "{".into(),
             _ => value.canonical(),
         }
+    }
+
+    /// A set has no order to compare items by, so it is voted on as a whole.
+    fn is_set(&self, id: Option<Id>) -> bool {
+        let mut rules = id.into_iter().flat_map(|id| self.shape.layers(id)).flat_map(|node| &node.enforced);
+        rules.any(|rule| matches!(rule, Rule::UniqueItems))
     }
 
     /// No two samples state the same figure, so it is not voted on.

@@ -123,30 +123,41 @@ enum Class {
     Single,
 }
 
+fn is_unspaced(c: char) -> bool {
+    !c.is_ascii() && UNSPACED.as_ref().is_some_and(|set| set.is_match(c.encode_utf8(&mut [0; 4])))
+}
+
+/// A decimal digit of a common script, in ASCII. `²` and `½` are none.
+fn digit(c: char) -> Option<char> {
+    const ZEROS: [char; 7] = ['0', '０', '٠', '۰', '०', '০', '๐'];
+    ZEROS.into_iter().find_map(|zero| char::from_digit(u32::from(c).checked_sub(zero.into())?, 10))
+}
+
+/// Whether normalization joins it to the character before: a mark, the rest of a Hangul syllable, a voicing mark.
+fn is_joining(c: char) -> bool {
+    is_combining_mark(c) || matches!(c, '\u{1160}'..='\u{11ff}' | '\u{ff9e}' | '\u{ff9f}')
+}
+
 fn tokenize(text: &str) -> Vec<Token> {
-    let is_unspaced =
-        |c: char| !c.is_ascii() && UNSPACED.as_ref().is_some_and(|set| set.is_match(c.encode_utf8(&mut [0; 4])));
     let mut spans: Vec<Range<usize>> = Vec::new();
     let mut open = None;
     for (at, c) in text.char_indices() {
         let end = at + c.len_utf8();
         let inside_number = matches!(c, '.' | ',' | '\'' | '’' | '\u{a0}' | '\u{202f}')
             && open == Some(Class::Digit)
-            && text[end..].starts_with(char::is_numeric);
+            && text[end..].starts_with(|c| digit(c).is_some());
         let class = match c {
             // Soft hyphens and zero-width characters.
             '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{feff}' => continue,
-            _ if inside_number || c.is_numeric() => Some(Class::Digit),
+            _ if inside_number || digit(c).is_some() => Some(Class::Digit),
             _ if c.is_whitespace() => None,
-            _ if is_combining_mark(c) && open.is_some() => open,
+            _ if is_joining(c) && open.is_some() => open,
             _ if c.is_alphabetic() && !is_unspaced(c) => Some(Class::Letter),
             _ => Some(Class::Single),
         };
         match (class, spans.last_mut()) {
             (None, _) => {}
-            (_, Some(last)) if class == open && (class != Some(Class::Single) || is_combining_mark(c)) => {
-                last.end = end
-            }
+            (_, Some(last)) if class == open && (class != Some(Class::Single) || is_joining(c)) => last.end = end,
             _ => spans.push(at..end),
         }
         open = class;
@@ -160,8 +171,9 @@ fn fold(text: &str) -> String {
         '“' | '”' | '„' | '«' | '»' => Some('"'),
         '‐'..='―' | '−' => Some('-'),
         'ё' => Some('е'),
-        '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{feff}' => None,
-        other => Some(other),
+        // The last is the dot that `İ` leaves in lower case.
+        '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{feff}' | '\u{307}' => None,
+        other => Some(digit(other).unwrap_or(other)),
     };
     // Through upper case, so that `ß` meets `ss` and both sigmas meet.
     text.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase).filter_map(plain).collect()
@@ -174,7 +186,7 @@ fn numbers_at(tokens: &[Token], index: usize, input: &str) -> Vec<(Number, Range
         let alone = !in_longer_numeral(tokens, index);
         return alone.then(|| (Number::Integer(value as i128), token.span.clone())).into_iter().collect();
     }
-    if !token.text.starts_with(|c: char| c.is_ascii_digit()) {
+    if !input[token.span.clone()].starts_with(|c| digit(c).is_some()) {
         return Vec::new();
     }
     // "1 234,50" may be one number or two, so both readings count.
@@ -183,12 +195,10 @@ fn numbers_at(tokens: &[Token], index: usize, input: &str) -> Vec<(Number, Range
         &input[pair[0].span.end..pair[1].span.start] == " " && digits == 3
     };
     let groups = tokens[index..].windows(2).take(5).take_while(continues).count();
-    let sign = index.checked_sub(1).map(|before| &tokens[before]).filter(|sign| sign.span.end == token.span.start);
-    let stands_free = |sign: &&Token| !input[..sign.span.start].ends_with(|c: char| c.is_ascii_alphanumeric());
-    let sign = sign.filter(stands_free);
 
     let mut found = Vec::new();
-    for last in [index, index + groups] {
+    for (sign, last) in signs(tokens, index, input).into_iter().flat_map(|sign| [(sign, index), (sign, index + groups)])
+    {
         let digits = tokens[index..=last].iter().map(|token| token.text.as_str()).collect::<Vec<_>>().join(" ");
         let (text, start) = match sign {
             Some(sign) if sign.text == "-" => (format!("-{digits}"), sign.span.start),
@@ -201,7 +211,29 @@ fn numbers_at(tokens: &[Token], index: usize, input: &str) -> Vec<(Number, Range
         let readings = numbers_in(if padded { unpadded } else { &text });
         found.extend(readings.iter().filter_map(|reading| Some((Number::parse(reading)?, span.clone()))));
     }
+    // "10,20,30" is no number, so it is a list.
+    if found.is_empty() && token.text.len() == token.span.len() {
+        let mut start = token.span.start;
+        for part in token.text.split(',') {
+            found.extend(Number::parse(part).map(|number| (number, start..start + part.len())));
+            start += part.len() + 1;
+        }
+    }
     found
+}
+
+/// The token that may be the number's sign or leading point, for each way to read it.
+fn signs<'a>(tokens: &'a [Token], index: usize, input: &str) -> Vec<Option<&'a Token>> {
+    let touching = |at: usize| at.checked_sub(1).filter(|before| tokens[*before].span.end == tokens[at].span.start);
+    let is_currency = |at: &usize| ["$", "€", "£", "¥"].contains(&tokens[*at].text.as_str());
+    let before_currency = touching(index).filter(is_currency).and_then(touching).filter(|at| tokens[*at].text == "-");
+    let Some(sign) = before_currency.or(touching(index)).map(|at| &tokens[at]) else { return vec![None] };
+    match input[..sign.span.start].chars().next_back() {
+        // Without spaces between words, a dash and a minus look the same.
+        Some(c) if is_unspaced(c) && sign.text == "-" => vec![None, Some(sign)],
+        Some(c) if c.is_alphanumeric() => vec![None],
+        _ => vec![Some(sign)],
+    }
 }
 
 /// "one" in "twenty-one" and "two" in "two hundred" are not the numbers 1 and 2.

@@ -268,6 +268,13 @@ impl Shape {
         (reached, id)
     }
 
+    /// `path` as far as a sensitive field, whose own keys are part of its value.
+    pub(crate) fn public_part(&self, value: &Json, path: &Path) -> Path {
+        let starts = (0..path.0.len()).map(|len| Path(path.0[..len].to_vec()));
+        let is_marked = |start: &Path| self.layers(self.locate(value, start).1).any(|node| node.sensitive);
+        starts.take_while(|_| self.needs.secrecy).find(is_marked).unwrap_or_else(|| path.clone())
+    }
+
     /// Whether the value at `path` is, holds or may lie in a sensitive field.
     pub(crate) fn is_sensitive(&self, value: &Json, path: &Path) -> bool {
         if !self.needs.secrecy {

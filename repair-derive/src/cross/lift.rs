@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprBinary, ExprLit, ExprMethodCall, Lit, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprIf, ExprLit, ExprMethodCall, Lit, Stmt, UnOp, parse_quote};
 
 use super::Cross;
 use crate::attr::literal_number;
@@ -37,7 +37,7 @@ impl Lifter<'_> {
     }
 
     fn term(self, expr: &Expr) -> TokenStream {
-        self.calculated(expr).unwrap_or_else(|| {
+        self.calculated(expr).or_else(|| self.branched(expr)).unwrap_or_else(|| {
             let plain = match bare(expr) {
                 Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) if number.suffix().is_empty() => {
                     syn::parse_quote_spanned!(number.span()=> ::core::convert::identity::<i128>(#number))
@@ -65,6 +65,55 @@ impl Lifter<'_> {
             }
             Expr::MethodCall(call) => self.method(call),
             _ => None,
+        }
+    }
+
+    /// The term of an `if`, a `match` or a block that ends in a calculation, so that it means there what it does outside.
+    fn branched(mut self, expr: &Expr) -> Option<TokenStream> {
+        if !self.ends_in_calculation(expr) {
+            return None;
+        }
+        Some(match bare(expr) {
+            Expr::If(ExprIf { cond, then_branch, else_branch: Some((_, otherwise)), .. }) => {
+                let (then, otherwise) = (self.term(&parse_quote!(#then_branch)), self.term(otherwise));
+                if binds(cond) {
+                    let cond = self.plain(cond);
+                    return Some(quote!((if #cond { #then } else { #otherwise })));
+                }
+                let cond = self.truth(cond);
+                quote!(#cond.and_then(|__is_met| if __is_met { #then } else { #otherwise }))
+            }
+            Expr::Match(choice) => {
+                let (subject, mut arms) = (self.plain(&choice.expr), choice.arms.clone());
+                for arm in &mut arms {
+                    let term = self.term(&arm.body);
+                    self.visit_pat_mut(&mut arm.pat);
+                    if !never_returns(&arm.body) {
+                        *arm.body = parse_quote!({ #term });
+                    }
+                }
+                quote!((match #subject { #(#arms)* }))
+            }
+            Expr::Block(block) => {
+                let mut statements = block.block.stmts.clone();
+                let Some(Stmt::Expr(last, None)) = statements.pop() else { return None };
+                statements.iter_mut().for_each(|statement| self.visit_stmt_mut(statement));
+                let last = self.term(&last);
+                quote!(({ #(#statements)* #last }))
+            }
+            _ => return None,
+        })
+    }
+
+    fn ends_in_calculation(self, expr: &Expr) -> bool {
+        let of_block = |block: &syn::Block| matches!(block.stmts.last(), Some(Stmt::Expr(last, None)) if self.ends_in_calculation(last));
+        match bare(expr) {
+            Expr::If(ExprIf { then_branch, else_branch: Some((_, otherwise)), .. }) => {
+                of_block(then_branch) || self.ends_in_calculation(otherwise)
+            }
+            Expr::Match(choice) => choice.arms.iter().any(|arm| self.ends_in_calculation(&arm.body)),
+            Expr::Block(block) => of_block(&block.block),
+            other => self.calculated(other).is_some(),
         }
     }
 
@@ -190,6 +239,18 @@ fn bare(expr: &Expr) -> &Expr {
         },
         _ => expr,
     }
+}
+
+/// Whether a condition has a `let`.
+fn binds(condition: &Expr) -> bool {
+    match condition {
+        Expr::Binary(binary) => binds(&binary.left) || binds(&binary.right),
+        other => matches!(other, Expr::Let(_)),
+    }
+}
+
+fn never_returns(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Macro(call) if ["panic", "todo", "unreachable"].iter().any(|name| call.mac.path.is_ident(name)))
 }
 
 /// Literals take their type from their place, so in plain Rust they are left as they are.

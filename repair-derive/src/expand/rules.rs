@@ -9,7 +9,7 @@ use syn::{Expr, LitStr};
 use super::place;
 use crate::attr::{Bound, Kind, Rule, literal_number};
 use crate::cross::{self, Cross, binding};
-use crate::model::{Container, Variant};
+use crate::model::{Container, Field, Position, Variant};
 
 /// The fields that some rule of the variant reads.
 pub(super) fn read_fields(variant: &Variant<'_>) -> Vec<usize> {
@@ -35,8 +35,10 @@ pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStrea
         |field| variant.crosses.iter().filter(move |it| it.field == field).map(|it| cross_rule(variant, it));
     let on_fields = variant.fields.iter().enumerate().map(|(at, field)| {
         let (place, local) = (place(variant, Some(field)), binding(at));
-        let (rules, crosses) =
-            (field.attrs.rules.iter().map(|rule| enforce(rule, &place, &quote!(#local))), crosses_on(Some(at)));
+        let (rules, crosses) = (
+            field.attrs.rules.iter().map(|rule| enforce(rule, &place, &subject(field, rule, &local))),
+            crosses_on(Some(at)),
+        );
         quote!(#(#rules)* #(#crosses)*)
     });
     let on_object = crosses_on(None);
@@ -47,6 +49,17 @@ pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStrea
             #(#on_object)*
         }
     })
+}
+
+/// The other rules see through an `Option` by themselves. A check takes the value inside, or the `Option` itself.
+fn subject(field: &Field<'_>, rule: &Rule, local: &Ident) -> TokenStream {
+    match (&rule.kind, field.option_of()) {
+        (Kind::Check { function, .. }, Some(_)) if matches!(**function, Expr::Closure(_)) => {
+            quote!(#local.and_then(::core::option::Option::as_ref))
+        }
+        (Kind::Check { .. }, Some(_)) => quote_spanned!(rule.span=> #local.and_then(__p::Argument::argument)),
+        _ => quote!(#local),
+    }
 }
 
 pub(super) fn call(
@@ -100,6 +113,7 @@ fn enforce(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenStream
         // Through a closure, so that a function of `&str` takes a `String`.
         Kind::Check { function, context } => {
             let (method, call) = match context {
+                None if matches!(**function, Expr::Closure(_)) => (quote!(check), quote!(#function)),
                 None => (quote!(check), quote_spanned!(function.span()=> |__value| (#function)(__value))),
                 Some(context) => (
                     quote!(check_with),
@@ -236,7 +250,7 @@ fn widened(expr: &Expr) -> Expr {
     if widener.has_names { expr.clone() } else { wide }
 }
 
-/// Has the compiler check the order of bounds that are not both literals.
+/// Has the compiler check what the tokens do not show, such as the order of bounds that are not both literals.
 pub(super) fn assertions(container: &Container<'_>) -> TokenStream {
     let rules = container.fields().flat_map(|field| &field.attrs.rules).flat_map(Rule::and_inner);
     let assertion = |rule: &Rule| {
@@ -254,5 +268,15 @@ pub(super) fn assertions(container: &Container<'_>) -> TokenStream {
             );
         })
     };
-    rules.filter(|_| container.input.generics.params.is_empty()).filter_map(assertion).collect()
+    // serde makes `None` of a flattened `Option` that has a fault, which is caught only where the derive sees it.
+    let hides_option = |field: &Field<'_>| {
+        let ty = &field.original.ty;
+        (field.position == Position::Flattened && field.is_nested() && field.option_of().is_none()).then(|| {
+            quote_spanned! {ty.span()=>
+                const _: () = ::core::assert!(!<#ty as __Repairable>::__IS_OPTION, "write this flattened type as `Option<…>`");
+            }
+        })
+    };
+    let all = rules.filter_map(assertion).chain(container.fields().filter_map(hides_option));
+    all.filter(|_| container.input.generics.params.is_empty()).collect()
 }
