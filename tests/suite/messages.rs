@@ -87,6 +87,18 @@ fn prompts() {
 }
 
 #[test]
+fn without_a_decoder_the_words_of_a_list_stand_in_a_comment() {
+    #[derive(serde::Deserialize, Repairable)]
+    enum Size {
+        Small,
+        Large,
+    }
+    let text = RepairLoop::new(Parser::<(Size, Vec<Size>)>::new(), "The input.").mode(Mode::Text).request().unwrap();
+    let form = r#"["Small" | "Large", [string]] // Item 2: Each item: One of: "Small", "Large"."#;
+    assert!(text.system().ends_with(form), "{}", text.system());
+}
+
+#[test]
 fn feedback() {
     let reply = r#"{"id": "A-1", "items": [{"name": "Mug", "quantity": 0, "price": 5}], "subtotal": 5, "discount": 0, "total": 5}"#;
     let retry = |feedback| {

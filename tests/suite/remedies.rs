@@ -69,7 +69,7 @@ async fn a_cut_reply_is_not_read_and_gets_twice_the_room_up_to_the_ceiling() {
         requests.iter().map(|request| request.max_output_tokens().unwrap()).collect::<Vec<_>>(),
         [100, 200, 300]
     );
-    assert!(requests.iter().all(|request| turns(request) == TEXT));
+    assert!(requests.iter().all(|request| turns(request) == turns(&requests[0])));
 }
 
 #[tokio::test(start_paused = true)]
@@ -200,11 +200,11 @@ async fn the_breaker_opens_and_a_good_trial_closes_it() {
 #[tokio::test(start_paused = true)]
 async fn after_the_cap_comes_the_next_client() {
     let (cheap, strong) = (Scripted::new([aged(150), aged(140)]), Scripted::new([GOOD]));
-    let extractor = Extractor::new(cheap).escalate_to(strong.clone()).max_attempts(2);
+    let extractor = Extractor::new(cheap.clone()).escalate_to(strong.clone()).max_attempts(2);
     let report = extractor.extract::<Person>(TEXT).id("job-1").with_report().await.unwrap().report;
     let verdicts: Vec<_> = report.attempts().iter().map(|attempt| attempt.verdict()).collect();
     assert_eq!(verdicts, [Verdict::Invalid, Verdict::Invalid, Verdict::Valid]);
-    assert_eq!((strong.requests()[0].id(), turns(&strong.requests()[0]).as_str()), ("job-1", TEXT));
+    assert_eq!((strong.requests()[0].id(), turns(&strong.requests()[0])), ("job-1", turns(&cheap.requests()[0])));
 }
 
 #[tokio::test(start_paused = true)]

@@ -35,7 +35,10 @@ async fn it_goes_through_the_loop() {
     let (extractor, script) = scripted([r#"{"status": "due", "lines": []}"#, r#"{"status": "open", "lines": []}"#]);
     assert_eq!(extractor.extract("An invoice.").parser(invoice()).await.unwrap()["status"], "open");
     let retry = &script.requests()[1];
-    assert!(turns(retry).contains(r#""status": "open" | "paid""#) && turns(retry).contains(r#"got "due""#));
+    assert!(
+        turns(retry).contains(r#""status": string // One of: "open", "paid"."#)
+            && turns(retry).contains(r#"got "due""#)
+    );
 }
 
 #[tokio::test]

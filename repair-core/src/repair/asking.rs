@@ -4,7 +4,9 @@ use super::frame::Frame;
 use super::{Ending, ErrorKind, Plan, RepairLoop, Verdict, feedback};
 use crate::align::Framing;
 use crate::check::Repairable;
-use crate::client::{Content, Message, Request, RequestParts, Role, push_user};
+use crate::client::{Content, Message, Mode, Request, RequestParts, Role, push_user};
+
+const CUE: &str = "Give the JSON.";
 
 impl<T: Repairable> RepairLoop<T> {
     pub(super) fn next_request(&mut self) -> Result<(Request, Framing), Ending> {
@@ -29,8 +31,12 @@ impl<T: Repairable> RepairLoop<T> {
             example.add_turns(index, &self.parser, &frame, &mut messages)?;
         }
         join_turns(&mut messages, self.input.messages());
-        if self.input.messages().last().is_none_or(|message| message.role() != Role::User) {
-            push_user(&mut messages, Content::Text("Give the JSON.".into()));
+        // With neither a decoder nor examples, a small model may answer the input as if it were talk.
+        let needs_cue =
+            mode == Mode::Text && examples.is_empty() && !policy.reasoning && policy.prompt_wording.is_none();
+        let ends_in_user_turn = self.input.messages().last().is_some_and(|message| message.role() == Role::User);
+        if !ends_in_user_turn || needs_cue && !matches!(state.plan, Plan::Fields(_)) {
+            push_user(&mut messages, Content::Text(CUE.into()));
         }
         if let Some(item) = &state.focus {
             push_user(
@@ -42,7 +48,12 @@ impl<T: Repairable> RepairLoop<T> {
         match (&state.plan, &state.rejected) {
             (Plan::Correct, Some(rejected)) => turns.correct(rejected, mode),
             (Plan::Fresh, Some(rejected)) => turns.fresh(&rejected.issues),
-            (Plan::Fields(patch), Some(rejected)) => turns.fields(rejected, patch, &frame.compact()),
+            (Plan::Fields(patch), Some(rejected)) => {
+                turns.fields(rejected, patch, &frame.compact());
+                if needs_cue {
+                    turns.say(CUE);
+                }
+            }
             _ => {}
         }
         match self.report.attempts.last().map(|attempt| attempt.verdict) {

@@ -5,7 +5,7 @@ use crate::align::{Framing, REASONING, is_none_word};
 use crate::client::Mode;
 use crate::json::Json;
 use crate::parser::loose_json;
-use crate::schema::{Dialect, Kind, Shape, WRAPPER, WireSchema, compact, fold, remarks};
+use crate::schema::{Dialect, Kind, Shape, WRAPPER, WireSchema, WordsAside, compact, fold, remarks};
 
 /// The key under which a model declines.
 pub(crate) const NO_ANSWER: &str = "no_answer";
@@ -71,7 +71,12 @@ impl Frame {
     }
 
     pub(super) fn compact(&self) -> String {
-        compact(&self.shape)
+        let aside = match self.mode {
+            Mode::Schema | Mode::Tool => WordsAside::Never,
+            _ if self.is_patch => WordsAside::Always,
+            _ => WordsAside::InLists,
+        };
+        compact(&self.shape, aside)
     }
 
     pub(super) fn system(&self, policy: &Policy, attempt: u32, has_examples: bool) -> String {

@@ -5,9 +5,18 @@ use std::fmt::Write;
 use super::shape::{Id, Keys, Kind, Object, Rest, Shape, Usage};
 use super::words::quoted;
 
+/// Which enums have their words in a comment. With no decoder to stop it, a small model copies `"a" | "b"` whole
+/// when that stands in a list, or in a form that holds little else.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum WordsAside {
+    Never,
+    InLists,
+    Always,
+}
+
 /// The whole type, with descriptions and rules as comments.
-pub(crate) fn compact(shape: &Shape) -> String {
-    let mut writer = Writer { shape, usage: shape.usage(), named: Vec::new(), text: String::new() };
+pub(crate) fn compact(shape: &Shape, aside: WordsAside) -> String {
+    let mut writer = Writer::new(shape, aside);
     let mut next = 0;
     if writer.is_named(shape.root) {
         writer.named.push(shape.root);
@@ -24,7 +33,7 @@ pub(crate) fn compact(shape: &Shape) -> String {
 /// Only the descriptions and rules, for a model that has the shape from examples and a decoder.
 /// `None` unless the type is one object with no other inside it.
 pub(crate) fn remarks(shape: &Shape) -> Option<String> {
-    let mut writer = Writer { shape, usage: shape.usage(), named: Vec::new(), text: String::new() };
+    let mut writer = Writer::new(shape, WordsAside::Never);
     let Kind::Object(Object { fields, rest: Rest::Dropped | Rest::Denied }) = shape.core(shape.root) else {
         return None;
     };
@@ -44,6 +53,7 @@ pub(crate) fn remarks(shape: &Shape) -> Option<String> {
 struct Writer<'a> {
     shape: &'a Shape,
     usage: Vec<Usage>,
+    aside: WordsAside,
     /// Types that were referred to by name, and are defined after the root.
     named: Vec<Id>,
     text: String,
@@ -74,7 +84,11 @@ impl Piece {
     }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(shape: &'a Shape, aside: WordsAside) -> Self {
+        Self { shape, usage: shape.usage(), aside, named: Vec::new(), text: String::new() }
+    }
+
     fn is_named(&self, id: Id) -> bool {
         let is_large = matches!(self.shape[id].kind, Kind::Object(_) | Kind::Tagged { .. } | Kind::AnyOf(_));
         self.usage[id].recursive || self.usage[id].count > 1 && is_large
@@ -112,10 +126,26 @@ impl Writer<'_> {
             Kind::Integer { .. } => "integer".into(),
             Kind::Float { .. } | Kind::Decimal => "number".into(),
             Kind::Text { .. } => "string".into(),
-            Kind::Words(words) => words.iter().map(|word| quoted(&word.name.text)).collect::<Vec<_>>().join(" | "),
+            Kind::Words(words) => {
+                let words: Vec<_> = words.iter().map(|word| quoted(&word.name.text)).collect();
+                if self.aside == WordsAside::Always && words.len() > 1 {
+                    remarks.push(format!("One of: {}.", words.join(", ")));
+                    "string".into()
+                } else {
+                    words.join(" | ")
+                }
+            }
             Kind::Ref(id) => inner(self, *id, ""),
             Kind::Nullable(id) => format!("{} | null", inner(self, *id, "")),
-            Kind::List(item) => format!("[{}]", inner(self, *item, "Each item: ")),
+            Kind::List(item) => {
+                let outside = self.aside;
+                if outside == WordsAside::InLists && matches!(self.shape.core(*item), Kind::Words(_)) {
+                    self.aside = WordsAside::Always;
+                }
+                let text = format!("[{}]", inner(self, *item, "Each item: "));
+                self.aside = outside;
+                text
+            }
             Kind::Tuple(items) => {
                 let item = |(index, id): (usize, &Id)| inner(self, *id, &format!("Item {}: ", index + 1));
                 format!("[{}]", items.iter().enumerate().map(item).collect::<Vec<_>>().join(", "))

@@ -20,7 +20,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
-pub(crate) use self::compact::{compact, remarks};
+pub(crate) use self::compact::{WordsAside, compact, remarks};
 pub(crate) use self::dialect::WRAPPER;
 pub use self::dialect::{Dialect, WireSchema};
 pub use self::note::{Flag, Flattened, Note, deliver};
