@@ -11,6 +11,7 @@ pub(crate) enum Fault {
     /// The data is the provider's error.
     Reported,
     /// The generation ended for a reason of the server's own.
+    #[cfg(feature = "openai")]
     Stopped(String),
     Unreadable(serde_json::Error),
 }

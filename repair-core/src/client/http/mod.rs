@@ -128,6 +128,7 @@ impl Http {
                 let header = |name: &str| headers.get(name)?.to_str().ok();
                 diagnose(&Response { status, header: &header, body }, request.mode(), |text| self.scrub(text))
             }
+            #[cfg(feature = "openai")]
             Fault::Stopped(reason) => Err(ClientError::new(
                 ClientErrorKind::Unavailable,
                 self.scrub(&format!("the server stopped: {reason}")),
