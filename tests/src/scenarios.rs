@@ -2,6 +2,7 @@
 
 use futures_util::StreamExt;
 use repair_core::{Client, Error, ErrorKind, Event, Extracted, Extractor, Feedback, Mode};
+use serde_json::Value;
 
 use crate::server::{Canned, Received, Server};
 use crate::types::Contact;
@@ -23,6 +24,8 @@ pub struct Scenario {
     /// What the last request must and must not hold.
     pub sends: &'static [&'static str],
     pub withholds: &'static [&'static str],
+    /// Whether the last request has a turn of the model's.
+    pub replays: bool,
 }
 
 const PLAIN: Scenario = Scenario {
@@ -33,6 +36,7 @@ const PLAIN: Scenario = Scenario {
     outcome: Ok(1),
     sends: &[INPUT],
     withholds: &[],
+    replays: false,
 };
 
 pub const SCENARIOS: [Scenario; 10] = [
@@ -45,6 +49,7 @@ pub const SCENARIOS: [Scenario; 10] = [
         outcome: Ok(2),
         sends: &[INPUT, FEEDBACK, "additionalProperties"],
         withholds: &["maximum"],
+        replays: true,
         ..PLAIN
     },
     Scenario {
@@ -61,7 +66,6 @@ pub const SCENARIOS: [Scenario; 10] = [
         answers: &[Answer::Reasoned(TOO_OLD), Answer::Reasoned(VALID)],
         outcome: Ok(2),
         sends: &[FEEDBACK, "Your last answer was"],
-        withholds: &[r#""role":"assistant""#, r#""role":"model""#],
         ..PLAIN
     },
     Scenario {
@@ -87,6 +91,7 @@ pub const SCENARIOS: [Scenario; 10] = [
         outcome: Ok(2),
         sends: &[FEEDBACK, "call_7"],
         withholds: &[],
+        replays: true,
     },
 ];
 
@@ -138,7 +143,12 @@ impl Scenario {
             "{label}"
         );
         assert_eq!(played.requests.len(), self.answers.len(), "{label}");
-        let last = &played.requests[self.answers.len() - 1].text;
+        let Received { text: last, body, .. } = &played.requests[self.answers.len() - 1];
+        let turns = ["messages", "input", "contents"].into_iter().find_map(|key| body[key].as_array()).unwrap();
+        let by_model = |turn: &Value| {
+            matches!(turn["role"].as_str(), Some("assistant" | "model")) || turn["type"] == "function_call"
+        };
+        assert_eq!(turns.iter().any(by_model), self.replays, "{label}");
         self.sends.iter().for_each(|text| assert!(last.contains(text), "{text} is missing in {label}"));
         self.withholds.iter().for_each(|text| assert!(!last.contains(text), "{text} is in {label}"));
     }

@@ -19,16 +19,6 @@ async fn every_client_passes_every_scenario_whole_and_streamed() {
     }
 }
 
-#[cfg(feature = "rig")]
-#[tokio::test]
-async fn a_rig_model_passes_every_scenario() {
-    for scenario in &SCENARIOS {
-        let provider = rig_core::providers::openai::OpenAIConfig::new(KEY);
-        let client = |url: &str| repair_core::client::Rig::new(provider.with_base_url(url).client().chat("m"));
-        scenario.assert_on(&scenario.play(Wire::Chat, false, client).await, "rig");
-    }
-}
-
 async fn complete(wire: Wire, response: Canned) -> Result<Reply, ClientError> {
     let request = RepairLoop::new(Parser::<Contact>::new(), INPUT).mode(Mode::Schema).request().unwrap();
     wire.client(&Server::start([response]).await.url).complete(&request).await

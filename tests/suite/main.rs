@@ -16,6 +16,8 @@ mod reading;
 mod reading_properties;
 mod remedies;
 mod repairing;
+#[cfg(feature = "rig")]
+mod rig;
 mod run_time_schemas;
 mod secrets;
 mod shapes;

@@ -11,6 +11,7 @@ use rig_core::completion::{CompletionRequest, CompletionResponse, FinishReason, 
 use rig_core::driver::DynModel;
 use rig_core::error::ProviderError;
 use rig_core::operation::Completion;
+use serde_json::Value;
 
 use super::diagnosis::{Response, diagnose};
 use super::{
@@ -132,6 +133,7 @@ fn message(message: &Message) -> Result<rig::Message, ClientError> {
 fn reply(response: CompletionResponse) -> Result<Reply, ClientError> {
     let mut reply = Reply::text("");
     reply.finish = match response.finish_reason() {
+        _ if marks_refusal(&response.raw) => Finish::Refused,
         Some(FinishReason::Length) => Finish::Length,
         Some(FinishReason::ContentFilter) => Finish::Refused,
         _ => match response.error.as_ref().or(response.aborted.as_ref()) {
@@ -142,20 +144,36 @@ fn reply(response: CompletionResponse) -> Result<Reply, ClientError> {
     let (input, output) = (response.usage.input_tokens, response.usage.output_tokens);
     reply.usage = input.or(output).map(|_| Usage::new(input.unwrap_or(0), output.unwrap_or(0)));
     for content in response.choice {
+        // Gemini signs the answer's own part.
+        reply.hidden_reasoning |= content.native_item().is_some_and(|item| item.get("thoughtSignature").is_some());
         match content {
             AssistantContent::Text(text) => reply.text.push_str(text.text()),
             AssistantContent::ToolCall(rig::ToolCall { id, function, .. }) => {
-                let parsed = || serde_json::Value::Object(function.arguments).to_string();
+                let parsed = || Value::Object(function.arguments).to_string();
                 let arguments = function.invalid_arguments.unwrap_or_else(parsed);
                 reply.tool_calls.push(ToolCall::new(id.wire(), function.name.to_string(), arguments));
             }
             _ => reply.hidden_reasoning = true,
         }
     }
+    if reply.finish == Finish::Refused {
+        let from_gemini = response.raw["candidates"][0]["finishMessage"].as_str().map(String::from);
+        reply.text = response.error.or(from_gemini).unwrap_or(reply.text);
+    }
     Ok(reply)
 }
 
+/// rig passes a refusal of OpenAI's two APIs on as plain text; only the provider's own document marks it.
+fn marks_refusal(raw: &Value) -> bool {
+    let in_chat = raw["choices"][0]["message"]["refusal"].as_str().is_some_and(|words| !words.is_empty());
+    let items = raw["output"].as_array().into_iter().flatten();
+    in_chat || items.filter_map(|item| item["content"].as_array()).flatten().any(|part| part["type"] == "refusal")
+}
+
 fn explain(error: &ProviderError, mode: Mode) -> Result<Reply, ClientError> {
+    if error.report().refusal {
+        return Ok(Reply { finish: Finish::Refused, ..Reply::text(without_urls(&error.to_string())) });
+    }
     let Some(status) = error.provider_response_status().map(|status| status.as_u16()) else {
         let kind = if error.is_retryable() { ClientErrorKind::Unavailable } else { ClientErrorKind::Other };
         return Err(ClientError::new(kind, without_urls(&error.to_string())));
