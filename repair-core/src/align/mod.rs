@@ -280,7 +280,8 @@ impl<'r, 't> Aligner<'r, 't> {
 pub(crate) fn describe(tree: &Tree<'_>, value: Value) -> String {
     match value {
         Value::Null | Value::Invalid(_) => "null".into(),
-        Value::Bool(value) => value.to_string(),
+        Value::True => "true".into(),
+        Value::False => "false".into(),
         Value::Number(text) | Value::Word(text) => cap(tree.text(text), 45).into_owned(),
         Value::String(text) => quote(tree.text(text)),
         Value::List(items) => format!("a list of {}", Unit::Items.count(items.len())),

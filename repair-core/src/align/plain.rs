@@ -28,7 +28,7 @@ impl Aligner<'_, '_> {
     #[inline(always)]
     pub(super) fn is_plain_scalar(&self, value: Value, kind: &Kind) -> bool {
         match (kind, value) {
-            (Kind::Text { format: None }, Value::String(_)) | (Kind::Bool, Value::Bool(_)) => true,
+            (Kind::Text { format: None }, Value::String(_)) | (Kind::Bool, Value::True | Value::False) => true,
             (Kind::Integer { max, .. }, Value::Number(text)) => short_number(self.tree.bytes(text))
                 .is_some_and(|(units, scale)| scale == 0 && u128::from(units) <= *max),
             (Kind::Float { .. }, Value::Number(text)) => {

@@ -73,7 +73,7 @@ impl Aligner<'_, '_> {
                 Number::parse(self.tree.text(text)).map(Scalar::Number)
             }
             (Value::String(text), _) => Some(Scalar::Text(self.tree.text(text).into())),
-            (Value::Bool(value), _) => Some(Scalar::Bool(value)),
+            (Value::True | Value::False, _) => Some(Scalar::Bool(value == Value::True)),
             _ => None,
         };
         let size = || match value {

@@ -35,8 +35,8 @@ impl Aligner<'_, '_> {
             Kind::Text { format } => self.text(value, &text, format.as_deref(), outer),
             Kind::Words(words) => self.word(value, &text, words, outer),
             Kind::Bool => match text.trim().to_ascii_lowercase().as_str() {
-                "true" | "yes" | "1" => self.mended(FixKind::Converted, Value::Bool(true)),
-                "false" | "no" | "0" => self.mended(FixKind::Converted, Value::Bool(false)),
+                "true" | "yes" | "1" => self.mended(FixKind::Converted, Value::True),
+                "false" | "no" | "0" => self.mended(FixKind::Converted, Value::False),
                 _ => self.mismatch(value, outer),
             },
             _ => self.mismatch(value, outer),

@@ -94,9 +94,8 @@ impl Aligner<'_, '_> {
             (Kind::Any | Kind::AnyOf(_), _) | (_, Value::Null) => true,
             (Kind::Tagged { .. }, Value::Object(_)) | (Kind::List(_) | Kind::Tuple(_), Value::List(_)) => true,
             (Kind::Integer { .. } | Kind::Float { .. } | Kind::Decimal, Value::Number(_)) => true,
-            (Kind::Text { .. } | Kind::Words(_) | Kind::Decimal, Value::String(_)) | (Kind::Bool, Value::Bool(_)) => {
-                true
-            }
+            (Kind::Text { .. } | Kind::Words(_) | Kind::Decimal, Value::String(_))
+            | (Kind::Bool, Value::True | Value::False) => true,
             _ => false,
         }
     }

@@ -184,8 +184,10 @@ impl<'a> Checker<'a> {
 
     #[inline(always)]
     pub fn range<V: Numeric>(&mut self, place: Place, value: Option<&V>, range: Range, message: Message) {
-        if let Some(number) = value.and_then(V::number).filter(|number| !range.contains(*number)) {
-            self.report(place, message, &mut || range.issue(V::NOUN, number));
+        if let Some(number) = value.and_then(V::number)
+            && !range.contains(number)
+        {
+            self.report(place, message, &mut move || range.issue(V::NOUN, number));
         }
     }
 

@@ -87,7 +87,7 @@ impl<'de> Deserializer<'de> for Decoder<'de> {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value {
             Value::Null => visitor.visit_unit(),
-            Value::Bool(value) => visitor.visit_bool(value),
+            Value::True | Value::False => visitor.visit_bool(self.value == Value::True),
             Value::String(text) => visitor.visit_borrowed_str(self.tree.text(text)),
             Value::Number(_) => match (self.number(), self.number::<i64>()) {
                 (Some(unsigned), _) => visitor.visit_u64(unsigned),

@@ -61,6 +61,7 @@ pub(crate) struct Mark {
 }
 
 impl Findings {
+    #[inline]
     pub(crate) fn new(max_issues: usize, max_fixes: usize) -> Self {
         Self { issues: Capped::new(max_issues.max(1)), fixes: Capped::new(max_fixes) }
     }

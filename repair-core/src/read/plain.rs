@@ -76,8 +76,8 @@ fn member<const QUOTE: u8>(mut rest: &[u8], len: usize, in_object: bool) -> Opti
         [first, ..] if *first == QUOTE => {
             string::<QUOTE>(rest, len).map(|(text, after)| (Value::String(text), after))?
         }
-        [b't', b'r', b'u', b'e', after @ ..] => (Value::Bool(true), after),
-        [b'f', b'a', b'l', b's', b'e', after @ ..] => (Value::Bool(false), after),
+        [b't', b'r', b'u', b'e', after @ ..] => (Value::True, after),
+        [b'f', b'a', b'l', b's', b'e', after @ ..] => (Value::False, after),
         [b'n', b'u', b'l', b'l', after @ ..] => (Value::Null, after),
         _ => {
             let after = rest.get(number_len(rest)?..)?;

@@ -5,35 +5,35 @@
 
 use crate::json::Json;
 
-/// A run of text or of members.
+/// A run of text or of members: its length in the high half, and its start in the low.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Span {
-    start: u32,
-    len: u32,
-}
+pub(crate) struct Span(u64);
 
 impl Span {
     /// The size limit keeps every offset within 32 bits.
     #[inline]
     pub(super) fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, len: (end - start) as u32 }
+        Self(((end - start) as u64) << 32 | start as u64)
     }
 
     #[inline]
     pub(crate) fn len(self) -> usize {
-        self.len as usize
+        (self.0 >> 32) as usize
     }
 
     #[inline]
     pub(crate) fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..self.start as usize + self.len()
+        let start = self.0 as u32 as usize;
+        start..start + self.len()
     }
 }
 
+/// A variant holds one word or none, so that a value travels in two registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
     Null,
-    Bool(bool),
+    True,
+    False,
     Number(Span),
     /// An unquoted token that JSON forbids: `NaN`, `007`, `2024-03-05`.
     Word(Span),
@@ -42,6 +42,12 @@ pub(crate) enum Value {
     Object(Span),
     /// Stands for a value that has an issue, which is the one member of the span, or absent.
     Invalid(Span),
+}
+
+impl From<bool> for Value {
+    fn from(value: bool) -> Self {
+        if value { Self::True } else { Self::False }
+    }
 }
 
 /// A pair of an object, or with an empty key an item of a list.
@@ -160,7 +166,7 @@ impl<'a> Tree<'a> {
     pub(crate) fn to_json(&self, value: Value) -> Json {
         match value {
             Value::Null => Json::Null,
-            Value::Bool(value) => Json::Bool(value),
+            Value::True | Value::False => Json::Bool(value == Value::True),
             Value::Number(span) | Value::Word(span) => Json::Number(self.text(span).to_owned()),
             Value::String(span) => self.text(span).into(),
             Value::List(span) => self.members(span).iter().map(|item| self.to_json(item.value)).collect(),
@@ -177,7 +183,7 @@ impl<'a> Tree<'a> {
         let base = self.pending.len();
         match json {
             Json::Null => Value::Null,
-            Json::Bool(value) => Value::Bool(*value),
+            Json::Bool(value) => Value::from(*value),
             Json::Number(text) if crate::json::is_number(text) => Value::Number(self.add_text(text)),
             Json::Number(text) => Value::Word(self.add_text(text)),
             Json::String(text) => Value::String(self.add_text(text)),

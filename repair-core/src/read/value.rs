@@ -296,7 +296,7 @@ impl<'t, 'a> Reader<'t, 'a> {
                 if !matches!(word, "true" | "false" | "null") {
                     self.fix(FixKind::Literal, start);
                 }
-                value.map_or(Value::Null, Value::Bool)
+                value.map_or(Value::Null, Value::from)
             }
             None if token::is_non_number(word) => Value::Word(self.span(start, start + word.len())),
             None => {
