@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use repair_core::client::{Capabilities, ClientErrorKind, Finish, Role, from_fn};
+use repair_core::client::{Capabilities, ClientErrorKind, Finish, Role, Usage, from_fn};
 use repair_core::testing::Scripted;
 use repair_core::{Client, ClientError, Dialect, ErrorKind, Extractor, Mode, Reply, Verdict};
 use tokio::time::{Instant, advance};
@@ -70,6 +70,18 @@ async fn a_cut_reply_is_not_read_and_gets_twice_the_room_up_to_the_ceiling() {
         [100, 200, 300]
     );
     assert!(requests.iter().all(|request| turns(request) == turns(&requests[0])));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unfinished_reply_that_fills_its_room_is_cut_whatever_the_server_says() {
+    let fragment = &GOOD[..GOOD.len() / 2];
+    for (text, used, rooms) in [(fragment, 100, &[100, 200][..]), (fragment, 60, &[100, 100]), (GOOD, 100, &[100])] {
+        let first = Reply::text(text).with_usage(Usage::new(50, used));
+        let (extractor, script) = with_script(Scripted::default().then_reply(first).then_reply(Reply::text(GOOD)));
+        assert_eq!(kind(&extractor.max_output_tokens(100)).await, None);
+        let asked: Vec<_> = script.requests().iter().map(|request| request.max_output_tokens().unwrap()).collect();
+        assert_eq!(asked, rooms);
+    }
 }
 
 #[tokio::test(start_paused = true)]

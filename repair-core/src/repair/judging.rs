@@ -8,7 +8,7 @@ use crate::check::Repairable;
 use crate::client::{Finish, Message, Mode, Reply};
 use crate::issue::{Code, Issue};
 use crate::json::Json;
-use crate::parser::{Reading, Want};
+use crate::parser::{Reading, Want, loose_json};
 
 const BYTES_A_TOKEN: usize = 4;
 const MOST_EMPTY_IN_A_ROW: u32 = 3;
@@ -51,6 +51,8 @@ impl<T: Repairable> RepairLoop<T> {
                 self.end(Verdict::Truncated, Ending::new(ErrorKind::Truncated, "the context window is full"))
             }
             Finish::Length => self.widen(&reply),
+            // Some servers call a reply complete though it ran into the limit.
+            _ if self.fills_its_room(&reply) && loose_json(&answer).is_none() => self.widen(&reply),
             _ if self.state.empty_in_a_row >= MOST_EMPTY_IN_A_ROW => {
                 self.end(Verdict::Empty, Ending::new(ErrorKind::Empty, "the replies stay empty"));
             }
@@ -155,6 +157,13 @@ impl<T: Repairable> RepairLoop<T> {
             patch().map_or(Plan::Correct, Plan::Fields)
         };
         state.rejected = Some(rejected);
+    }
+
+    fn fills_its_room(&self, reply: &Reply) -> bool {
+        reply
+            .usage()
+            .zip(self.state.output_limit)
+            .is_some_and(|(usage, limit)| usage.output_tokens() == u64::from(limit))
     }
 
     /// Doubles the room for the next reply.
