@@ -85,6 +85,26 @@ async fn an_unfinished_reply_that_fills_its_room_is_cut_whatever_the_server_says
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_cut_reply_that_ran_on_with_its_own_keys_is_told_to_keep_to_the_form() {
+    let open = GOOD.trim_end_matches('}');
+    let invented: String = (0..30).map(|number| format!(r#", "rating_{number}": 5"#)).collect();
+    for (fragment, is_told) in [
+        (format!(r#"{open}{invented}, "rating_"#), true),
+        (format!(r#"Here it is: {open}, "note": "one", "more": "tw"#), true),
+        (format!(r#"{open}, "ema"#), false),
+        (open.to_owned(), false),
+        ("Let me think about".to_owned(), false),
+    ] {
+        let first = Reply::text(&fragment).with_finish(Finish::Length);
+        let (extractor, script) = with_script(Scripted::default().then_reply(first).then_reply(Reply::text(GOOD)));
+        assert_eq!(kind(&extractor).await, None);
+        let retry = format!("{:?}", turns(&script.requests()[1]));
+        assert_eq!(retry.contains("only the keys of the form"), is_told, "{fragment}");
+        assert!(!retry.contains("rating_"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_full_context_and_a_refusal_end_the_call_at_once() {
     for (finish, wanted) in [(Finish::ContextFull, ErrorKind::Truncated), (Finish::Refused, ErrorKind::Refused)] {
         let (extractor, script) =

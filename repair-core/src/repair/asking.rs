@@ -58,6 +58,9 @@ impl<T: Repairable> RepairLoop<T> {
         }
         match self.report.attempts.last().map(|attempt| attempt.verdict) {
             Some(Verdict::Empty) => turns.say("Your last reply was empty. Give the JSON."),
+            Some(Verdict::Truncated) if state.ran_on => {
+                turns.say("Your last reply was too long. Give only the keys of the form, once each.");
+            }
             Some(Verdict::Unsure) => turns.say("Read the input again with care, then give the JSON."),
             _ => {}
         }

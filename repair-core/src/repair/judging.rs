@@ -6,9 +6,9 @@ use super::{
 use crate::align::Framing;
 use crate::check::Repairable;
 use crate::client::{Finish, Message, Mode, Reply};
-use crate::issue::{Code, Issue};
+use crate::issue::{Code, FixKind, Issue};
 use crate::json::Json;
-use crate::parser::{Reading, Want, loose_json};
+use crate::parser::{Reading, Want, loose_json, partial_json};
 
 const BYTES_A_TOKEN: usize = 4;
 const MOST_EMPTY_IN_A_ROW: u32 = 3;
@@ -50,9 +50,9 @@ impl<T: Repairable> RepairLoop<T> {
             Finish::ContextFull => {
                 self.end(Verdict::Truncated, Ending::new(ErrorKind::Truncated, "the context window is full"))
             }
-            Finish::Length => self.widen(&reply),
+            Finish::Length => self.widen(&reply, framing),
             // Some servers call a reply complete though it ran into the limit.
-            _ if self.fills_its_room(&reply) && loose_json(&answer).is_none() => self.widen(&reply),
+            _ if self.fills_its_room(&reply) && loose_json(&answer).is_none() => self.widen(&reply, framing),
             _ if self.state.empty_in_a_row >= MOST_EMPTY_IN_A_ROW => {
                 self.end(Verdict::Empty, Ending::new(ErrorKind::Empty, "the replies stay empty"));
             }
@@ -167,7 +167,7 @@ impl<T: Repairable> RepairLoop<T> {
     }
 
     /// Doubles the room for the next reply.
-    fn widen(&mut self, reply: &Reply) {
+    fn widen(&mut self, reply: &Reply, framing: Framing) {
         let reported = reply.usage().map_or(0, |usage| usage.output_tokens());
         let used = u32::try_from(reported.max((reply.answer().len() / BYTES_A_TOKEN) as u64)).unwrap_or(u32::MAX);
         let had = self.state.output_limit.unwrap_or(used.max(LEAST_ROOM / 2));
@@ -180,7 +180,15 @@ impl<T: Repairable> RepairLoop<T> {
         } else {
             self.mark(Verdict::Truncated);
             self.state.output_limit = Some(had.saturating_mul(2).min(ceiling));
+            self.state.ran_on = !matches!(self.state.plan, Plan::Fields(_)) && self.has_stray_keys(reply, framing);
         }
+    }
+
+    fn has_stray_keys(&self, cut: &Reply, framing: Framing) -> bool {
+        let Some(fragment) = partial_json(&cut.answer()) else { return false };
+        let Reading { result, fixes, .. } = self.parser.read(&fragment.to_string(), Want { framing, json: false });
+        fixes.iter().any(|fix| fix.kind == FixKind::UnknownKey)
+            || result.is_err_and(|issues| issues.find(Code::UnknownKey).is_some())
     }
 
     pub(crate) fn mark(&mut self, verdict: Verdict) {

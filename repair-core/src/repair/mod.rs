@@ -90,6 +90,8 @@ struct State {
     /// Failures of the client since its last reply.
     failures: u32,
     empty_in_a_row: u32,
+    /// The last cut reply spent its room on keys that the type lacks, so more room alone would not end it.
+    ran_on: bool,
     plan: Plan,
     pending: Option<(Request, Framing)>,
     /// The item of a list that this loop is to repair by itself.
