@@ -46,7 +46,7 @@ export CARGO_INCREMENTAL=0
 TIMEFORMAT='%U %S'
 for command in check build; do
     cargo $command --quiet --bins
-    for _ in 1 2 3; do
+    for _ in $(seq 7); do
         for side in ours peers; do
             touch src/bin/$side.rs
             echo "$side $({ time cargo $command --quiet --bin $side; } 2>&1)"

@@ -145,7 +145,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Runs the rules inside a value.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn visit<T: Repairable>(&mut self, value: &T) {
         if self.gathered.is_some() {
             self.keep_scalar(value);
@@ -158,7 +158,7 @@ impl<'a> Checker<'a> {
         self.gathered.iter_mut().for_each(|gathered| gathered.extend(value.__scalar().map(Scalar::into_text)));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn nested<T: Repairable>(&mut self, place: Place, value: &T) {
         if place.sensitive && self.gathered.is_none() {
             let scalars = self.gather(value);
@@ -182,7 +182,7 @@ impl<'a> Checker<'a> {
         scalars
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn range<V: Numeric>(&mut self, place: Place, value: Option<&V>, range: Range, message: Message) {
         if let Some(number) = value.and_then(V::number)
             && !range.contains(number)
@@ -191,7 +191,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn length<V: Measurable>(&mut self, place: Place, value: Option<&V>, length: Length, message: Message) {
         let value = value.filter(|value| !value.is_surely_within(length));
         if let Some(size) = value.and_then(V::size).filter(|size| !length.contains(*size)) {

@@ -1,5 +1,6 @@
 //! The tree as a `serde::Deserializer`, so that the user's own `Deserialize` builds the value.
 
+use std::convert::Infallible;
 use std::fmt;
 
 use serde::de::value::BorrowedStrDeserializer;
@@ -61,6 +62,12 @@ impl<'de> Decoder<'de> {
     fn float(self) -> Option<f64> {
         const POWERS: [f64; 14] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13];
         self.short_number().and_then(|(units, scale)| Some(units as f64 / POWERS.get(scale)?)).or_else(|| self.number())
+    }
+
+    #[cold]
+    fn mismatch(self, expected: &dyn de::Expected) -> DecodeError {
+        let Err(error) = self.deserialize_any(Refusal(expected));
+        error
     }
 
     #[inline]
@@ -127,6 +134,14 @@ impl<'de> Deserializer<'de> for Decoder<'de> {
         visitor.visit_newtype_struct(self)
     }
 
+    fn deserialize_struct<V: Visitor<'de>>(self, _: &'static str, _: &[&str], visitor: V) -> Result<V::Value> {
+        match self.value {
+            Value::Object(members) => visitor.visit_map(self.members(members)),
+            Value::List(items) => visitor.visit_seq(self.members(items)),
+            _ => Err(self.mismatch(&visitor)),
+        }
+    }
+
     fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, variants: &[&str], visitor: V) -> Result<V::Value> {
         match self.value {
             Value::String(text) => visitor.visit_enum(BorrowedStrDeserializer::new(self.tree.text(text))),
@@ -146,7 +161,18 @@ impl<'de> Deserializer<'de> for Decoder<'de> {
     }
 
     forward_to_deserialize_any! {
-        bool char str bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier
+        bool char str bytes byte_buf unit unit_struct seq tuple tuple_struct map identifier
+    }
+}
+
+/// Takes no value, and names what another visitor expects. It spares each struct a copy of `deserialize_any`.
+struct Refusal<'a>(&'a dyn de::Expected);
+
+impl Visitor<'_> for Refusal<'_> {
+    type Value = Infallible;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 

@@ -50,7 +50,7 @@ pub trait Repairable: DeserializeOwned + JsonSchema + 'static {
 
     // The derive reaches fields through these two, so that a type without the trait is one error rather than two.
     #[doc(hidden)]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn __check_field(&self, checker: &mut Checker<'_>, place: Place) {
         checker.nested(place, self);
     }

@@ -1,5 +1,6 @@
 //! Reply text to a validated value: read, align, decode, validate.
 
+mod layers;
 mod reading;
 #[cfg(feature = "json-schema")]
 mod run_time;
@@ -10,12 +11,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use self::layers::{Layers, undecodable};
 pub(crate) use self::reading::{Reading, Want, loose_json, partial_json};
 #[cfg(feature = "json-schema")]
 pub use self::run_time::SchemaError;
 use crate::check::{Checker, Context, Input, Repairable, scrub};
 use crate::issue::{Findings, Fix, Issues};
-use crate::schema::Schema;
+use crate::schema::{Schema, Shape};
 
 /// Offsets in the tree have 32 bits, and mended text adds to them.
 const LARGEST_REPLY_LIMIT: usize = 1 << 28;
@@ -119,6 +121,12 @@ impl Setup {
     fn findings(&self) -> Findings {
         Findings::new(self.max_issues, self.max_fixes)
     }
+
+    fn checker(&self, shape: &Shape, findings: Findings) -> Checker<'_> {
+        let mut checker = Checker::new(findings, self.input.as_deref(), &self.contexts);
+        checker.has_secrets = shape.needs.secrecy;
+        checker
+    }
 }
 
 impl<T: Repairable> Parser<T> {
@@ -197,8 +205,12 @@ impl<T: Repairable> Parser<T> {
     ///
     /// Every fault that has no single reading, of syntax, structure and rules at once.
     pub fn parse(&self, reply: &str) -> Result<Parsed<T>, Issues> {
-        let Reading { result, fixes, omitted_fixes, .. } = self.read(reply, Want::default());
-        result.map(|value| Parsed { value, fixes, omitted_fixes })
+        let mut value = None;
+        let (fixes, omitted_fixes) = self.layers().parse(reply, &mut |parts, part| value = parts.value(part))?;
+        match value {
+            Some(value) => Ok(Parsed { value, fixes, omitted_fixes }),
+            None => Err(undecodable()),
+        }
     }
 
     /// Runs the rules on a value built by hand. It cannot be changed, so `grounded(or_none)` acts as `grounded`.
@@ -211,16 +223,19 @@ impl<T: Repairable> Parser<T> {
         if let Some(validator) = &self.validator {
             return self.clone().strict().parse(&(validator.as_value)(value).to_string()).map(drop);
         }
-        let mut checker = self.checker(self.setup.findings());
+        let mut checker = self.setup.checker(self.schema.shape(), self.setup.findings());
         checker.visit(value);
         scrub(&mut checker.findings.issues.kept, checker.observed.secrets);
         checker.findings.take_issues().map_or(Ok(()), Err)
     }
 
-    fn checker(&self, findings: Findings) -> Checker<'_> {
-        let mut checker = Checker::new(findings, self.setup.input.as_deref(), &self.setup.contexts);
-        checker.has_secrets = self.schema.shape().needs.secrecy;
-        checker
+    fn layers(&self) -> Layers<'_> {
+        Layers {
+            shape: self.schema.shape(),
+            setup: &self.setup,
+            #[cfg(feature = "json-schema")]
+            keywords: self.validator.as_ref().map(|validator| &validator.keywords),
+        }
     }
 
     /// A parser of a list of the type, with the same input, contexts and limits.

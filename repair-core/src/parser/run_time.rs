@@ -24,9 +24,11 @@ impl fmt::Display for SchemaError {
 impl std::error::Error for SchemaError {}
 
 pub(super) struct Validator<T> {
-    compiled: jsonschema::Validator,
+    pub(super) keywords: Keywords,
     pub(super) as_value: fn(&T) -> &Value,
 }
+
+pub(super) struct Keywords(jsonschema::Validator);
 
 /// Refuses every reference, even if another crate of the program turns on `jsonschema`'s own fetching.
 struct Offline;
@@ -55,12 +57,12 @@ impl Parser<Value> {
     pub fn from_json_schema(schema: &Value) -> Result<Self, SchemaError> {
         let options = jsonschema::options().with_retriever(Offline).should_validate_formats(true);
         let compiled = options.build(schema).map_err(|error| SchemaError(one_line(&error.to_string())))?;
-        let validator = Some(Arc::new(Validator { compiled, as_value: |value| value }));
+        let validator = Some(Arc::new(Validator { keywords: Keywords(compiled), as_value: |value| value }));
         Ok(Self { validator, ..Self::with(Cow::Owned(Schema::new(schema, false)), Setup::default()) })
     }
 }
 
-impl<T> Validator<T> {
+impl Keywords {
     /// Adds what the keywords that `align` does not know have to say.
     pub(super) fn check(&self, json: &Json, findings: &mut Findings) {
         if findings.issues.omitted() > 0 {
@@ -68,7 +70,7 @@ impl<T> Validator<T> {
         }
         let value = json.to_value();
         let known: Vec<_> = findings.issues.kept.iter().map(|issue| issue.path.clone()).collect();
-        for error in self.compiled.iter_errors(&value) {
+        for error in self.0.iter_errors(&value) {
             let path = path_of(json, error.instance_path().as_str());
             let follows_from =
                 |known: &Path| path.starts_with(known) || known.starts_with(&path) && repeats(&error, known, &path);

@@ -17,7 +17,7 @@ use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
+use schemars::generate::{SchemaGenerator, SchemaSettings};
 use serde_json::Value;
 
 pub(crate) use self::compact::{WordsAside, compact, remarks};
@@ -45,13 +45,16 @@ struct Compiled {
 impl Schema {
     /// Built once a type, and kept for the life of the program.
     pub(crate) fn of<T: JsonSchema + 'static>() -> &'static Self {
+        Self::kept(TypeId::of::<T>(), SchemaGenerator::into_root_schema_for::<T>)
+    }
+
+    fn kept(id: TypeId, generate: fn(SchemaGenerator) -> schemars::Schema) -> &'static Self {
         static BUILT: RwLock<BTreeMap<TypeId, &'static Schema>> = RwLock::new(BTreeMap::new());
-        let id = TypeId::of::<T>();
         if let Some(schema) = BUILT.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
             return schema;
         }
         let settings = SchemaSettings::draft2020_12().with(|it| it.meta_schema = Some(note::OUR_GENERATOR.into()));
-        let mut document = settings.into_generator().into_root_schema_for::<T>();
+        let mut document = generate(settings.into_generator());
         document.insert("$schema".into(), DRAFT.into());
         let schema = Self::new(document.as_value(), true);
         BUILT.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Box::leak(Box::new(schema)))
