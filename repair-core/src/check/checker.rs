@@ -145,6 +145,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Runs the rules inside a value.
+    // A debug build obeys `inline(always)` too, and would copy these methods into every derived type.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn visit<T: Repairable>(&mut self, value: &T) {
         if self.gathered.is_some() {

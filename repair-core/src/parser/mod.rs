@@ -205,6 +205,7 @@ impl<T: Repairable> Parser<T> {
     ///
     /// Every fault that has no single reading, of syntax, structure and rules at once.
     pub fn parse(&self, reply: &str) -> Result<Parsed<T>, Issues> {
+        // Not through `read`, which would compile a whole `Reading<T>` for each type that is only parsed.
         let mut value = None;
         let (fixes, omitted_fixes) = self.layers().parse(reply, &mut |parts, part| value = parts.value(part))?;
         match value {
