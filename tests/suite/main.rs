@@ -4,6 +4,7 @@ mod agreement;
 mod batches;
 mod calibration;
 mod clients;
+mod corpus;
 mod cross;
 mod dialects;
 mod formats;
