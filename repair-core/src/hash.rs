@@ -1,9 +1,16 @@
-//! A hash that stays the same across releases and machines, unlike the standard library's.
+//! Hashes and ids.
 
-use std::hash::Hasher;
+use std::hash::{BuildHasher, Hasher, RandomState};
 
+/// Stays the same across releases and machines, unlike the standard library's.
 pub(crate) fn stable(bytes: impl AsRef<[u8]>) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(bytes.as_ref());
     hasher.finish()
+}
+
+/// 128 bits keyed by the operating system's randomness, since ids serve as idempotency keys across machines.
+pub(crate) fn random_id() -> String {
+    let keys = RandomState::new();
+    format!("{:016x}{:016x}", keys.hash_one(0), keys.hash_one(1))
 }

@@ -52,20 +52,29 @@ mod align;
 #[expect(missing_docs, reason = "public only for the derive's output")]
 mod check;
 pub mod client;
+mod document;
 mod extract;
+mod file;
+mod ground;
 mod hash;
 mod issue;
 mod json;
+mod message;
 mod named;
 pub mod observe;
 mod parser;
+mod path;
+mod prompt;
 mod read;
 mod repair;
+mod report;
 #[expect(missing_docs, reason = "public only for the derive's output")]
 mod rules;
 mod schema;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod text;
+mod trust;
 
 #[doc(hidden)]
 #[path = "private.rs"]
@@ -78,13 +87,15 @@ pub use repair_derive::Repairable;
 pub use crate::check::Repairable;
 #[doc(no_inline)]
 pub use crate::client::{Client, ClientError, Mode, Reply, Request};
+pub use crate::document::Change;
 pub use crate::extract::{Batch, Event, Events, Extraction, Extractor, Items, Partial, WithReport};
-pub use crate::issue::{Code, Fix, FixKind, Issue, Issues, Layer, Path, Position};
+pub use crate::issue::{Code, Fix, FixKind, Issue, Issues, Layer, Position};
 #[cfg(feature = "json-schema")]
 pub use crate::parser::SchemaError;
 pub use crate::parser::{Parsed, Parser, parse, schema, validate};
-pub use crate::repair::{
-    Attempt, Calibration, Change, Correction, Error, ErrorKind, Extracted, Feedback, Prompt, RepairLoop, Report,
-    Scores, StepDown, Thresholds, Tool, Verdict,
-};
+pub use crate::path::Path;
+pub use crate::prompt::{Correction, Feedback, Prompt};
+pub use crate::repair::{RepairLoop, Tool};
+pub use crate::report::{Attempt, Error, ErrorKind, Extracted, Report, StepDown, Verdict};
 pub use crate::schema::{Dialect, Schema, WireSchema};
+pub use crate::trust::{Calibration, Scores, Thresholds};

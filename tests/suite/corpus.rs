@@ -1,7 +1,7 @@
 //! Recordings that the first release made with its default wording. Each must replay under the same program.
 
 use futures_util::StreamExt;
-use repair_core::client::{Capabilities, ClientErrorKind, Finish, Input, Media, Message, ToolCall};
+use repair_core::client::{ClientErrorKind, Finish, Input, Media, Message, ToolCall};
 use repair_core::testing::{Replay, Scripted};
 use repair_core::{ClientError, Dialect, Extraction, Extractor, Feedback, Mode, Repairable, Reply};
 use serde::{Deserialize, Serialize};

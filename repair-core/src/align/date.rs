@@ -15,7 +15,7 @@ static FILLER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"(?i)([0-9])(?:st|nd|rd|th)\b|\b(sep)t\b|\b(?:the|of)\b|[\p{Pd}/.,年月日号號년월일]|г\.?$").ok()
 });
 
-pub(super) enum Reading {
+pub(super) enum Spelling {
     AsSent,
     Respelt(String),
     Two(NaiveDate, NaiveDate),
@@ -25,24 +25,24 @@ pub(super) enum Reading {
 }
 
 /// Reads a string of a JSON Schema `format`. Any format but a date's is left for the type's `Deserialize` to judge.
-pub(super) fn read(text: &str, format: &str) -> Reading {
+pub(super) fn read(text: &str, format: &str) -> Spelling {
     let reading = match format {
         "date" => date(text),
-        "partial-time" => time(text.trim()).map_or(Reading::AsSent, |time| Reading::Respelt(time.to_string())),
+        "partial-time" => time(text.trim()).map_or(Spelling::AsSent, |time| Spelling::Respelt(time.to_string())),
         "date-time" | "partial-date-time" => date_time(text, format == "date-time"),
-        _ => Reading::AsSent,
+        _ => Spelling::AsSent,
     };
     match reading {
-        Reading::Respelt(respelt) if respelt == text => Reading::AsSent,
+        Spelling::Respelt(respelt) if respelt == text => Spelling::AsSent,
         other => other,
     }
 }
 
-fn date(text: &str) -> Reading {
+fn date(text: &str) -> Spelling {
     if text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).eq(*b"0000-00-00") {
-        return if text.parse::<NaiveDate>().is_ok() { Reading::AsSent } else { Reading::NoSuchDay };
+        return if text.parse::<NaiveDate>().is_ok() { Spelling::AsSent } else { Spelling::NoSuchDay };
     }
-    let Some(text) = simplify(text) else { return Reading::None };
+    let Some(text) = simplify(text) else { return Spelling::None };
     let parse = |format: &str| {
         let with_weekday = || NaiveDate::parse_from_str(&text, &format!("%A {format}"));
         NaiveDate::parse_from_str(&text, format).or_else(|_| with_weekday()).ok()
@@ -56,9 +56,9 @@ fn date(text: &str) -> Reading {
     dates.sort();
     dates.dedup();
     match dates[..] {
-        [] => Reading::None,
-        [only] => Reading::Respelt(only.to_string()),
-        [first, second, ..] => Reading::Two(first, second),
+        [] => Spelling::None,
+        [only] => Spelling::Respelt(only.to_string()),
+        [first, second, ..] => Spelling::Two(first, second),
     }
 }
 
@@ -77,15 +77,15 @@ fn time(text: &str) -> Option<NaiveTime> {
 }
 
 /// Mends a space in place of the `T`, and absent seconds. An offset is never supplied, nor dropped.
-fn date_time(text: &str, has_offset: bool) -> Reading {
+fn date_time(text: &str, has_offset: bool) -> Spelling {
     let Some((day, clock)) = text.split_once(['T', 't', ' ']).filter(|(day, _)| day.parse::<NaiveDate>().is_ok())
     else {
         // jiff would read a day alone as its midnight.
-        return if text.parse::<NaiveDate>().is_ok() { Reading::None } else { Reading::AsSent };
+        return if text.parse::<NaiveDate>().is_ok() { Spelling::None } else { Spelling::AsSent };
     };
     let (clock, offset) = clock.split_at(clock.find(['Z', 'z', '+', '-', 'U']).unwrap_or(clock.len()));
     if has_offset == offset.is_empty() {
-        return Reading::None;
+        return Spelling::None;
     }
     let clock = time(clock.trim()).map_or_else(|| clock.trim().to_owned(), |time| time.to_string());
     let offset = match offset {
@@ -95,5 +95,5 @@ fn date_time(text: &str, has_offset: bool) -> Reading {
         }
         _ => offset.to_owned(),
     };
-    Reading::Respelt(format!("{day}T{clock}{offset}"))
+    Spelling::Respelt(format!("{day}T{clock}{offset}"))
 }

@@ -2,33 +2,38 @@
 
 use super::scalar::is_none_word;
 use super::{Aligner, describe};
-use crate::issue::{Code, FixKind, Issue, Segment};
-use crate::read::{Member, Span, Value};
+use crate::issue::{Code, FixKind, Issue};
+use crate::path::Segment;
+use crate::read::{Member, Run, Value};
 use crate::schema::{Id, Keys, Kind, Object, Rest};
 
 impl Aligner<'_, '_> {
-    pub(super) fn list(&mut self, items: Span, item: Id, id: Id) -> Value {
-        let faults = self.tally.issues();
-        let list = self.items(items, |aligner, value, _| match value {
-            Value::List(_) | Value::Object(_) => aligner.fit(value, item),
-            // `[1, 2]` for a list of lists could be one row or one column.
-            _ if matches!(aligner.shape[item].kind, Kind::List(_)) && aligner.decoded(value).is_none() => {
-                aligner.mismatch(value, item)
-            }
-            _ => aligner.fit(value, item),
-        });
-        if self.tally.issues() > faults {
+    pub(super) fn list(&mut self, items: Run, item: Id, id: Id) -> Value {
+        let faults = self.score.issues();
+        let list = self.items(items, |aligner, value, _| aligner.item(value, item));
+        if self.score.issues() > faults {
             self.enforce_for_undecodable(list, id);
         }
         list
     }
 
-    pub(super) fn tuple(&mut self, items: Span, shapes: &[Id]) -> Value {
+    /// Fits one item of a list.
+    #[inline]
+    pub(crate) fn item(&mut self, value: Value, id: Id) -> Value {
+        let is_container = matches!(value, Value::List(_) | Value::Object(_));
+        // `[1, 2]` for a list of lists could be one row or one column.
+        if !is_container && matches!(self.shape[id].kind, Kind::List(_)) && self.decoded(value).is_none() {
+            return self.mismatch(value, id);
+        }
+        self.fit(value, id)
+    }
+
+    pub(super) fn tuple(&mut self, items: Run, shapes: &[Id]) -> Value {
         self.items(items, |aligner, value, index| aligner.fit(value, shapes[index]))
     }
 
     #[inline]
-    fn items(&mut self, items: Span, mut fit: impl FnMut(&mut Self, Value, usize) -> Value) -> Value {
+    fn items(&mut self, items: Run, mut fit: impl FnMut(&mut Self, Value, usize) -> Value) -> Value {
         self.deeper(|aligner| {
             // The list is copied only from its first change on.
             let mut base = None;
@@ -66,7 +71,7 @@ impl Aligner<'_, '_> {
             let items = aligner.tree.collect([Member::from(value)]);
             aligner.items(items, |aligner, value, _| aligner.fit(value, item))
         });
-        if trial.tally.matched == 0 {
+        if trial.score.matched == 0 {
             return self.mismatch(value, outer);
         }
         self.fix(FixKind::Wrapped);
@@ -76,11 +81,11 @@ impl Aligner<'_, '_> {
     pub(super) fn any(&mut self, value: Value, id: Id) -> Value {
         let is_json = match value {
             Value::List(items) => {
-                self.tally.matched += 1;
+                self.score.matched += 1;
                 return self.items(items, |aligner, value, _| aligner.any(value, id));
             }
             Value::Object(members) => {
-                self.tally.matched += 1;
+                self.score.matched += 1;
                 let rest = Rest::Kept { keys: Keys::Any, values: self.shape.any };
                 return self.object(members, &Object { fields: Vec::new(), rest }, id);
             }
@@ -91,7 +96,7 @@ impl Aligner<'_, '_> {
             return self
                 .reject(Some(value), |_, tree| Issue::expected(Code::Type, "a JSON value", describe(tree, value)));
         }
-        self.tally.matched += 1;
+        self.score.matched += 1;
         value
     }
 }

@@ -16,24 +16,18 @@ use fnv::{FnvHashMap, FnvHashSet};
 
 pub(crate) use self::answer::{Answer, NoAnswer};
 pub(crate) use self::scalar::is_none_word;
-pub(crate) use self::wrapper::REASONING;
-use crate::issue::{Code, Findings, FixKind, Issue, cap, quote};
+use crate::issue::{Code, Findings, FixKind, Issue};
 use crate::read::{Tree, Value, read_encoded};
 use crate::rules::Unit;
-use crate::schema::{Id, Kind, Node, Shape};
+use crate::schema::{Framing, Id, Kind, Node, Shape};
+use crate::text::{cap, quote};
 
-/// How a request changed the form of the answer. What it asked for is no fix.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Framing {
-    /// The value stands under a wrapper key.
-    pub(crate) wrapped: bool,
-    /// `null` stands for a key that is left out.
-    pub(crate) nulls: bool,
-}
+/// So many faults that a union never takes the variant for its closest.
+const FAR_FROM_FITTING: usize = 1000;
 
 /// How well a value fitted, by which readings are compared.
 #[derive(Clone, Copy, Debug, Default)]
-struct Tally {
+struct Score {
     /// Issues of structure.
     faults: usize,
     /// Issues at keys that serde would ignore.
@@ -47,7 +41,7 @@ struct Tally {
     wasted: usize,
 }
 
-impl Tally {
+impl Score {
     fn add(&mut self, other: Self) {
         self.faults += other.faults;
         self.doubts += other.doubts;
@@ -71,7 +65,7 @@ impl Tally {
 struct Trial {
     value: Value,
     findings: Findings,
-    tally: Tally,
+    score: Score,
 }
 
 /// What later stages need to know of an alignment.
@@ -88,7 +82,7 @@ pub(crate) struct Aligner<'r, 't> {
     shape: &'r Shape,
     tree: &'r mut Tree<'t>,
     out: Aligned,
-    tally: Tally,
+    score: Score,
     framing: Framing,
     /// How many more levels JSON inside a string may have.
     depth_left: usize,
@@ -113,7 +107,7 @@ impl<'r, 't> Aligner<'r, 't> {
             shape,
             tree,
             out: Aligned { findings, choices: FnvHashSet::default(), secrets: Vec::new() },
-            tally: Tally::default(),
+            score: Score::default(),
             framing,
             depth_left: depth,
             in_opaque: false,
@@ -141,23 +135,23 @@ impl<'r, 't> Aligner<'r, 't> {
     #[inline]
     fn fit_within(&mut self, value: Value, id: Id, outer: Id) -> Value {
         let node = &self.shape[id];
-        if self.is_guarded(node) {
-            return self.fit_guarded(value, id, outer);
+        if self.has_own_rules(node) {
+            return self.fit_with_rules(value, id, outer);
         }
         if self.is_plain_scalar(value, &node.kind) {
-            self.tally.matched += 1;
+            self.score.matched += 1;
             return value;
         }
         self.fit_kind(value, id, outer)
     }
 
     #[inline(always)]
-    fn is_guarded(&self, node: &Node) -> bool {
+    fn has_own_rules(&self, node: &Node) -> bool {
         node.sensitive | node.opaque | self.in_opaque | !node.enforced.is_empty()
     }
 
     #[inline(never)]
-    fn fit_guarded(&mut self, value: Value, id: Id, outer: Id) -> Value {
+    fn fit_with_rules(&mut self, value: Value, id: Id, outer: Id) -> Value {
         let node = &self.shape[id];
         let (mark, was_opaque) = (self.out.findings.mark(), self.in_opaque);
         self.in_opaque |= node.opaque;
@@ -187,8 +181,7 @@ impl<'r, 't> Aligner<'r, 't> {
             (Kind::AnyOf(variants), _) => self.union(value, variants, id, outer),
             (Kind::Any, _) => self.any(value, id),
             (Kind::Never, _) => {
-                // Far from fitting, so that a union does not take this for its closest variant.
-                self.tally.faults += 1000;
+                self.score.faults += FAR_FROM_FITTING;
                 self.mismatch(value, outer)
             }
             _ => self.reshape(value, id, outer),
@@ -231,33 +224,33 @@ impl<'r, 't> Aligner<'r, 't> {
 
     fn attempt(&mut self, fit: impl FnOnce(&mut Self) -> Value) -> Trial {
         let fresh = self.out.findings.fresh();
-        let (findings, tally) = (std::mem::replace(&mut self.out.findings, fresh), std::mem::take(&mut self.tally));
+        let (findings, score) = (std::mem::replace(&mut self.out.findings, fresh), std::mem::take(&mut self.score));
         let value = fit(self);
         let findings = std::mem::replace(&mut self.out.findings, findings);
-        Trial { value, findings, tally: std::mem::replace(&mut self.tally, tally) }
+        Trial { value, findings, score: std::mem::replace(&mut self.score, score) }
     }
 
     fn adopt(&mut self, trial: Trial) -> Value {
         self.out.findings.append(trial.findings);
-        self.tally.add(trial.tally);
+        self.score.add(trial.score);
         trial.value
     }
 
     fn fix(&mut self, kind: FixKind) {
-        self.tally.changes += usize::from(kind != FixKind::UnknownKey);
+        self.score.changes += usize::from(kind != FixKind::UnknownKey);
         self.out.findings.fix(kind);
     }
 
     fn mended(&mut self, kind: FixKind, value: Value) -> Value {
         self.fix(kind);
-        self.tally.matched += 1;
+        self.score.matched += 1;
         value
     }
 
     /// Reports a fault of structure, and gives what stands for the value from now on.
     #[cold]
     fn reject(&mut self, value: Option<Value>, issue: impl FnOnce(&Shape, &Tree<'_>) -> Issue) -> Value {
-        self.tally.faults += 1;
+        self.score.faults += 1;
         self.out.findings.issues.push(|| issue(self.shape, self.tree));
         self.tree.invalid(value)
     }

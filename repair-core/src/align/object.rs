@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use super::{Aligner, describe};
-use crate::issue::{Code, FixKind, Issue, Segment, one_of, quote};
+use crate::ground::words_of;
+use crate::issue::{Code, FixKind, Issue};
 use crate::json::Numeral;
-use crate::read::{Member, Span, Value};
-use crate::rules::words_of;
+use crate::path::Segment;
+use crate::read::{Member, Run, Value};
 use crate::schema::{Field, Id, Keys, Kind, Name, Object, Rest, fold};
+use crate::text::{one_of, quote};
 
 const ABSENT: u32 = u32::MAX;
 
@@ -21,8 +23,8 @@ struct Open<'o> {
 }
 
 impl Aligner<'_, '_> {
-    pub(super) fn object(&mut self, members: Span, object: &Object, id: Id) -> Value {
-        let faults = self.tally.issues();
+    pub(super) fn object(&mut self, members: Run, object: &Object, id: Id) -> Value {
+        let faults = self.score.issues();
         let fitted = self.deeper(|aligner| {
             let mut open =
                 Open { object, base: aligner.tree.pending.len(), slots: aligner.slots.len(), changed: false };
@@ -41,7 +43,7 @@ impl Aligner<'_, '_> {
             aligner.tree.pending.truncate(open.base);
             Value::Object(members)
         });
-        if self.tally.issues() > faults {
+        if self.score.issues() > faults {
             self.enforce_for_undecodable(fitted, id);
         }
         fitted
@@ -49,7 +51,7 @@ impl Aligner<'_, '_> {
 
     /// Fits the members whose keys are fields as written, and gives the places of the others.
     #[inline]
-    fn exact_keys(&mut self, members: Span, open: &mut Open<'_>) -> Vec<usize> {
+    fn exact_keys(&mut self, members: Run, open: &mut Open<'_>) -> Vec<usize> {
         let fields = &open.object.fields;
         let (mut strays, mut next) = (Vec::new(), 0);
         for at in members.range() {
@@ -69,11 +71,11 @@ impl Aligner<'_, '_> {
     }
 
     #[inline]
-    fn field(&mut self, at: usize, key: Span, index: usize, open: &mut Open<'_>) {
+    fn field(&mut self, at: usize, key: Run, index: usize, open: &mut Open<'_>) {
         let (field, member) = (&open.object.fields[index], self.tree.member(at));
         let mark = self.out.findings.mark();
         self.slots[open.slots + index] = at as u32;
-        self.tally.matched += 1;
+        self.score.matched += 1;
         if member.value == Value::Null && !field.required && !self.shape.takes_null(field.shape) {
             open.changed = true;
             if !self.framing.nulls {
@@ -189,7 +191,7 @@ impl Aligner<'_, '_> {
         }
     }
 
-    fn respelt_key(&mut self, key: &str) -> Span {
+    fn respelt_key(&mut self, key: &str) -> Run {
         self.fix(FixKind::KeyMatched);
         self.tree.add_text(key)
     }
@@ -217,7 +219,7 @@ impl Aligner<'_, '_> {
         if meant.is_none() && !is_denied {
             self.fix(FixKind::UnknownKey);
         } else {
-            *(if is_denied { &mut self.tally.faults } else { &mut self.tally.doubts }) += 1;
+            *(if is_denied { &mut self.score.faults } else { &mut self.score.doubts }) += 1;
             self.out.findings.issues.push(|| {
                 let message = match meant {
                     Some((_, field)) => format!("unknown key; did you mean {}?", quote(&field.name.text)),

@@ -12,7 +12,7 @@ impl Aligner<'_, '_> {
         loop {
             let node = &self.shape[id];
             match (&node.kind, value) {
-                _ if self.is_guarded(node) => return false,
+                _ if self.has_own_rules(node) => return false,
                 (Kind::Nullable(_), Value::Null) => return true,
                 (Kind::Ref(inner), _) => id = *inner,
                 (Kind::Nullable(inner), _) if !self.means_none(value, *inner) => id = *inner,

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::Aligner;
-use crate::issue::{Issue, Path, Segment};
+use crate::issue::Issue;
+use crate::path::{Path, Segment};
 use crate::read::Value;
 use crate::rules::{Number, Rule, Scalar, Unit, not_one_of, repeated_item};
 use crate::schema::{Id, Kind, Node, Rest};
@@ -11,7 +12,7 @@ use crate::schema::{Id, Kind, Node, Rest};
 impl Aligner<'_, '_> {
     /// The rules of a set, a `NonZero`, an opaque field or a run-time schema.
     pub(super) fn enforce(&mut self, value: Value, node: &Node) -> Value {
-        let before = self.tally.broken_rules;
+        let before = self.score.broken_rules;
         for rule in &node.enforced {
             self.run(rule, None, value, node);
         }
@@ -19,7 +20,7 @@ impl Aligner<'_, '_> {
             self.run_stated(value, node);
         }
         // The type may be unable to hold a value that breaks its own rules.
-        if self.tally.broken_rules > before { self.tree.invalid(Some(value)) } else { value }
+        if self.score.broken_rules > before { self.tree.invalid(Some(value)) } else { value }
     }
 
     /// A list or map with one bad item is never decoded, yet its `length` and `each` rules belong in this round.
@@ -38,7 +39,7 @@ impl Aligner<'_, '_> {
             return;
         }
         // These are the derive's rules, so they say nothing of which variant or candidate fits.
-        let tally = self.tally;
+        let score = self.score;
         self.run_stated(value, &shape[id]);
         for (index, at) in members.range().enumerate() {
             let (mark, member) = (self.out.findings.mark(), self.tree.member(at));
@@ -51,7 +52,7 @@ impl Aligner<'_, '_> {
                 .findings
                 .nest(mark, || if matches!(value, Value::List(_)) { Segment::Index(index) } else { key() });
         }
-        self.tally = tally;
+        self.score = score;
     }
 
     fn run_stated(&mut self, value: Value, node: &Node) {
@@ -62,7 +63,7 @@ impl Aligner<'_, '_> {
 
     fn run(&mut self, rule: &Rule, message: Option<&str>, value: Value, node: &Node) {
         for issue in self.breaches(rule, value, node) {
-            self.tally.broken_rules += 1;
+            self.score.broken_rules += 1;
             self.out.findings.issues.push(|| issue.worded(message));
         }
     }

@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::date::{self, Reading};
+use super::date::{self, Spelling};
 use super::{Aligner, describe};
 use crate::issue::{Code, FixKind, Issue};
 use crate::json::{Numeral, is_number};
@@ -44,7 +44,7 @@ impl Aligner<'_, '_> {
     }
 
     fn accepted(&mut self, value: Value) -> Value {
-        self.tally.matched += 1;
+        self.score.matched += 1;
         value
     }
 
@@ -127,12 +127,12 @@ impl Aligner<'_, '_> {
 
     fn text(&mut self, value: Value, text: &str, format: Option<&str>, outer: Id) -> Value {
         let is_digits = text.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());
-        let respelt = match (format.map_or(Reading::AsSent, |format| date::read(text, format)), value) {
-            (Reading::AsSent, Value::String(_)) => return self.accepted(value),
-            (Reading::AsSent, _) if is_digits => text.to_owned(),
-            (Reading::Respelt(text), _) => text,
-            (Reading::NoSuchDay, _) => return self.refuse(value, || "a date that exists, as YYYY-MM-DD".into()),
-            (Reading::Two(first, second), _) => {
+        let respelt = match (format.map_or(Spelling::AsSent, |format| date::read(text, format)), value) {
+            (Spelling::AsSent, Value::String(_)) => return self.accepted(value),
+            (Spelling::AsSent, _) if is_digits => text.to_owned(),
+            (Spelling::Respelt(text), _) => text,
+            (Spelling::NoSuchDay, _) => return self.refuse(value, || "a date that exists, as YYYY-MM-DD".into()),
+            (Spelling::Two(first, second), _) => {
                 return self.undecided(value, "a date as YYYY-MM-DD", &first.to_string(), &second.to_string());
             }
             _ => return self.mismatch(value, outer),

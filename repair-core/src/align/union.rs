@@ -2,15 +2,16 @@
 
 use super::scalar::find_word;
 use super::{Aligner, Trial, describe};
-use crate::issue::{Code, Issue, Segment};
-use crate::read::{Member, Span, Value};
+use crate::issue::{Code, Issue};
+use crate::path::Segment;
+use crate::read::{Member, Run, Value};
 use crate::schema::{Id, Kind, Name, Rest, Word, word_list};
 
 /// How many values serde may visit in vain on a variant before it is steered past it.
 const TOLERATED_WASTE: usize = 64;
 
 impl Aligner<'_, '_> {
-    pub(super) fn tagged(&mut self, members: Span, tag: &Name, words: &[Word], variants: &[Id]) -> Value {
+    pub(super) fn tagged(&mut self, members: Run, tag: &Name, words: &[Word], variants: &[Id]) -> Value {
         let object = Value::Object(members);
         let is_tag = |member: &&Member| Name::find([tag].into_iter(), self.tree.text(member.key)).is_some();
         let respelt = || self.tree.members(members).iter().find(is_tag).map(|member| member.value);
@@ -24,7 +25,7 @@ impl Aligner<'_, '_> {
             return self.fit(object, variants[index]);
         }
         let mark = self.out.findings.mark();
-        self.tally.matched += 1;
+        self.score.matched += 1;
         let invalid = self.reject(Some(object), |_, tree| {
             Issue::expected(Code::UnknownVariant, word_list(words), describe(tree, value))
         });
@@ -55,15 +56,15 @@ impl Aligner<'_, '_> {
         let (likely, unlikely): (Vec<Id>, Vec<Id>) = variants.iter().partition(|id| self.may_fit_as_it_is(value, **id));
         for id in likely {
             let trial = self.attempt(|aligner| aligner.fit(value, id));
-            if trial.tally.faults + trial.tally.broken_rules + trial.tally.changes == 0 {
-                return self.settle(id, trial, &trials);
+            if trial.score.faults + trial.score.broken_rules + trial.score.changes == 0 {
+                return self.take_variant(id, trial, &trials);
             }
             trials.push((id, trial));
         }
         trials.extend(unlikely.into_iter().map(|id| (id, self.attempt(|aligner| aligner.fit(value, id)))));
         trials.sort_by_key(|(id, _)| variants.iter().position(|variant| variant == id));
 
-        let fits = |trial: &Trial| trial.tally.issues() == 0 && trial.tally.matched > 0;
+        let fits = |trial: &Trial| trial.score.issues() == 0 && trial.score.matched > 0;
         let is_scalar = |value| !matches!(value, Value::List(_) | Value::Object(_));
         // A conversion goes before wrapping in a list; two conversions that differ are no single reading.
         let converted: Vec<_> =
@@ -72,17 +73,17 @@ impl Aligner<'_, '_> {
         if converted.iter().skip(1).any(|at| meaning(at) != meaning(&converted[0])) {
             return self.mismatch(value, outer);
         }
-        let closeness = |(_, trial): &(Id, Trial)| trial.tally.matched as isize * 2 - trial.tally.issues() as isize;
+        let closeness = |(_, trial): &(Id, Trial)| trial.score.matched as isize * 2 - trial.score.issues() as isize;
         let closest = || {
             (0..trials.len())
                 .rev()
-                .filter(|at| trials[*at].1.tally.matched > 0)
+                .filter(|at| trials[*at].1.score.matched > 0)
                 .max_by_key(|at| closeness(&trials[*at]))
         };
         let fitting = converted.first().copied().or_else(|| trials.iter().position(|(_, trial)| fits(trial)));
         let Some(chosen) = fitting.or_else(closest) else { return self.mismatch(value, outer) };
         trials.truncate(chosen + 1);
-        trials.pop().map_or(value, |(id, trial)| self.settle(id, trial, &trials))
+        trials.pop().map_or(value, |(id, trial)| self.take_variant(id, trial, &trials))
     }
 
     fn may_fit_as_it_is(&self, value: Value, id: Id) -> bool {
@@ -100,11 +101,11 @@ impl Aligner<'_, '_> {
         }
     }
 
-    fn settle(&mut self, id: Id, mut trial: Trial, earlier: &[(Id, Trial)]) -> Value {
-        for (failed, attempt) in earlier.iter().filter(|(_, attempt)| attempt.tally.matched > TOLERATED_WASTE / 8) {
+    fn take_variant(&mut self, id: Id, mut trial: Trial, earlier: &[(Id, Trial)]) -> Value {
+        for (failed, attempt) in earlier.iter().filter(|(_, attempt)| attempt.score.matched > TOLERATED_WASTE / 8) {
             match self.steered_past(trial.value, id, *failed, attempt) {
                 Some(value) => trial.value = value,
-                None => trial.tally.wasted = trial.tally.wasted.saturating_add(attempt.tally.visits()),
+                None => trial.score.wasted = trial.score.wasted.saturating_add(attempt.score.visits()),
             }
         }
         for label in self.shape.layers(id).flat_map(|node| &node.labels) {
@@ -124,7 +125,7 @@ impl Aligner<'_, '_> {
         };
         let mut members = self.tree.members(members).to_vec();
         let issues = || attempt.findings.issues.kept.iter().filter(|issue| issue.path.0.len() == 1);
-        let key_of = |issue: &Issue| issue.path.0[0].name().ok().map(str::to_owned);
+        let key_of = |issue: &Issue| issue.path.0[0].key().map(str::to_owned);
         let is_refused = |issue: &&Issue| issue.code != Code::UnknownKey || matches!(theirs.rest, Rest::Denied);
         let place = |key: String| members.iter().position(|member| self.tree.text(member.key) == key);
         if let Some(place) = issues().filter(is_refused).filter_map(key_of).find_map(place) {
@@ -134,7 +135,7 @@ impl Aligner<'_, '_> {
             let is_bait = |key: &String| {
                 ours.field(key).is_none() && theirs.field(key).is_some_and(|it| !shape.takes_null(it.shape))
             };
-            let is_worth_it = attempt.tally.visits() > TOLERATED_WASTE && matches!(ours.rest, Rest::Dropped);
+            let is_worth_it = attempt.score.visits() > TOLERATED_WASTE && matches!(ours.rest, Rest::Dropped);
             let key = issues().filter_map(key_of).find(is_bait).filter(|_| is_worth_it)?;
             members.insert(0, Member { key: self.tree.add_text(&key), value: Value::Null });
         }

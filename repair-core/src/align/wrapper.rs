@@ -3,10 +3,7 @@
 use super::Aligner;
 use crate::issue::{Code, FixKind, Issue};
 use crate::read::{Member, Value};
-use crate::schema::{Id, Kind, Object, Rest, WRAPPER};
-
-/// The key beside the value under which a constrained model thinks.
-pub(crate) const REASONING: &str = "reasoning";
+use crate::schema::{Id, Kind, Object, REASONING, Rest, WRAPPER};
 
 const SCHEMA_KEYWORDS: [&str; 10] = [
     "$schema",
@@ -58,18 +55,18 @@ impl Aligner<'_, '_> {
         let is_list_for_list = matches!((self.shape.core(id), source), (Kind::List(_), Value::List(_)));
         let is_map_for_map = matches!((self.shape.core(id), source),
             (Kind::Object(Object { rest: Rest::Kept { values, .. }, .. }), Value::Object(_)) if self.wants_scalar(*values));
-        let fits_directly = direct.tally.issues() == 0 && direct.tally.matched > 0;
-        let is_better = match (unwrapped.tally.issues(), unwrapped.tally.matched) {
-            _ if fits_directly => is_list_for_list && direct.tally.changes > 0 && unwrapped.tally.issues() == 0,
+        let fits_directly = direct.score.issues() == 0 && direct.score.matched > 0;
+        let is_better = match (unwrapped.score.issues(), unwrapped.score.matched) {
+            _ if fits_directly => is_list_for_list && direct.score.changes > 0 && unwrapped.score.issues() == 0,
             (0, 0) => {
-                is_list_for_list || source == Value::Null && self.shape.takes_null(id) || direct.tally.issues() > 0
+                is_list_for_list || source == Value::Null && self.shape.takes_null(id) || direct.score.issues() > 0
             }
             (_, matched) => {
-                matched > direct.tally.matched
+                matched > direct.score.matched
                     || is_map_for_map
                     || is_list_for_list
                     || self.wants_scalar(id)
-                    || unwrapped.tally.issues() == 0
+                    || unwrapped.score.issues() == 0
             }
         };
         if is_better { (source, self.adopt(unwrapped)) } else { (value, self.adopt(direct)) }

@@ -5,12 +5,15 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::{Each, Input, Located, Repairable};
-use crate::issue::{Code, Findings, Issue, Mark, Path, Segment, one_line};
+use super::{Each, Located, Repairable};
+use crate::ground::Source;
+use crate::issue::{Code, Findings, Issue, Mark};
+use crate::path::{Path, Segment};
 use crate::rules::cross::Evaluation;
 use crate::rules::{
     Choice, Length, List, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual, not_one_of, repeated_item,
 };
+use crate::text::one_line;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -71,15 +74,42 @@ pub(crate) struct Observed {
     pub(crate) may_have_merged: bool,
 }
 
+/// What a walk over the value is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pass {
+    /// Only builds the value.
+    Decoding,
+    /// Finds what `grounded(or_none)` takes out, before the other rules see the value.
+    Grounding,
+    /// As `Grounding`, inside the source of a conversion, which may rely on that source's checks.
+    GuardedGrounding,
+    /// Runs every rule on the finished value.
+    Rules,
+}
+
+impl Pass {
+    /// A user's check may be costly or count its calls, so it runs only where its answer is needed.
+    fn runs_checks(self) -> bool {
+        matches!(self, Self::GuardedGrounding | Self::Rules)
+    }
+
+    pub(super) fn may_remove(self) -> bool {
+        matches!(self, Self::Grounding | Self::GuardedGrounding)
+    }
+
+    pub(super) fn with_checks(self) -> Self {
+        if self.may_remove() { Self::GuardedGrounding } else { Self::Rules }
+    }
+}
+
 type Message = Option<&'static str>;
 
 pub struct Checker<'a> {
     pub(crate) findings: Findings,
     pub(crate) observed: Observed,
-    pub(super) input: Option<&'a Input>,
+    pub(super) input: Option<&'a Source>,
     contexts: &'a [Context],
-    /// Whether `or_none` values can still be taken out, as they cannot from a finished value.
-    pub(crate) may_remove: bool,
+    pub(super) pass: Pass,
     /// Whether the type has a sensitive field anywhere.
     pub(crate) has_secrets: bool,
     /// While set, the walk only gathers the scalars that it meets.
@@ -91,16 +121,8 @@ pub struct Checker<'a> {
 pub(super) struct Entered(pub(super) Mark, pub(super) usize);
 
 impl<'a> Checker<'a> {
-    pub(crate) fn new(findings: Findings, input: Option<&'a Input>, contexts: &'a [Context]) -> Self {
-        Self {
-            findings,
-            observed: Observed::default(),
-            input,
-            contexts,
-            may_remove: false,
-            has_secrets: false,
-            gathered: None,
-        }
+    pub(crate) fn new(pass: Pass, findings: Findings, input: Option<&'a Source>, contexts: &'a [Context]) -> Self {
+        Self { findings, observed: Observed::default(), input, contexts, pass, has_secrets: false, gathered: None }
     }
 
     #[inline]
@@ -176,7 +198,7 @@ impl<'a> Checker<'a> {
 
     /// Every scalar inside a value, sorted.
     fn gather<T: Repairable>(&self, value: &T) -> Vec<String> {
-        let mut walk = Self { gathered: Some(Vec::new()), ..Self::new(Findings::new(1, 0), None, &[]) };
+        let mut walk = Self { gathered: Some(Vec::new()), ..Self::new(Pass::Decoding, Findings::new(1, 0), None, &[]) };
         walk.visit(value);
         let mut scalars = walk.gathered.unwrap_or_default();
         scalars.sort_unstable();
@@ -221,7 +243,7 @@ impl<'a> Checker<'a> {
     where
         V: List<Item: PartialEq + Repairable>,
     {
-        let Some(list) = value.filter(|_| self.gathered.is_none()) else { return };
+        let (Some(list), None) = (value, &self.gathered) else { return };
         // Only items with the same scalars can be equal, which spares comparing every pair.
         let mut alike = HashMap::<_, Vec<(usize, &V::Item)>>::new();
         for (index, item) in list.items().enumerate() {
@@ -257,7 +279,9 @@ impl<'a> Checker<'a> {
         check: impl FnOnce(&V) -> Result<(), E>,
         message: Message,
     ) {
-        if let Some(Err(error)) = value.filter(|_| self.gathered.is_none()).map(check) {
+        if self.pass.runs_checks()
+            && let Some(Err(error)) = value.map(check)
+        {
             self.report(place, message, &mut || Issue::here(Code::Check, one_line(&error.to_string())));
         }
     }

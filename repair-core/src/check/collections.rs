@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::{Checker, Part, Parts, Place, Repairable, Step};
-use crate::issue::{Code, Segment};
+use crate::issue::Code;
+use crate::path::Segment;
 use crate::rules::Scalar;
 
 #[diagnostic::on_unimplemented(

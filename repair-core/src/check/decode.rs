@@ -71,7 +71,7 @@ impl<'de> Decoder<'de> {
     }
 
     #[inline]
-    fn members(self, span: crate::read::Span) -> Members<'de> {
+    fn members(self, span: crate::read::Run) -> Members<'de> {
         Members { tree: self.tree, rest: self.tree.members(span).iter(), value: Value::Null }
     }
 }

@@ -3,24 +3,11 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use super::{Checker, Each, Place};
-use crate::issue::{Code, Issue, Path};
-use crate::rules::{Scalar, Source, ToNumber, for_numbers};
-
-/// The text that values must come from. It is indexed when the first value is looked up.
-#[derive(Debug)]
-pub(crate) struct Input {
-    pub(crate) text: String,
-    source: OnceLock<Source>,
-}
-
-impl Input {
-    pub(crate) fn new(text: String) -> Self {
-        Self { text, source: OnceLock::new() }
-    }
-}
+use crate::issue::{Code, Issue};
+use crate::path::Path;
+use crate::rules::{Scalar, ToNumber, for_numbers};
 
 /// What became of a grounded value.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +48,7 @@ impl Checker<'_> {
         value: Option<&V>,
         message: Option<&'static str>,
     ) {
-        self.ground_field(place, value, self.may_remove, message);
+        self.ground_field(place, value, self.pass.may_remove(), message);
     }
 
     fn ground_field(&mut self, place: Place, value: Option<&impl Groundable>, or_none: bool, message: Option<&str>) {
@@ -81,10 +68,9 @@ impl Checker<'_> {
     /// With `is_name`, the value is an enum's word, which the input may spell as prose.
     pub fn locate(&mut self, value: Option<Scalar<'_>>, is_name: bool, or_none: bool) {
         let (Some(value), Some(input)) = (value, self.input) else { return };
-        let source = input.source.get_or_init(|| Source::new(&input.text));
         let span = match &value {
-            Scalar::Text(name) if is_name => source.find_name(name),
-            other => source.find(other),
+            Scalar::Text(name) if is_name => input.index().find_name(name),
+            other => input.index().find(other),
         };
         match span.map(Located::At).or(or_none.then_some(Located::Removed)) {
             Some(located) => self.observed.located.push((Path::default(), located)),

@@ -15,11 +15,11 @@ use serde::de::DeserializeOwned;
 
 pub use self::argument::Argument;
 pub use self::checker::{Checker, CrossRule, Place, Step};
-pub(crate) use self::checker::{Context, Observed};
+pub(crate) use self::checker::{Context, Observed, Pass};
 pub use self::collections::Each;
 pub use self::decode::{DecodeError, Decoder};
+pub(crate) use self::grounded::Located;
 pub use self::grounded::{Groundable, Removable};
-pub(crate) use self::grounded::{Input, Located};
 pub use self::parts::{Foreign, Nested, Part, Parts, Unchecked};
 pub(crate) use self::removal::remove;
 pub(crate) use self::secrecy::scrub;

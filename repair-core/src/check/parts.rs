@@ -6,9 +6,11 @@ use serde::de::DeserializeOwned;
 use super::decode::{KeyDecoder, KeyProbe};
 use super::{Checker, DecodeError, Decoder, Place, Repairable, Step};
 use crate::align::describe;
-use crate::issue::{Code, Issue, Segment, one_line};
+use crate::issue::{Code, Issue};
+use crate::path::Segment;
 use crate::read::{Member, Tree, Value};
 use crate::rules::Scalar;
+use crate::text::one_line;
 
 /// A value of the fitted tree.
 #[derive(Clone, Debug)]
@@ -101,7 +103,11 @@ impl<'a, 't> Parts<'a, 't> {
     /// A value that serde builds from a `Source`, whose rules come first.
     pub fn converted<Source: Repairable, T: Repairable>(&mut self, part: &Part) -> Option<T> {
         let issues = self.checker.findings.issues.total;
-        self.value::<Source>(part)?;
+        let pass = self.checker.pass;
+        self.checker.pass = pass.with_checks();
+        let source = self.value::<Source>(part);
+        self.checker.pass = pass;
+        source?;
         // The conversion may rely on the rules of its source.
         if self.checker.findings.issues.total > issues {
             self.failures += 1;

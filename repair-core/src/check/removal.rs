@@ -3,28 +3,33 @@
 use std::collections::HashMap;
 
 use super::Located;
-use crate::issue::Path;
+use crate::path::{Path, Segment};
 use crate::read::{Member, Tree, Value};
 
 /// `None` if the value itself goes. `depth` is how many segments of the paths lead to it.
 pub(crate) fn remove(tree: &mut Tree<'_>, value: Value, removals: &[&(Path, Located)], depth: usize) -> Option<Value> {
     let mut below = HashMap::<_, Vec<_>>::new();
     for removal in removals {
-        match removal.0.0.get(depth) {
-            Some(segment) => below.entry(segment.name()).or_default().push(*removal),
-            None => return (removal.1 == Located::Nulled).then_some(Value::Null),
+        let (path, located) = removal;
+        match path.0.get(depth) {
+            Some(segment) => below.entry(segment).or_default().push(*removal),
+            None => return (*located == Located::Nulled).then_some(Value::Null),
         }
     }
-    let (Value::List(span) | Value::Object(span)) = value else { return Some(value) };
+    let (Value::List(run) | Value::Object(run)) = value else { return Some(value) };
     let mut kept = Vec::new();
-    for (index, at) in span.range().enumerate() {
+    for (index, at) in run.range().enumerate() {
         let member = tree.member(at);
-        let key = tree.text(member.key).to_owned();
-        let name = if matches!(value, Value::List(_)) { Err(index) } else { Ok(key.as_str()) };
-        let value =
-            below.get(&name).map_or(Some(member.value), |removals| remove(tree, member.value, removals, depth + 1));
-        kept.extend(value.map(|value| Member { value, ..member }));
+        let segment = match value {
+            Value::List(_) => Segment::Index(index),
+            _ => Segment::Key(tree.text(member.key).to_owned()),
+        };
+        let left = match below.get(&segment) {
+            Some(removals) => remove(tree, member.value, removals, depth + 1),
+            None => Some(member.value),
+        };
+        kept.extend(left.map(|value| Member { value, ..member }));
     }
-    let span = tree.collect(kept);
-    Some(if matches!(value, Value::List(_)) { Value::List(span) } else { Value::Object(span) })
+    let run = tree.collect(kept);
+    Some(if matches!(value, Value::List(_)) { Value::List(run) } else { Value::Object(run) })
 }

@@ -1,6 +1,7 @@
 //! Keeps sensitive values out of messages that we did not write: serde's, and those of users' checks.
 
-use crate::issue::{Code, Issue, one_line};
+use crate::issue::{Code, Issue};
+use crate::text::one_line;
 
 const MASK: &str = "***";
 

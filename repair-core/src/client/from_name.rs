@@ -1,5 +1,5 @@
 use super::{Client, ClientError};
-use crate::issue::{one_of, quote};
+use crate::text::{one_of, quote};
 
 /// Each provider, and the feature that brings its client.
 const FEATURES: [(&str, &str); 8] = [

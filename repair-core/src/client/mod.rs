@@ -3,27 +3,15 @@
 //! [`from_name`] picks a client by a string, [`from_fn`] makes one of a closure, and anything else can implement
 //! [`Client`].
 
-#[cfg(feature = "anthropic")]
-mod anthropic;
-mod capabilities;
 #[cfg(any(feature = "__http", feature = "rig"))]
 mod diagnosis;
-mod error;
 mod from_fn;
 mod from_name;
-#[cfg(feature = "gemini")]
-mod gemini;
 #[cfg(feature = "__http")]
 mod http;
 #[cfg(feature = "local")]
 mod local;
-mod message;
-#[cfg(feature = "openai")]
-mod openai;
-mod reply;
-mod request;
-#[cfg(feature = "rig")]
-mod rig;
+mod providers;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -31,25 +19,22 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::{Stream, stream};
 
-#[cfg(feature = "anthropic")]
-pub use self::anthropic::Anthropic;
-pub use self::capabilities::{Capabilities, Mode};
-pub use self::error::{ClientError, ClientErrorKind};
 pub use self::from_fn::{FromFn, from_fn};
 pub use self::from_name::from_name;
-#[cfg(feature = "gemini")]
-pub use self::gemini::Gemini;
 #[cfg(feature = "local")]
 pub use self::local::Local;
-pub(crate) use self::message::push_user;
-pub use self::message::{Content, Input, Media, Message, Role, ToolCall, ToolResult};
+#[cfg(feature = "anthropic")]
+pub use self::providers::anthropic::Anthropic;
+#[cfg(feature = "gemini")]
+pub use self::providers::gemini::Gemini;
 #[cfg(feature = "openai")]
-pub use self::openai::OpenAi;
-pub use self::reply::{Chunk, Finish, Reply, Usage};
-pub use self::request::Request;
-pub(crate) use self::request::RequestParts;
+pub use self::providers::openai::OpenAi;
 #[cfg(feature = "rig")]
-pub use self::rig::Rig;
+pub use self::providers::rig::Rig;
+pub use crate::message::{
+    Capabilities, Chunk, ClientError, ClientErrorKind, Content, Finish, Input, Media, Message, Mode, Reply, Request,
+    Role, ToolCall, ToolResult, Usage,
+};
 
 /// A reply as it is written: any number of [`Chunk::Text`], then one [`Chunk::Done`].
 pub type ReplyStream = Pin<Box<dyn Stream<Item = Result<Chunk, ClientError>> + Send>>;

@@ -13,7 +13,7 @@ use super::pacer::Pacer;
 use super::run::{Done, Run};
 use super::settings::{typed_settings, vote_setting};
 use crate::check::Repairable;
-use crate::repair::{Error, Extracted};
+use crate::report::{Error, Extracted};
 
 const DEFAULT_CONCURRENCY: usize = 8;
 
@@ -21,7 +21,8 @@ type Inputs<'a> = Box<dyn Iterator<Item = (String, String)> + Send + 'a>;
 
 /// A builder, and a stream of one result for each id, as they finish. From [`Extractor::batch`](super::Extractor::batch).
 ///
-/// Settings, budget and deadline apply to each input, from its first call on. When a server says to wait, the whole batch does.
+/// Settings, budget and deadline apply to each input, from its first call on. When a server says to wait, the
+/// whole batch does. It also waits for the next trial of an open [breaker](super::Extractor::circuit_breaker).
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct Batch<'a, T> {
     job: Job<T>,

@@ -3,22 +3,21 @@
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt};
 use tokio::sync::mpsc;
 
 use super::Job;
-use super::listen::{Listener, generated};
+use super::call::Call;
+use super::generated::generated;
 use super::run::Run;
-use crate::align::Framing;
 use crate::check::Repairable;
-use crate::client::{Chunk, Client, ClientError, Reply, Request};
+use crate::client::{Chunk, ClientError, Reply};
 use crate::json::Json;
 use crate::parser::partial_json;
-use crate::repair::{Attempt, Error, Extracted};
-use crate::schema::WRAPPER;
+use crate::report::{Attempt, Error, Extracted};
+use crate::schema::{Framing, WRAPPER};
 
 /// A snapshot is taken when the text has grown by this part, which keeps all the reading linear in the reply.
 const GROWTH: usize = 16;
@@ -108,27 +107,49 @@ impl<T> Watcher<T> {
     /// One streamed call. `framing` is `None` if the reply will hold only some fields, which make no snapshot.
     pub(super) async fn call(
         &self,
-        client: &dyn Client,
-        request: &Request,
+        call: Call<'_>,
+        attempt: u32,
         framing: Option<Framing>,
-        timeout: Duration,
-        room: usize,
+        most_bytes: usize,
     ) -> Result<Reply, ClientError> {
-        self.tell(Event::Started { attempt: request.attempt() }).await;
-        let mut listener = Listener::open(client, request, timeout, room).await?;
-        let (mut text, mut read_up_to, mut last) = (String::new(), 0, None);
+        self.tell(Event::Started { attempt }).await;
+        let mut listener = call.stream(most_bytes).await?;
+        let mut snapshots = Snapshots::default();
         loop {
-            match listener.next().await? {
+            let more = match listener.next().await? {
                 Chunk::Done(reply) => return Ok(reply),
-                Chunk::Text(more) => text.push_str(&more),
-            }
-            let Some(framing) = framing.filter(|_| text.len() - read_up_to > read_up_to / GROWTH) else { continue };
-            read_up_to = text.len();
-            let json = partial_json(&text)
-                .and_then(|json| if framing.wrapped { json.get(WRAPPER).cloned() } else { Some(json) });
-            if let Some(json) = json.filter(|json| last.as_ref() != Some(json)) {
-                self.tell(Event::Partial(Partial(last.insert(json).clone()))).await;
+                Chunk::Text(more) => more,
+            };
+            if let Some(partial) = framing.and_then(|framing| snapshots.push(&more, framing)) {
+                self.tell(Event::Partial(partial)).await;
             }
         }
+    }
+}
+
+#[derive(Default)]
+struct Snapshots {
+    text: String,
+    read_up_to: usize,
+    last: Option<Json>,
+}
+
+impl Snapshots {
+    /// Gives a snapshot if one is due, and differs from the last.
+    fn push(&mut self, more: &str, framing: Framing) -> Option<Partial> {
+        self.text.push_str(more);
+        if self.text.len() - self.read_up_to <= self.read_up_to / GROWTH {
+            return None;
+        }
+        self.read_up_to = self.text.len();
+        let mut json = partial_json(&self.text)?;
+        if framing.wrapped {
+            json = json.get(WRAPPER)?.clone();
+        }
+        if self.last.as_ref() == Some(&json) {
+            return None;
+        }
+        self.last = Some(json.clone());
+        Some(Partial(json))
     }
 }

@@ -9,7 +9,7 @@ use super::run::Run;
 use super::settings::{typed_settings, vote_setting};
 use super::{Events, Job};
 use crate::check::Repairable;
-use crate::repair::{Error, Extracted};
+use crate::report::{Error, Extracted};
 
 /// One extraction: a builder, and a future of the value. From [`Extractor::extract`](super::Extractor::extract).
 #[must_use = "an extraction does nothing unless it is awaited"]

@@ -7,12 +7,13 @@ use futures_util::future::BoxFuture;
 use super::Extractor;
 use super::pacer::Pacer;
 use crate::check::Repairable;
-use crate::client::Input;
 use crate::issue::Issue;
+use crate::message::{Example, Input};
 use crate::parser::Parser;
-use crate::repair::{Error, Example};
+use crate::prompt::Forms;
+use crate::report::Error;
 
-pub(super) type CheckResult = Result<Vec<Issue>, Box<dyn std::error::Error + Send + Sync>>;
+type CheckResult = Result<Vec<Issue>, Box<dyn std::error::Error + Send + Sync>>;
 type Check<T> = dyn Fn(&T, &str) -> BoxFuture<'static, CheckResult> + Send + Sync;
 type Fallback<T> = dyn Fn(&Error) -> Option<T> + Send + Sync;
 
@@ -21,7 +22,8 @@ pub(super) struct Job<T> {
     pub(super) parser: Parser<T>,
     pub(super) input: Input,
     pub(super) id: Option<String>,
-    pub(super) examples: Vec<Example>,
+    pub(super) examples: Arc<[Example]>,
+    pub(super) forms: Arc<Forms>,
     pub(super) checks: Vec<Arc<Check<T>>>,
     pub(super) fallback: Option<Arc<Fallback<T>>>,
     pub(super) pacer: Option<Arc<Pacer>>,
@@ -29,8 +31,21 @@ pub(super) struct Job<T> {
 
 impl<T: Repairable> Job<T> {
     pub(super) fn new(extractor: Extractor, input: Input) -> Self {
-        let (examples, checks) = (Vec::new(), Vec::new());
-        Self { extractor, parser: Parser::new(), input, id: None, examples, checks, fallback: None, pacer: None }
+        Self {
+            extractor,
+            parser: Parser::new(),
+            input,
+            id: None,
+            examples: Arc::default(),
+            forms: Arc::default(),
+            checks: Vec::new(),
+            fallback: None,
+            pacer: None,
+        }
+    }
+
+    pub(super) fn add_example(&mut self, example: Example) {
+        self.examples = self.examples.iter().cloned().chain([example]).collect();
     }
 }
 
@@ -42,6 +57,7 @@ impl<T> Clone for Job<T> {
             input: self.input.clone(),
             id: self.id.clone(),
             examples: self.examples.clone(),
+            forms: self.forms.clone(),
             checks: self.checks.clone(),
             fallback: self.fallback.clone(),
             pacer: self.pacer.clone(),

@@ -1,17 +1,20 @@
 //! Drives the loop against clients, and adds what needs a clock or several calls at once.
 
 mod batch;
+mod breaker;
+mod call;
+mod clock;
+mod drive;
 mod events;
 mod extraction;
+mod generated;
 mod items;
 mod job;
-mod listen;
 mod pacer;
 mod route;
 mod run;
 mod settings;
-mod spans;
-mod splitter;
+mod trace;
 mod vote;
 
 use std::fmt;
@@ -19,11 +22,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::batch::Batch;
+use self::breaker::Breaker;
 pub use self::events::{Event, Events, Partial};
 pub use self::extraction::{Extraction, WithReport};
 pub use self::items::Items;
 use self::job::Job;
-use self::route::{Breaker, Route};
+use self::route::Route;
 use self::settings::{Settings, call_settings, vote_setting};
 use crate::check::Repairable;
 use crate::client::{Client, Input};
@@ -63,7 +67,12 @@ pub struct Extractor {
 impl Extractor {
     /// An extractor with the default settings.
     pub fn new(client: impl Client + 'static) -> Self {
-        Self { routes: vec![Route::new(client)], breaker: None, observers: Vec::new(), settings: Settings::default() }
+        Self {
+            routes: vec![Route::new(client, 0)],
+            breaker: None,
+            observers: Vec::new(),
+            settings: Settings::default(),
+        }
     }
 
     /// Extracts one value. Nothing happens until the result is awaited, and dropping it stops the work.
@@ -89,12 +98,14 @@ impl Extractor {
     /// A refusal, a decline, low confidence, and a spent budget or deadline are not passed on.
     #[must_use]
     pub fn escalate_to(mut self, client: impl Client + 'static) -> Self {
-        self.routes.push(Route::new(client));
+        self.routes.push(Route::new(client, self.routes.len()));
         self
     }
 
     /// Stops calling a client after this many extractions in a row have failed on it.
     /// After `cooldown` one trial goes through, and its success lets all through again.
+    ///
+    /// A [batch](Self::batch) with no other client to try waits for each trial, and gives up after five have failed.
     #[must_use]
     pub fn circuit_breaker(mut self, failures: u32, cooldown: Duration) -> Self {
         self.breaker = Some(Breaker { failures, cooldown });
@@ -111,7 +122,11 @@ impl Extractor {
     /// Calls `hook` for each extraction that no client answered, fallback or not: the way into a review queue.
     #[must_use]
     pub fn on_failure(self, hook: impl Fn(&Observation<'_>) + Send + Sync + 'static) -> Self {
-        self.observer(move |seen: &Observation<'_>| seen.error().into_iter().for_each(|_| hook(seen)))
+        self.observer(move |seen: &Observation<'_>| {
+            if seen.error().is_some() {
+                hook(seen);
+            }
+        })
     }
 
     policy_settings!(settings.policy);

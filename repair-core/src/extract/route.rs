@@ -2,39 +2,36 @@
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
+use tokio::sync::Notify;
+use tokio::sync::futures::Notified;
 use tokio::time::Instant;
 
+use super::breaker::{Admission, Breaker, Circuit, Open};
 use crate::client::{Capabilities, Client, Mode};
-use crate::repair::{Ending, ErrorKind, Report};
+use crate::report::{Blame, StepDown};
 
 /// Run-time schemas may be endless in number.
 const MOST_REJECTIONS_KEPT: usize = 4096;
 
-#[derive(Clone, Copy)]
-pub(super) struct Breaker {
-    pub(super) failures: u32,
-    pub(super) cooldown: Duration,
-}
-
 pub(super) struct Route {
     pub(super) client: Box<dyn Client>,
+    /// Its place in the order of escalation.
+    pub(super) rank: usize,
     memory: Mutex<Memory>,
+    counted: Notify,
 }
 
 #[derive(Default)]
 struct Memory {
     /// By schema, since a server may refuse one type in a mode and take another.
     rejected: HashSet<(u64, Mode)>,
-    failures_in_a_row: u32,
-    /// When the last failure ended or the last trial began.
-    last_tried: Option<Instant>,
+    circuit: Circuit,
 }
 
 impl Route {
-    pub(super) fn new(client: impl Client + 'static) -> Arc<Self> {
-        Arc::new(Self { client: Box::new(client), memory: Mutex::default() })
+    pub(super) fn new(client: impl Client + 'static, rank: usize) -> Arc<Self> {
+        Arc::new(Self { client: Box::new(client), rank, memory: Mutex::default(), counted: Notify::new() })
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
@@ -42,53 +39,41 @@ impl Route {
     }
 
     pub(super) fn capabilities(&self, schema: u64) -> Capabilities {
-        let (stated, memory) = (self.client.capabilities(), self.memory());
-        let rejected = [Mode::Json, Mode::Schema, Mode::Tool]
-            .into_iter()
-            .filter(|mode| memory.rejected.contains(&(schema, *mode)));
-        rejected.fold(stated, Capabilities::without)
+        let mut capabilities = self.client.capabilities();
+        let memory = self.memory();
+        for mode in [Mode::Json, Mode::Schema, Mode::Tool] {
+            if memory.rejected.contains(&(schema, mode)) {
+                capabilities = capabilities.without(mode);
+            }
+        }
+        capabilities
     }
 
-    /// Remembers the modes that the server rejected, if a weaker one then got a reply.
-    pub(super) fn learn(&self, schema: u64, report: &Report) {
-        let mut rejected = report.step_downs().iter().filter(|step| step.reason.is_some()).peekable();
-        if rejected.peek().is_some() && report.attempts().iter().any(|attempt| attempt.is_call) {
+    /// Remembers the modes that the server rejected, once a weaker one has got a reply.
+    pub(super) fn learn(&self, schema: u64, step_downs: &[StepDown]) {
+        for step in step_downs.iter().filter(|step| step.reason.is_some()) {
             let mut memory = self.memory();
             if memory.rejected.len() >= MOST_REJECTIONS_KEPT {
                 memory.rejected.clear();
             }
-            memory.rejected.extend(rejected.map(|step| (schema, step.from)));
+            memory.rejected.insert((schema, step.from));
         }
     }
 
-    /// A trial restarts the cooldown, so others wait while it runs, and one that is dropped blocks nothing.
-    pub(super) fn admit(&self, breaker: Option<Breaker>) -> Result<(), Ending> {
-        let Some(Breaker { failures, cooldown }) = breaker else { return Ok(()) };
-        let mut memory = self.memory();
-        let count = memory.failures_in_a_row;
-        if count >= failures.max(1) {
-            if memory.last_tried.is_some_and(|at| at.elapsed() < cooldown) {
-                return Err(Ending::new(
-                    ErrorKind::CircuitOpen,
-                    format!("the last {count} extractions failed on this client"),
-                ));
-            }
-            memory.last_tried = Some(Instant::now());
+    pub(super) fn admit(&self, breaker: Option<Breaker>) -> Result<Admission, Open> {
+        match breaker {
+            Some(breaker) => self.memory().circuit.admit(breaker, Instant::now()),
+            None => Ok(Admission::Usual),
         }
-        Ok(())
     }
 
-    /// Counts how an admitted extraction ended: with a value, or else like this.
-    pub(super) fn settle(&self, ending: Option<&Ending>) {
-        let mut memory = self.memory();
-        match ending {
-            Some(ending) if ending.blames_client() => {
-                memory.failures_in_a_row = memory.failures_in_a_row.saturating_add(1);
-                memory.last_tried = Some(Instant::now());
-            }
-            Some(ending)
-                if !matches!(ending.kind, ErrorKind::Refused | ErrorKind::Declined | ErrorKind::LowConfidence) => {}
-            _ => memory.failures_in_a_row = 0,
-        }
+    pub(super) fn count(&self, admission: Admission, blame: Option<Blame>) {
+        self.memory().circuit.count(admission, blame, Instant::now());
+        self.counted.notify_waiters();
+    }
+
+    /// Ready once another extraction is counted, which may have closed the circuit.
+    pub(super) fn next_count(&self) -> Notified<'_> {
+        self.counted.notified()
     }
 }

@@ -17,8 +17,14 @@ pub(super) struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (timeout, check_timeout) = (Duration::from_secs(300), Duration::from_secs(5));
-        Self { policy: Policy::default(), timeout, deadline: None, check_timeout, votes: 1, label: None }
+        Self {
+            policy: Policy::default(),
+            timeout: Duration::from_secs(300),
+            deadline: None,
+            check_timeout: Duration::from_secs(5),
+            votes: 1,
+            label: None,
+        }
     }
 }
 
@@ -76,7 +82,7 @@ macro_rules! typed_settings {
         where
             T: serde::Serialize,
         {
-            self.job.examples.push($crate::repair::Example::new(input.into(), value));
+            self.job.add_example($crate::message::Example::new(input.into(), value));
             self
         }
 

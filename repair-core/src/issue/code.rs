@@ -69,6 +69,8 @@ named_enum! {
         Schema = "schema",
         /// A rule lacks the input or context that it needs.
         MissingContext = "missing_context",
+        /// Only in a ledger's row: a code of a later release.
+        Unknown = "unknown",
     }
 }
 
@@ -81,7 +83,7 @@ impl Code {
                 Layer::Structure
             }
             Range | Length | Pattern | Email | Url | NonBlank | OneOf | UniqueItems | Cross | Check | Grounded
-            | Schema | MissingContext => Layer::Semantic,
+            | Schema | MissingContext | Unknown => Layer::Semantic,
         }
     }
 }

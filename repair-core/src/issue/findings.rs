@@ -2,7 +2,8 @@
 //!
 //! A finding starts with the root path and gains a segment as each level returns, so a valid value builds no path.
 
-use super::{Fix, FixKind, Issue, Issues, Path, Segment};
+use super::{Fix, FixKind, Issue, Issues};
+use crate::path::{Path, Segment};
 
 /// Keeps the first items and counts them all.
 #[derive(Clone, Debug)]
@@ -12,8 +13,14 @@ pub(crate) struct Capped<T> {
     cap: usize,
 }
 
+impl<T> Default for Capped<T> {
+    fn default() -> Self {
+        Self::new(usize::MAX)
+    }
+}
+
 impl<T> Capped<T> {
-    fn new(cap: usize) -> Self {
+    pub(crate) fn new(cap: usize) -> Self {
         Self { kept: Vec::new(), total: 0, cap }
     }
 
@@ -40,7 +47,7 @@ impl<T> Capped<T> {
         self.total - self.kept.len()
     }
 
-    fn append(&mut self, other: Self) {
+    pub(crate) fn append(&mut self, other: Self) {
         if other.total > 0 {
             self.extend(other.kept.into_iter(), other.total);
         }
@@ -51,6 +58,8 @@ impl<T> Capped<T> {
 pub(crate) struct Findings {
     pub(crate) issues: Capped<Issue>,
     pub(crate) fixes: Capped<Fix>,
+    /// Some fix, listed or not, may have misread what stands around it.
+    pub(crate) is_doubtful: bool,
 }
 
 /// How much had been found when a level was entered.
@@ -63,7 +72,7 @@ pub(crate) struct Mark {
 impl Findings {
     #[inline]
     pub(crate) fn new(max_issues: usize, max_fixes: usize) -> Self {
-        Self { issues: Capped::new(max_issues.max(1)), fixes: Capped::new(max_fixes) }
+        Self { issues: Capped::new(max_issues.max(1)), fixes: Capped::new(max_fixes), is_doubtful: false }
     }
 
     /// An empty collection with the same caps.
@@ -72,12 +81,14 @@ impl Findings {
     }
 
     pub(crate) fn fix(&mut self, kind: FixKind) {
+        self.is_doubtful |= kind == FixKind::UnknownKey;
         self.fixes.push(|| Fix::at_path(kind, Path::default()));
     }
 
     pub(crate) fn append(&mut self, other: Self) {
         self.issues.append(other.issues);
         self.fixes.append(other.fixes);
+        self.is_doubtful |= other.is_doubtful;
     }
 
     #[inline]

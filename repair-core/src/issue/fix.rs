@@ -1,7 +1,8 @@
 use std::fmt;
 
-use super::{Code, Issue, Layer, Path};
+use super::{Code, Issue, Layer};
 use crate::named::named_enum;
+use crate::path::Path;
 
 named_enum! {
     /// What a [`Fix`] did.

@@ -1,21 +1,18 @@
 //! What was wrong with a reply, what was mended, and where.
 
 mod code;
-mod echo;
 mod findings;
 mod fix;
-mod path;
 
 use std::fmt;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 pub use self::code::{Code, Layer};
-pub(crate) use self::echo::{cap, one_line, one_of, quote};
-pub(crate) use self::findings::{Findings, Mark};
+pub(crate) use self::findings::{Capped, Findings, Mark};
 pub use self::fix::{Fix, FixKind, Position};
-pub use self::path::Path;
-pub(crate) use self::path::Segment;
+use crate::path::Path;
+use crate::text::one_line;
 
 /// One fault in a reply or a value.
 ///

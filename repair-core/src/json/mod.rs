@@ -6,11 +6,12 @@ mod numeral;
 
 use std::collections::HashMap;
 use std::fmt::{self, Write};
+use std::mem::discriminant;
 
 use serde::ser::{Error, Serialize, Serializer};
 
 pub(crate) use self::numeral::{Numeral, is_number, number_len, short_number};
-use crate::issue::{Path, Segment};
+use crate::path::{Path, Segment};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Json {
@@ -41,9 +42,43 @@ impl Json {
     }
 
     pub(crate) fn child(&self, segment: &Segment) -> Option<&Self> {
-        match (self, segment.name()) {
-            (Self::List(items), Err(index)) => items.get(index),
-            (_, name) => self.get(name.ok()?),
+        match self {
+            Self::List(items) => items.get(segment.index()?),
+            _ => self.get(segment.key()?),
+        }
+    }
+
+    /// The items of a list or the members of an object, each with its place.
+    pub(crate) fn children(&self) -> Vec<(Segment, &Self)> {
+        match self {
+            Self::List(items) => items.iter().enumerate().map(|(at, item)| (Segment::Index(at), item)).collect(),
+            Self::Object(members) => members.iter().map(|(key, value)| (Segment::Key(key.clone()), value)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_container(&self) -> bool {
+        matches!(self, Self::List(_) | Self::Object(_))
+    }
+
+    /// Whether it is `null`, or a string, list or object with nothing in it.
+    pub(crate) fn is_blank(&self) -> bool {
+        match self {
+            Self::Null => true,
+            Self::Bool(_) | Self::Number(_) => false,
+            Self::String(text) => text.is_empty(),
+            Self::List(items) => items.is_empty(),
+            Self::Object(members) => members.is_empty(),
+        }
+    }
+
+    /// Adds the text of every string and number inside.
+    pub(crate) fn gather_scalars(&self, all: &mut Vec<String>) {
+        match self {
+            Self::Null | Self::Bool(_) => {}
+            Self::Number(text) | Self::String(text) => all.push(text.clone()),
+            Self::List(items) => items.iter().for_each(|item| item.gather_scalars(all)),
+            Self::Object(members) => members.iter().for_each(|(_, value)| value.gather_scalars(all)),
         }
     }
 
@@ -53,20 +88,21 @@ impl Json {
 
     /// Sets a member of an object.
     pub(crate) fn insert(&mut self, key: &str, value: impl Into<Self>) {
-        if let Some(slot) = self.slot(Ok(key)) {
+        if let Some(slot) = self.slot(&Segment::Key(key.to_owned())) {
             *slot = value.into();
         }
     }
 
     /// The place at `path`, made as `null` if it is a key that its object lacks.
     pub(crate) fn slot_at(&mut self, path: &Path) -> Option<&mut Self> {
-        path.0.iter().try_fold(self, |json, segment| json.slot(segment.name()))
+        path.0.iter().try_fold(self, Self::slot)
     }
 
-    fn slot(&mut self, name: Result<&str, usize>) -> Option<&mut Self> {
-        match (self, name) {
-            (Self::List(items), Err(index)) => items.get_mut(index),
-            (Self::Object(members), Ok(key)) => {
+    fn slot(&mut self, segment: &Segment) -> Option<&mut Self> {
+        match self {
+            Self::List(items) => items.get_mut(segment.index()?),
+            Self::Object(members) => {
+                let key = segment.key()?;
                 let index = members.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
                     members.push((key.to_owned(), Self::Null));
                     members.len() - 1
@@ -79,23 +115,15 @@ impl Json {
 
     /// If all the values are objects, or all are lists: each key or index that any has, and what each has there.
     pub(crate) fn zip_children<'a>(values: &[&'a Self]) -> Option<Vec<Children<'a>>> {
-        let (mut rows, mut places) = (Vec::<(Segment, Vec<_>)>::new(), HashMap::new());
+        let mut rows = Vec::<Children<'a>>::new();
+        let mut places = HashMap::new();
         for (column, value) in values.iter().enumerate() {
-            let children: Vec<_> = match (values[0], value) {
-                (Self::List(_), Self::List(items)) => {
-                    items.iter().enumerate().map(|(at, item)| (Err(at), item)).collect()
-                }
-                (Self::Object(_), Self::Object(members)) => {
-                    members.iter().map(|(key, value)| (Ok(key), value)).collect()
-                }
-                _ => return None,
-            };
-            for (name, child) in children {
-                let row = *places.entry(name).or_insert_with(|| {
-                    rows.push((
-                        name.map_or_else(Segment::Index, |key| Segment::Key(key.clone())),
-                        vec![None; values.len()],
-                    ));
+            if !value.is_container() || discriminant(*value) != discriminant(values[0]) {
+                return None;
+            }
+            for (segment, child) in value.children() {
+                let row = *places.entry(segment).or_insert_with_key(|segment| {
+                    rows.push((segment.clone(), vec![None; values.len()]));
                     rows.len() - 1
                 });
                 rows[row].1[column] = Some(child);

@@ -90,13 +90,18 @@ impl Observer for Ledger {
     }
 }
 
-/// The records of a ledger. A torn row is passed over and counted; a row of a later release is an error.
+/// The records of a ledger. A torn row is passed over and counted; a row of a later release is an error,
+/// and so is a file in which no row can be read.
 #[derive(Debug)]
 pub struct Rows<R = BufReader<File>> {
     reader: Option<R>,
     line: Vec<u8>,
     found: VecDeque<io::Result<Record>>,
     damaged: u64,
+    has_row: bool,
+    /// Why the first whole line was no row.
+    first_fault: Option<String>,
+    lines: u64,
 }
 
 #[derive(serde::Deserialize)]
@@ -107,7 +112,15 @@ struct Versioned {
 impl<R: BufRead> Rows<R> {
     /// Reads rows from any source, such as a decompressor.
     pub fn new(reader: R) -> Self {
-        Self { reader: Some(reader), line: Vec::new(), found: VecDeque::new(), damaged: 0 }
+        Self {
+            reader: Some(reader),
+            line: Vec::new(),
+            found: VecDeque::new(),
+            damaged: 0,
+            has_row: false,
+            first_fault: None,
+            lines: 0,
+        }
     }
 
     /// How many torn or unreadable rows have been passed over so far.
@@ -117,15 +130,45 @@ impl<R: BufRead> Rows<R> {
 
     /// A torn row has no line break, so the next row may stand on its line.
     fn split_line(&mut self) {
-        let starts: Vec<_> =
-            [0].into_iter().chain(memchr::memmem::find_iter(&self.line, ROW_START)).chain([self.line.len()]).collect();
-        let whole = parse(&self.line);
-        let rows = starts.windows(2).map(|ends| self.line[ends[0]..ends[1]].trim_ascii()).filter(|row| !row.is_empty());
-        for row in if whole.is_some() { vec![whole] } else { rows.map(parse).collect() } {
+        self.lines += 1;
+        let line = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line);
+        let rows = match parse(line) {
+            Some(row) => vec![Some(row)],
+            None => pieces(line).map(parse).collect(),
+        };
+        for row in rows {
+            self.has_row |= row.is_some();
             self.damaged += u64::from(row.is_none());
             self.found.extend(row);
         }
+        if !self.has_row && self.first_fault.is_none() {
+            self.first_fault = fault_of(line).map(|fault| format!("line {} {fault}", self.lines));
+        }
     }
+
+    fn end(&mut self) -> Option<io::Error> {
+        self.reader = None;
+        if self.has_row {
+            return None;
+        }
+        let message = format!("no row of the ledger can be read: {}", self.first_fault.take()?);
+        Some(io::Error::new(io::ErrorKind::InvalidData, message))
+    }
+}
+
+fn pieces(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let ends = memchr::memmem::find_iter(line, ROW_START).chain([line.len()]);
+    let pieces = ends.scan(0, |start, end| Some(line[std::mem::replace(start, end)..end].trim_ascii()));
+    pieces.filter(|piece| !piece.is_empty())
+}
+
+/// `None` for a line that is blank or only cut short, as a crash leaves it.
+fn fault_of(line: &[u8]) -> Option<String> {
+    if line.starts_with(&[0xff, 0xfe]) || line.starts_with(&[0xfe, 0xff]) {
+        return Some("is in UTF-16; save the file as UTF-8".into());
+    }
+    let error = serde_json::from_slice::<Record>(line.trim_ascii()).err()?;
+    (!error.is_eof()).then(|| format!("is not a row ({error})"))
 }
 
 fn parse(row: &[u8]) -> Option<io::Result<Record>> {
@@ -144,7 +187,7 @@ impl<R: BufRead> Iterator for Rows<R> {
         while self.found.is_empty() {
             self.line.clear();
             match self.reader.as_mut()?.read_until(b'\n', &mut self.line) {
-                Ok(0) => return None,
+                Ok(0) => return self.end().map(Err),
                 Ok(_) => self.split_line(),
                 Err(error) => {
                     self.reader = None;

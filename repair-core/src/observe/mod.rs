@@ -26,7 +26,8 @@ pub use self::record::{Case, CaseAttempt, CaseTurn, Fault, Outcome, Record};
 pub use self::stats::Stats;
 pub use self::summary::Summary;
 use crate::client::Input;
-use crate::repair::{Error, Policy, Report};
+use crate::prompt::Wording;
+use crate::report::{Error, Report};
 
 /// Is told of every finished extraction. A closure over `&Observation` is one.
 ///
@@ -54,7 +55,7 @@ pub struct Observation<'a> {
     pub(crate) report: &'a Report,
     pub(crate) error: Option<&'a Error>,
     pub(crate) input: &'a Input,
-    pub(crate) policy: &'a Policy,
+    pub(crate) wording: &'a Wording,
 }
 
 impl Observation<'_> {

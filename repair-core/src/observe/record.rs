@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::{Duration, UNIX_EPOCH};
 
+use serde::de::value::StrDeserializer;
+use serde::de::{DeserializeOwned, Deserializer};
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
 use crate::client::{Content, Input, Message, Role};
 use crate::issue::{Code, Issue, Layer};
-use crate::repair::{Attempt, Error, ErrorKind, Report, Verdict};
+use crate::report::{Attempt, Error, ErrorKind, Report, Verdict};
 use crate::schema::Schema;
 
 pub(super) const VERSION: u32 = 1;
@@ -34,6 +36,7 @@ pub struct Record {
     /// A hash of the schema, which changes with any field, rule or description.
     pub schema: String,
     /// How it ended.
+    #[serde(deserialize_with = "known_outcome")]
     pub outcome: Outcome,
     /// Whether a model gave the value with no reply rejected.
     pub first_pass: bool,
@@ -73,6 +76,8 @@ pub enum Outcome {
     Valid,
     /// The caller's fallback gave it.
     Fallback,
+    /// Only in a row that was read: an outcome of a later release.
+    Unknown,
     /// There is no value.
     #[serde(untagged)]
     Failed(ErrorKind),
@@ -84,6 +89,7 @@ impl Outcome {
         match self {
             Self::Valid => "valid",
             Self::Fallback => "fallback",
+            Self::Unknown => "unknown",
             Self::Failed(kind) => kind.as_str(),
         }
     }
@@ -102,9 +108,28 @@ pub struct Fault {
     /// The stage that found it.
     pub layer: Layer,
     /// Its kind.
+    #[serde(deserialize_with = "known_code")]
     pub code: Code,
     /// Without indexes or the model's own keys: `items[].price`, `scores.*`.
     pub path: String,
+}
+
+fn known_outcome<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Outcome, D::Error> {
+    known_or(deserializer, Outcome::Unknown)
+}
+
+fn known_code<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Code, D::Error> {
+    known_or(deserializer, Code::Unknown)
+}
+
+fn known_verdict<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Verdict, D::Error> {
+    known_or(deserializer, Verdict::Unknown)
+}
+
+/// A later release may add names without a new version, and its rows must still count.
+fn known_or<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D, unknown: T) -> Result<T, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    Ok(T::deserialize(StrDeserializer::<D::Error>::new(&name)).unwrap_or(unknown))
 }
 
 impl Record {
@@ -140,7 +165,7 @@ impl Record {
             transport_retries: report.transport_retries(),
             last_layer: attempts.iter().rev().find_map(|attempt| attempt.issues()?.iter().map(Issue::layer).min()),
             faults: attempts.iter().flat_map(faults).collect(),
-            fixes: attempts.iter().map(|attempt| (attempt.fixes.len() + attempt.omitted_fixes) as u64).sum(),
+            fixes: attempts.iter().map(|attempt| attempt.fixes.total as u64).sum(),
             input_tokens: report.usage().input_tokens(),
             output_tokens: report.usage().output_tokens(),
             latency_ms: millis(latency),
@@ -181,6 +206,7 @@ pub struct CaseAttempt {
     /// The raw reply.
     pub reply: String,
     /// What came of it.
+    #[serde(deserialize_with = "known_verdict")]
     pub verdict: Verdict,
     /// Each issue as it displays.
     pub issues: Vec<String>,
@@ -188,14 +214,17 @@ pub struct CaseAttempt {
 
 impl Case {
     pub(super) fn new(seen: &Observation<'_>) -> Self {
-        let redacted = |text: String| seen.policy.redacted(text);
-        let attempt = |attempt: &Attempt| CaseAttempt {
-            reply: redacted(attempt.reply().answer().into_owned()),
-            verdict: attempt.verdict(),
-            issues: attempt.issues().into_iter().flatten().map(|issue| redacted(issue.to_string())).collect(),
+        let redacted = |text: String| seen.wording.redacted(text);
+        let attempt = |attempt: &Attempt| {
+            let issues = attempt.issues().map(|issues| seen.wording.redactable(issues, attempt.document.as_deref()));
+            CaseAttempt {
+                reply: redacted(attempt.reply().answer().into_owned()),
+                verdict: attempt.verdict(),
+                issues: issues.into_iter().flatten().map(|issue| redacted(issue.to_string())).collect(),
+            }
         };
         Self {
-            instructions: seen.policy.instructions.as_deref().map(|text| redacted(text.into())),
+            instructions: seen.wording.instructions.as_deref().map(|text| redacted(text.into())),
             turns: seen
                 .input
                 .messages()

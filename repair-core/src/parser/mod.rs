@@ -1,6 +1,7 @@
 //! Reply text to a validated value: read, align, decode, validate.
 
 mod layers;
+mod loose;
 mod reading;
 #[cfg(feature = "json-schema")]
 mod run_time;
@@ -12,12 +13,15 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use self::layers::{Layers, undecodable};
-pub(crate) use self::reading::{Reading, Want, loose_json, partial_json};
+pub(crate) use self::loose::{loose_json, partial_json};
+pub(crate) use self::reading::{Given, Panicked, Reading, contained};
 #[cfg(feature = "json-schema")]
 pub use self::run_time::SchemaError;
-use crate::check::{Checker, Context, Input, Repairable, scrub};
+use crate::check::{Checker, Context, Pass, Repairable, scrub};
+use crate::ground::Source;
 use crate::issue::{Findings, Fix, Issues};
-use crate::schema::{Schema, Shape};
+use crate::message::Input;
+use crate::schema::{Framing, Schema, Shape};
 
 /// Offsets in the tree have 32 bits, and mended text adds to them.
 const LARGEST_REPLY_LIMIT: usize = 1 << 28;
@@ -93,7 +97,7 @@ pub struct Parser<T> {
 /// All of a parser that does not depend on its type.
 #[derive(Clone)]
 struct Setup {
-    input: Option<Arc<Input>>,
+    input: Option<Arc<Source>>,
     contexts: Vec<Context>,
     strict: bool,
     max_reply_bytes: usize,
@@ -104,10 +108,9 @@ struct Setup {
 
 impl Default for Setup {
     fn default() -> Self {
-        let (input, contexts) = (None, Vec::new());
         Self {
-            input,
-            contexts,
+            input: None,
+            contexts: Vec::new(),
             strict: false,
             max_reply_bytes: 16 << 20,
             max_depth: 128,
@@ -122,8 +125,8 @@ impl Setup {
         Findings::new(self.max_issues, self.max_fixes)
     }
 
-    fn checker(&self, shape: &Shape, findings: Findings) -> Checker<'_> {
-        let mut checker = Checker::new(findings, self.input.as_deref(), &self.contexts);
+    fn checker(&self, pass: Pass, shape: &Shape) -> Checker<'_> {
+        let mut checker = Checker::new(pass, self.findings(), self.input.as_deref(), &self.contexts);
         checker.has_secrets = shape.needs.secrecy;
         checker
     }
@@ -148,7 +151,7 @@ impl<T: Repairable> Parser<T> {
     /// The text that `grounded` values must occur in.
     #[must_use]
     pub fn input(mut self, text: impl Into<String>) -> Self {
-        self.setup.input = Some(Arc::new(Input::new(text.into())));
+        self.setup.input = Some(Arc::new(Source::new(text.into())));
         self
     }
 
@@ -205,11 +208,15 @@ impl<T: Repairable> Parser<T> {
     ///
     /// Every fault that has no single reading, of syntax, structure and rules at once.
     pub fn parse(&self, reply: &str) -> Result<Parsed<T>, Issues> {
-        // Not through `read`, which would compile a whole `Reading<T>` for each type that is only parsed.
+        self.parse_framed(reply, Framing::default())
+    }
+
+    /// Not through `read`, so that a type which is only parsed pays for no document.
+    pub(crate) fn parse_framed(&self, reply: &str, framing: Framing) -> Result<Parsed<T>, Issues> {
         let mut value = None;
-        let (fixes, omitted_fixes) = self.layers().parse(reply, &mut |parts, part| value = parts.value(part))?;
+        let fixes = self.layers().parse(reply, framing, &mut |parts, part| value = parts.value(part))?;
         match value {
-            Some(value) => Ok(Parsed { value, fixes, omitted_fixes }),
+            Some(value) => Ok(Parsed { value, omitted_fixes: fixes.omitted(), fixes: fixes.kept }),
             None => Err(undecodable()),
         }
     }
@@ -224,7 +231,7 @@ impl<T: Repairable> Parser<T> {
         if let Some(validator) = &self.validator {
             return self.clone().strict().parse(&(validator.as_value)(value).to_string()).map(drop);
         }
-        let mut checker = self.setup.checker(self.schema.shape(), self.setup.findings());
+        let mut checker = self.setup.checker(Pass::Rules, self.schema.shape());
         checker.visit(value);
         scrub(&mut checker.findings.issues.kept, checker.observed.secrets);
         checker.findings.take_issues().map_or(Ok(()), Err)
@@ -251,16 +258,24 @@ impl<T: Repairable> Parser<T> {
     }
 
     /// Sets the input if a rule needs one and the parser has none.
-    pub(crate) fn grounded_in(self, text: impl FnOnce() -> String) -> Self {
-        if self.schema.shape().needs.input && self.setup.input.is_none() { self.input(text()) } else { self }
+    pub(crate) fn grounded_in(self, input: &Input) -> Self {
+        if self.schema.shape().needs.input && self.setup.input.is_none() { self.input(input.text()) } else { self }
     }
 
     pub(crate) fn reply_limit(&self) -> usize {
         self.setup.max_reply_bytes
     }
 
+    pub(crate) fn depth_limit(&self) -> usize {
+        self.setup.max_depth
+    }
+
+    pub(crate) fn is_strict(&self) -> bool {
+        self.setup.strict
+    }
+
     pub(crate) fn input_text(&self) -> Option<&str> {
-        self.setup.input.as_ref().map(|input| input.text.as_str())
+        self.setup.input.as_ref().map(|input| input.text())
     }
 
     /// The name of a context that some check needs and this parser lacks.

@@ -1,85 +1,115 @@
 //! A reply's value, with all that the loop wants to know beside it.
 
-use super::layers::{Build, Layers, undecodable};
-use super::{Parser, Setup};
-use crate::align::Framing;
-use crate::check::{Observed, Repairable, scrub};
-use crate::issue::{Fix, Issue, Issues};
-use crate::json::Json;
-use crate::read::{self, Fault, Tree, Value};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Want {
-    pub(crate) framing: Framing,
-    /// Keep the value as JSON, as written and as fitted.
-    pub(crate) json: bool,
-}
+use super::Parser;
+use super::layers::{Build, Fitting, Layers, undecodable};
+use crate::check::{Located, Observed, Repairable};
+use crate::document::Document;
+use crate::issue::{Capped, Fix, Issue, Issues};
+use crate::json::Json;
+use crate::read::Tree;
+use crate::schema::{Framing, Shape};
 
 pub(crate) struct Reading<T> {
     pub(crate) result: Result<T, Issues>,
-    pub(crate) fixes: Vec<Fix>,
-    pub(crate) omitted_fixes: usize,
+    pub(crate) fixes: Capped<Fix>,
     /// As written, without any wrapper.
-    pub(crate) source: Option<Json>,
-    /// After fixes. Values with issues stand as they were written.
-    pub(crate) fitted: Option<Json>,
-    pub(crate) observed: Observed,
+    pub(crate) written: Option<Json>,
+    /// `None` if the reply held no whole JSON.
+    pub(crate) document: Option<Document>,
 }
 
 impl<T> Reading<T> {
-    pub(crate) fn refused(issue: Issue) -> Self {
-        let observed = Observed::default();
-        Self { result: Err(issue.into()), fixes: Vec::new(), omitted_fixes: 0, source: None, fitted: None, observed }
+    pub(crate) fn refused(issues: Issues) -> Self {
+        Self { result: Err(issues), fixes: Capped::default(), written: None, document: None }
     }
+
+    pub(crate) fn issues(&self) -> impl Iterator<Item = &Issue> {
+        self.result.as_ref().err().into_iter().flatten()
+    }
+}
+
+/// A rule of the user's panicked.
+pub(crate) struct Panicked;
+
+/// Runs code that holds rules of the user's, so that their panic costs one input and not a whole batch.
+pub(crate) fn contained<R>(rules: impl FnOnce() -> R) -> Result<R, Panicked> {
+    catch_unwind(AssertUnwindSafe(rules)).map_err(|_| Panicked)
+}
+
+/// What is read.
+#[derive(Clone, Copy)]
+pub(crate) enum Given<'a> {
+    Reply(&'a str),
+    /// A value that is JSON already, such as one merged from several replies.
+    Value(&'a Json),
+    /// An item of a list, to be read as it would be in its list.
+    Item(&'a Json),
 }
 
 impl<T: Repairable> Parser<T> {
-    pub(crate) fn read(&self, reply: &str, want: Want) -> Reading<T> {
-        self.typed(|layers, build| layers.read(reply, want, build))
+    pub(crate) fn read(&self, given: Given<'_>, framing: Framing) -> Result<Reading<T>, Panicked> {
+        let mut value = None;
+        let Reading { result, fixes, written, document } =
+            contained(|| self.layers().read(given, framing, Some(&mut |parts, part| value = parts.value(part))))?;
+        let result = result.and_then(|()| value.ok_or_else(undecodable));
+        Ok(Reading { result, fixes, written, document })
     }
 
-    /// Reads a value that is JSON already, such as one merged from several replies.
-    pub(crate) fn read_json(&self, json: &Json, framing: Framing) -> Reading<T> {
-        self.typed(|layers, build| layers.read_json(json, framing, build))
+    /// Reads a reply as far as its structure, by any shape. No code of the user's runs.
+    pub(crate) fn fit(&self, shape: &Shape, reply: &str, framing: Framing) -> Reading<()> {
+        Layers { shape, ..self.layers() }.read(Given::Reply(reply), framing, None)
     }
+}
 
-    /// Masks the sensitive values of `json` in issues that a caller found with it.
-    pub(crate) fn scrub(&self, issues: &mut [Issue], json: &Json) {
-        if self.schema.shape().needs.secrecy {
-            scrub(issues, self.read_json(json, Framing::default()).observed.secrets);
+impl Layers<'_> {
+    fn read(&self, given: Given<'_>, framing: Framing, build: Option<Build<'_>>) -> Reading<()> {
+        let (mut tree, mut fitting) = match self.fit_given(given, framing) {
+            Ok(fitted) => fitted,
+            Err(issues) => return Reading::refused(issues),
+        };
+        let mut observed = Observed::default();
+        match build {
+            Some(build) => observed = self.check(&mut tree, &mut fitting, build),
+            None if self.setup.strict => fitting.aligned.findings.forbid_fixes(),
+            None => {}
+        }
+        let mut findings = fitting.aligned.findings;
+        let mut document = Document::new(tree.to_json(fitting.fitted));
+        document.is_doubtful = findings.is_doubtful;
+        document.stated_confidence = observed.confidence;
+        document.secrets = observed.secrets;
+        for (path, located) in observed.located {
+            if let Located::At(source) = located {
+                document.facts.entry(&path).sources.push(source);
+            }
+        }
+        Reading {
+            result: findings.take_issues().map_or(Ok(()), Err),
+            fixes: findings.fixes,
+            written: Some(tree.to_json(fitting.written)),
+            document: Some(document),
         }
     }
 
-    fn typed(&self, run: impl FnOnce(Layers<'_>, Build<'_>) -> Reading<()>) -> Reading<T> {
-        let mut value = None;
-        let Reading { result, fixes, omitted_fixes, source, fitted, observed } =
-            run(self.layers(), &mut |parts, part| value = parts.value(part));
-        let result = result.and_then(|()| value.ok_or_else(undecodable));
-        Reading { result, fixes, omitted_fixes, source, fitted, observed }
+    fn fit_given<'t>(&self, given: Given<'t>, framing: Framing) -> Result<(Tree<'t>, Fitting), Issues> {
+        let json = match given {
+            Given::Reply(reply) => {
+                let mut tree = self.tree_of(reply)?;
+                let fitting = self.fit(&mut tree, framing)?;
+                return Ok((tree, fitting));
+            }
+            Given::Value(json) | Given::Item(json) => json,
+        };
+        let mut tree = Tree::new("");
+        let written = tree.add_json(json);
+        let mut aligner = self.aligner(&mut tree, framing);
+        let fitted = match given {
+            Given::Item(_) => aligner.item(written, self.shape.root),
+            _ => aligner.bare(written),
+        };
+        let aligned = aligner.finish();
+        Ok((tree, Fitting { written, fitted, aligned }))
     }
-}
-
-/// The last list or object of a reply, if it is whole, whatever its type.
-pub(crate) fn loose_json(reply: &str) -> Option<Json> {
-    last_value(reply).filter(|(_, fault)| fault.is_none()).map(|(json, _)| json)
-}
-
-/// A reply that is still being written, as far as it goes.
-pub(crate) fn partial_json(reply: &str) -> Option<Json> {
-    let (json, fault) = last_value(reply)?;
-    if !fault.is_some_and(Fault::is_in_string) {
-        return Some(json);
-    }
-    // Half an escape would show as text.
-    let escape = reply.bytes().rev().take(12).rposition(|byte| byte == b'\\').map_or(0, |back| back + 1);
-    Some(last_value(&format!("{}\"", &reply[..reply.len() - escape])).map_or(json, |(json, _)| json))
-}
-
-fn last_value(reply: &str) -> Option<(Json, Option<Fault>)> {
-    let Setup { max_reply_bytes, max_depth, .. } = Setup::default();
-    let mut tree = Tree::new(Some(reply).filter(|reply| reply.len() <= max_reply_bytes)?);
-    let document = read::read(&mut tree, max_depth, 0);
-    let is_container = |candidate: &&read::Candidate| matches!(candidate.value, Value::List(_) | Value::Object(_));
-    let last = document.candidates.iter().rfind(is_container)?;
-    Some((tree.to_json(last.value), last.fault))
 }

@@ -7,9 +7,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Parser, Setup};
-use crate::issue::{Code, Findings, Issue, Path, Segment, one_line};
+use crate::issue::{Code, Findings, Issue};
 use crate::json::Json;
+use crate::path::{Path, Segment};
 use crate::schema::Schema;
+use crate::text::one_line;
 
 /// A document that is not a JSON Schema, or refers to another document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,7 +79,7 @@ impl Keywords {
             if !known.iter().any(follows_from) {
                 let message = one_line(&error.masked_with("the value").to_string());
                 let is_scalar = !error.instance().is_array() && !error.instance().is_object();
-                let got = is_scalar.then(|| crate::issue::cap(&error.instance().to_string(), 60).into_owned());
+                let got = is_scalar.then(|| crate::text::cap(&error.instance().to_string(), 60).into_owned());
                 findings.issues.push(|| Issue { path, got, ..Issue::here(Code::Schema, message) });
             }
         }
@@ -88,9 +90,7 @@ impl Keywords {
 fn repeats(error: &jsonschema::ValidationError<'_>, known: &Path, path: &Path) -> bool {
     use jsonschema::error::ValidationErrorKind as Kind;
     match error.kind() {
-        Kind::Required { property } => {
-            known.0[path.0.len()..].first().and_then(|key| key.name().ok()) == property.as_str()
-        }
+        Kind::Required { property } => known.0[path.0.len()..].first().and_then(Segment::key) == property.as_str(),
         Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } | Kind::UniqueItems | Kind::AdditionalProperties { .. } => true,
         _ => false,
     }

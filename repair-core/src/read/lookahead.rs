@@ -33,8 +33,8 @@ impl Reader<'_, '_> {
     }
 
     /// Whether the document goes on validly if the current string ends just before `after`.
-    pub(super) fn goes_on(&mut self, after: usize, is_first_quote: bool) -> bool {
-        let Some(frame) = self.open.last().copied().filter(|_| self.allowance > 0) else { return true };
+    pub(super) fn is_valid_after(&mut self, after: usize, is_first_quote: bool) -> bool {
+        let Some(container) = self.open.last().copied().filter(|_| self.allowance > 0) else { return true };
         let at = self.skip_blank(after);
         let Some((next, len)) = mark(self.bytes, at) else { return true };
         match next {
@@ -46,11 +46,11 @@ impl Reader<'_, '_> {
                     None => true,
                     Some((b'}' | b']', _)) => is_first_quote || self.closes_validly(at),
                     Some(_) if is_first_quote && token::quote(self.bytes, at).is_some() => true,
-                    Some(_) => self.is_member_at(at, frame.is_object),
+                    Some(_) => self.is_member_at(at, container.is_object),
                 }
             }
             // A comma is missing.
-            _ if frame.is_object => self.is_member_at(at, true),
+            _ if container.is_object => self.is_member_at(at, true),
             _ => {
                 at > after
                     && (self.bytes[after..at].contains(&b'\n') || token::quote(self.bytes, at).is_some())
@@ -139,7 +139,7 @@ impl Reader<'_, '_> {
             }
             let Some((_, after)) = found else { return false };
             // An empty string, or one that starts with a bracket, must not pass for an end here.
-            if is_even && !self.opens_value(after) && self.goes_on(after, false) {
+            if is_even && !self.opens_value(after) && self.is_valid_after(after, false) {
                 return true;
             }
             (from, is_even) = (after, !is_even);

@@ -3,14 +3,16 @@
 mod lookahead;
 mod plain;
 mod prose;
+mod stream;
 mod string;
 mod tag;
 mod token;
 mod tree;
 mod value;
 
-pub(crate) use self::prose::{Candidate, Document, read};
-pub(crate) use self::tree::{Member, Span, Tree, Value};
+pub(crate) use self::prose::{Candidate, Found, read};
+pub(crate) use self::stream::{ItemStream, Layout, StreamedItem};
+pub(crate) use self::tree::{Member, Run, Tree, Value};
 pub(crate) use self::value::Fault;
 use self::value::Reader;
 use crate::issue::{Code, Issue, Position};
@@ -18,7 +20,7 @@ use crate::issue::{Code, Issue, Position};
 const LOOK_AHEAD: usize = 512;
 
 /// Reads a list or object that a string holds, with nothing else around it.
-pub(crate) fn read_encoded(tree: &mut Tree<'_>, string: Span, max_depth: usize) -> Option<Value> {
+pub(crate) fn read_encoded(tree: &mut Tree<'_>, string: Run, max_depth: usize) -> Option<Value> {
     let text = tree.text(string).trim();
     if !(text.starts_with('{') && text.ends_with('}') || text.starts_with('[') && text.ends_with(']')) {
         return None;

@@ -1,7 +1,7 @@
 //! The common case, read quickly: members in a row that are scalars, with no escape and nothing in doubt.
 
 use super::string::plain_len;
-use super::tree::{Member, Span, Value};
+use super::tree::{Member, Run, Value};
 use super::value::Reader;
 use crate::issue::FixKind;
 use crate::json::number_len;
@@ -58,16 +58,16 @@ fn skip_space(mut rest: &[u8]) -> &[u8] {
 
 /// The string that opens `rest`, which is the end of a text of `len` bytes, and what follows the string.
 #[inline(always)]
-fn string<const QUOTE: u8>(rest: &[u8], len: usize) -> Option<(Span, &[u8])> {
+fn string<const QUOTE: u8>(rest: &[u8], len: usize) -> Option<(Run, &[u8])> {
     let text = rest.strip_prefix(&[QUOTE])?;
     let (start, plain) = (len - text.len(), plain_len(text, QUOTE));
-    Some((Span::new(start, start + plain), text.get(plain..)?.strip_prefix(&[QUOTE])?))
+    Some((Run::new(start, start + plain), text.get(plain..)?.strip_prefix(&[QUOTE])?))
 }
 
 /// The member that opens `rest`, what follows it, and where the next one would start.
 #[inline(always)]
 fn member<const QUOTE: u8>(mut rest: &[u8], len: usize, in_object: bool) -> Option<(Member, &[u8], &[u8])> {
-    let mut key = Span::default();
+    let mut key = Run::default();
     if in_object {
         (key, rest) = string::<QUOTE>(rest, len)?;
         rest = skip_space(rest.strip_prefix(b": ").or_else(|| rest.strip_prefix(b":"))?);
@@ -81,7 +81,7 @@ fn member<const QUOTE: u8>(mut rest: &[u8], len: usize, in_object: bool) -> Opti
         [b'n', b'u', b'l', b'l', after @ ..] => (Value::Null, after),
         _ => {
             let after = rest.get(number_len(rest)?..)?;
-            (Value::Number(Span::new(len - rest.len(), len - after.len())), after)
+            (Value::Number(Run::new(len - rest.len(), len - after.len())), after)
         }
     };
     let following = match skip_space(after) {

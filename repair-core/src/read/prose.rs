@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::tag::{Tag, reasoning_end, tag_at};
 use super::token::{self, is_ellipsis, is_fence, mark};
 use super::tree::{Tree, Value};
-use super::value::{A_VALUE, ALL_ITEMS, Fault, Reader};
+use super::value::{A_COLON, A_VALUE, ALL_ITEMS, Fault, Reader};
 use crate::issue::{Code, FixKind};
 use crate::json::is_number;
 
@@ -18,6 +18,8 @@ pub(crate) struct Candidate {
     pub(crate) fault: Option<Fault>,
     /// Whether only a comma, a line break or a bullet parts it from the one before.
     pub(crate) in_a_row: bool,
+    pub(crate) is_after_prose: bool,
+    pub(crate) has_mended_quotes: bool,
     /// What follows promises more of a row: a last comma, or an ellipsis.
     pub(crate) unfinished_row: Option<Fault>,
     /// Its part of the document's `repairs`, and how many there were in all.
@@ -32,7 +34,7 @@ impl Candidate {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Document {
+pub(crate) struct Found {
     pub(crate) candidates: Vec<Candidate>,
     pub(crate) repairs: Vec<(FixKind, usize)>,
     /// The one line of text in a reply that has no other, which may be an enum's word.
@@ -45,11 +47,11 @@ pub(crate) struct Document {
     pub(crate) cut_in_reasoning: bool,
 }
 
-pub(crate) fn read(tree: &mut Tree<'_>, max_depth: usize, max_fixes: usize) -> Document {
+pub(crate) fn read(tree: &mut Tree<'_>, max_depth: usize, max_fixes: usize) -> Found {
     let reader = Reader::new(tree.source(), tree, max_depth);
     let mut scanner = Scanner {
         reader,
-        found: Document::default(),
+        found: Found::default(),
         max_fixes,
         line: Line::Empty,
         lines: 0,
@@ -74,7 +76,7 @@ enum Line {
 
 struct Scanner<'t, 'a> {
     reader: Reader<'t, 'a>,
-    found: Document,
+    found: Found,
     max_fixes: usize,
     line: Line,
     /// How many lines have held prose.
@@ -248,7 +250,7 @@ impl Scanner<'_, '_> {
             // An interval, "[0, 120)".
             Value::List(_) if unread.starts_with(')') && !read.contains(['"', '\'', '{']) => false,
             Value::Object(_) => {
-                has_members || read.contains([':', '：']) || read.contains('"') && fault.expected == "`:`"
+                has_members || read.contains([':', '：']) || read.contains('"') && fault.expected == A_COLON
             }
             _ => {
                 fault.expected == ALL_ITEMS && has_members
@@ -261,8 +263,11 @@ impl Scanner<'_, '_> {
 
     fn read_candidate(&mut self) {
         let reader = &mut self.reader;
-        let (start, kept, total) = (reader.at, reader.repairs.kept.len(), reader.repairs.total);
+        let start = reader.at;
+        let kept = reader.repairs.kept.len();
+        let total = reader.repairs.total;
         reader.repairs.room = self.max_fixes;
+        reader.repairs.mended_strings = 0;
         let (value, fault, unread) = match reader.value() {
             Ok(value) => (value, None, ""),
             Err(fault) => {
@@ -272,27 +277,34 @@ impl Scanner<'_, '_> {
             }
         };
         let repairs = (kept..reader.repairs.kept.len(), reader.repairs.total - total);
-        let is_mended = |(kind, _): &(FixKind, _)| *kind == FixKind::InnerQuote;
-        let is_doubtful = match fault {
+        let has_mended_quotes = reader.repairs.mended_strings > 0;
+        let may_be_draft = match fault {
             Some(fault) if fault.code == Code::Truncated => {
                 repairs.1 > 0 || fault.is_in_string() && unread.contains('\n')
             }
-            _ => fault.is_some() || reader.repairs.kept[kept..].iter().any(is_mended),
+            _ => fault.is_some() || has_mended_quotes,
         };
-        if let Some(end) =
-            is_doubtful.then(|| end_inside_draft(&reader.text[start..reader.at], fault.is_none())).flatten()
+        let cost = reader.at - start;
+        if may_be_draft
+            && reader.allowance > cost
+            && let Some(end) = end_inside_draft(&reader.text[start..reader.at], fault.is_none())
         {
-            let cost = reader.at - start;
-            if reader.allowance > cost {
-                reader.allowance -= cost;
-                reader.at = start + end;
-                return self.forget_reasoning();
-            }
+            reader.allowance -= cost;
+            reader.at = start + end;
+            return self.forget_reasoning();
         }
         let in_a_row = !self.found.candidates.is_empty() && is_row_gap(&reader.text[self.gap..start]);
         self.gap = reader.at;
-        let extent = start..reader.at;
-        self.found.candidates.push(Candidate { value, extent, fault, in_a_row, unfinished_row: None, repairs });
+        self.found.candidates.push(Candidate {
+            value,
+            extent: start..reader.at,
+            fault,
+            in_a_row,
+            is_after_prose: self.lines > 0,
+            has_mended_quotes,
+            unfinished_row: None,
+            repairs,
+        });
     }
 
     /// Moves past the rest of broken JSON, so that no part of it is taken for a whole answer.

@@ -1,7 +1,7 @@
 //! Reads strings: other quotes, raw line breaks, bad escapes, and quotes that were not escaped.
 
 use super::token::{self, Quote};
-use super::tree::Span;
+use super::tree::Run;
 use super::value::{Fault, Reader};
 use crate::issue::{Code, FixKind};
 
@@ -29,7 +29,7 @@ pub(super) fn plain_len(bytes: &[u8], quote: u8) -> usize {
 impl Reader<'_, '_> {
     /// The end of a string that has nothing to unescape, if `is_end` accepts what follows it.
     #[inline]
-    fn plain_string(&mut self, kind: Quote, is_end: impl Fn(&[u8]) -> bool) -> Option<Span> {
+    fn plain_string(&mut self, kind: Quote, is_end: impl Fn(&[u8]) -> bool) -> Option<Run> {
         let (start, quote) = (self.at + 1, self.bytes[self.at]);
         if !quote.is_ascii() {
             return None;
@@ -46,7 +46,7 @@ impl Reader<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn key_string(&mut self, (kind, len): (Quote, usize)) -> Result<Span, Fault> {
+    pub(super) fn key_string(&mut self, (kind, len): (Quote, usize)) -> Result<Run, Fault> {
         if let Some(span) = self.plain_string(kind, |after| after.first() == Some(&b':')) {
             return Ok(span);
         }
@@ -55,23 +55,23 @@ impl Reader<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn string(&mut self, (kind, len): (Quote, usize)) -> Result<Span, Fault> {
+    pub(super) fn string(&mut self, (kind, len): (Quote, usize)) -> Result<Run, Fault> {
         let quote = self.bytes[self.at];
-        let goes_on = |after: &[u8]| match after {
+        let is_end = |after: &[u8]| match after {
             [b',', b' ', next, ..] | [b',', next, ..] => *next == quote,
             [b'}' | b']', ..] => true,
             _ => false,
         };
-        self.plain_string(kind, goes_on).map_or_else(|| self.any_string(kind, len), Ok)
+        self.plain_string(kind, is_end).map_or_else(|| self.any_string(kind, len), Ok)
     }
 
-    fn any_string(&mut self, kind: Quote, len: usize) -> Result<Span, Fault> {
+    fn any_string(&mut self, kind: Quote, len: usize) -> Result<Run, Fault> {
         let start = self.at + len;
         let mut inner = Vec::new();
         let mut from = start;
         let (end, after) = loop {
             let (end, after) = self.next_quote(from, kind).ok_or_else(|| self.unterminated(&inner))?;
-            if self.goes_on(after, inner.is_empty()) {
+            if self.is_valid_after(after, inner.is_empty()) {
                 break (end, after);
             }
             inner.push(end);
@@ -84,6 +84,7 @@ impl Reader<'_, '_> {
             if is_doubtful {
                 return Err(Fault { code: Code::Syntax, at: first, expected: ESCAPED_QUOTES });
             }
+            self.repairs.mended_strings += 1;
             inner.iter().for_each(|at| self.fix(FixKind::InnerQuote, *at));
         }
         Ok(self.finish_string(kind, start..end, after))
@@ -122,7 +123,7 @@ impl Reader<'_, '_> {
         self.text[..at].ends_with(char::is_alphanumeric) && self.text[at + len..].starts_with(char::is_alphabetic)
     }
 
-    fn finish_string(&mut self, kind: Quote, content: std::ops::Range<usize>, after: usize) -> Span {
+    fn finish_string(&mut self, kind: Quote, content: std::ops::Range<usize>, after: usize) -> Run {
         if kind != Quote::Double {
             self.fix(FixKind::Quotes, self.at);
         }

@@ -7,9 +7,9 @@ use crate::json::Json;
 
 /// A run of text or of members: its length in the high half, and its start in the low.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Span(u64);
+pub(crate) struct Run(u64);
 
-impl Span {
+impl Run {
     /// The size limit keeps every offset within 32 bits.
     #[inline]
     pub(super) fn new(start: usize, end: usize) -> Self {
@@ -34,14 +34,14 @@ pub(crate) enum Value {
     Null,
     True,
     False,
-    Number(Span),
+    Number(Run),
     /// An unquoted token that JSON forbids: `NaN`, `007`, `2024-03-05`.
-    Word(Span),
-    String(Span),
-    List(Span),
-    Object(Span),
-    /// Stands for a value that has an issue, which is the one member of the span, or absent.
-    Invalid(Span),
+    Word(Run),
+    String(Run),
+    List(Run),
+    Object(Run),
+    /// Stands for a value that has an issue, which is the one member of the run, or absent.
+    Invalid(Run),
 }
 
 impl From<bool> for Value {
@@ -53,13 +53,13 @@ impl From<bool> for Value {
 /// A pair of an object, or with an empty key an item of a list.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Member {
-    pub(crate) key: Span,
+    pub(crate) key: Run,
     pub(crate) value: Value,
 }
 
 impl From<Value> for Member {
     fn from(value: Value) -> Self {
-        Self { key: Span::default(), value }
+        Self { key: Run::default(), value }
     }
 }
 
@@ -79,34 +79,34 @@ impl<'a> Tree<'a> {
         Self { source, spill: String::new(), members, pending: Vec::with_capacity(24) }
     }
 
-    pub(super) fn source(&self) -> &'a str {
+    pub(crate) fn source(&self) -> &'a str {
         self.source
     }
 
     #[inline]
-    pub(crate) fn text(&self, span: Span) -> &str {
-        let range = span.range();
+    pub(crate) fn text(&self, run: Run) -> &str {
+        let range = run.range();
         let text = match range.start.checked_sub(self.source.len()) {
             None => self.source.get(range),
-            Some(start) => self.spill.get(start..start + span.len()),
+            Some(start) => self.spill.get(start..start + run.len()),
         };
         text.unwrap_or_default()
     }
 
     /// Quicker than `text`, which must check for the bounds of characters.
     #[inline(always)]
-    pub(crate) fn bytes(&self, span: Span) -> &[u8] {
-        self.source.as_bytes().get(span.range()).unwrap_or_else(|| self.text(span).as_bytes())
+    pub(crate) fn bytes(&self, run: Run) -> &[u8] {
+        self.source.as_bytes().get(run.range()).unwrap_or_else(|| self.text(run).as_bytes())
     }
 
     #[inline(always)]
-    pub(crate) fn is(&self, span: Span, text: &str) -> bool {
+    pub(crate) fn is(&self, run: Run, text: &str) -> bool {
         // Most keys are so short that two overlapping words cover them, for less than a call to `memcmp`.
         fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
             (bytes.first_chunk(), bytes.last_chunk())
         }
 
-        let (ours, theirs) = (self.bytes(span), text.as_bytes());
+        let (ours, theirs) = (self.bytes(run), text.as_bytes());
         ours.len() == theirs.len()
             && match ours.len() {
                 4..=8 => ends::<4>(ours) == ends(theirs),
@@ -115,15 +115,15 @@ impl<'a> Tree<'a> {
             }
     }
 
-    pub(crate) fn add_text(&mut self, text: &str) -> Span {
+    pub(crate) fn add_text(&mut self, text: &str) -> Run {
         let start = self.source.len() + self.spill.len();
         self.spill.push_str(text);
-        Span::new(start, start + text.len())
+        Run::new(start, start + text.len())
     }
 
     #[inline]
-    pub(crate) fn members(&self, span: Span) -> &[Member] {
-        &self.members[span.range()]
+    pub(crate) fn members(&self, run: Run) -> &[Member] {
+        &self.members[run.range()]
     }
 
     #[inline]
@@ -132,30 +132,30 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn get(&self, object: Value, key: &str) -> Option<Value> {
-        let Value::Object(span) = object else { return None };
-        self.members(span).iter().find(|member| self.is(member.key, key)).map(|member| member.value)
+        let Value::Object(run) = object else { return None };
+        self.members(run).iter().find(|member| self.is(member.key, key)).map(|member| member.value)
     }
 
     /// Makes a container of the pending members from `base` on.
     #[inline]
-    pub(crate) fn close(&mut self, base: usize) -> Span {
+    pub(crate) fn close(&mut self, base: usize) -> Run {
         let start = self.members.len();
         self.members.extend_from_slice(&self.pending[base..]);
         self.pending.truncate(base);
-        Span::new(start, self.members.len())
+        Run::new(start, self.members.len())
     }
 
     /// Starts a container with the first `count` members of another, and gives its base.
-    pub(crate) fn reopen(&mut self, span: Span, count: usize) -> usize {
+    pub(crate) fn reopen(&mut self, run: Run, count: usize) -> usize {
         let base = self.pending.len();
-        self.pending.extend_from_slice(&self.members[span.range()][..count]);
+        self.pending.extend_from_slice(&self.members[run.range()][..count]);
         base
     }
 
-    pub(crate) fn collect(&mut self, members: impl IntoIterator<Item = Member>) -> Span {
+    pub(crate) fn collect(&mut self, members: impl IntoIterator<Item = Member>) -> Run {
         let start = self.members.len();
         self.members.extend(members);
-        Span::new(start, self.members.len())
+        Run::new(start, self.members.len())
     }
 
     pub(crate) fn invalid(&mut self, original: Option<Value>) -> Value {
@@ -167,15 +167,15 @@ impl<'a> Tree<'a> {
         match value {
             Value::Null => Json::Null,
             Value::True | Value::False => Json::Bool(value == Value::True),
-            Value::Number(span) | Value::Word(span) => Json::Number(self.text(span).to_owned()),
-            Value::String(span) => self.text(span).into(),
-            Value::List(span) => self.members(span).iter().map(|item| self.to_json(item.value)).collect(),
-            Value::Object(span) => {
+            Value::Number(run) | Value::Word(run) => Json::Number(self.text(run).to_owned()),
+            Value::String(run) => self.text(run).into(),
+            Value::List(run) => self.members(run).iter().map(|item| self.to_json(item.value)).collect(),
+            Value::Object(run) => {
                 let is_absent = |value| matches!(value, Value::Invalid(original) if original.len() == 0);
-                let present = self.members(span).iter().filter(|member| !is_absent(member.value));
+                let present = self.members(run).iter().filter(|member| !is_absent(member.value));
                 Json::object(present.map(|member| (self.text(member.key), self.to_json(member.value))))
             }
-            Value::Invalid(span) => self.members(span).first().map_or(Json::Null, |it| self.to_json(it.value)),
+            Value::Invalid(run) => self.members(run).first().map_or(Json::Null, |it| self.to_json(it.value)),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Reads one value, in one pass and without recursion.
 
 use super::token::{self, comment_len, is_ellipsis, is_fence, mark, word_len};
-use super::tree::{Member, Span, Tree, Value};
+use super::tree::{Member, Run, Tree, Value};
 use crate::issue::{Code, FixKind};
 use crate::json::number_len;
 
@@ -14,16 +14,17 @@ pub(crate) struct Fault {
 }
 
 pub(super) const ALL_ITEMS: &str = "every item written out, not an ellipsis";
+pub(super) const A_COLON: &str = "`:`";
 pub(super) const A_VALUE: &str = "a value";
 
 /// A container that is being read.
 #[derive(Clone, Copy)]
-pub(super) struct Frame {
+pub(super) struct Container {
     pub(super) is_object: bool,
     /// Where its members start among the pending ones.
     base: usize,
     /// Its key in the object around it.
-    key: Span,
+    key: Run,
 }
 
 /// The fixes to the text, by offset. Past the cap they are only counted.
@@ -32,6 +33,8 @@ pub(crate) struct Repairs {
     pub(crate) kept: Vec<(FixKind, usize)>,
     pub(crate) total: usize,
     pub(super) room: usize,
+    /// How many strings have had quotes inside them mended.
+    pub(super) mended_strings: usize,
 }
 
 pub(super) struct Reader<'t, 'a> {
@@ -41,7 +44,7 @@ pub(super) struct Reader<'t, 'a> {
     /// Whether `text` is the tree's source, so that spans may point into it.
     pub(super) borrows: bool,
     pub(super) at: usize,
-    pub(super) open: Vec<Frame>,
+    pub(super) open: Vec<Container>,
     max_depth: usize,
     pub(super) repairs: Repairs,
     /// Bytes that looking ahead may still cost; this keeps the whole read linear.
@@ -89,30 +92,30 @@ impl<'t, 'a> Reader<'t, 'a> {
     }
 
     #[inline]
-    pub(super) fn span(&mut self, start: usize, end: usize) -> Span {
-        if self.borrows { Span::new(start, end) } else { self.tree.add_text(&self.text[start..end]) }
+    pub(super) fn span(&mut self, start: usize, end: usize) -> Run {
+        if self.borrows { Run::new(start, end) } else { self.tree.add_text(&self.text[start..end]) }
     }
 
     /// Closes what a fault left open, giving all that was whole before it.
     pub(super) fn abandon(&mut self) -> Value {
         let mut value = Value::Null;
-        while let Some(frame) = self.open.pop() {
-            value = self.closed(frame);
+        while let Some(container) = self.open.pop() {
+            value = self.closed(container);
             if !self.open.is_empty() {
-                self.tree.pending.push(Member { key: frame.key, value });
+                self.tree.pending.push(Member { key: container.key, value });
             }
         }
         value
     }
 
     #[inline]
-    fn closed(&mut self, frame: Frame) -> Value {
-        let members = self.tree.close(frame.base);
-        if frame.is_object { Value::Object(members) } else { Value::List(members) }
+    fn closed(&mut self, container: Container) -> Value {
+        let members = self.tree.close(container.base);
+        if container.is_object { Value::Object(members) } else { Value::List(members) }
     }
 
     pub(super) fn value(&mut self) -> Result<Value, Fault> {
-        let mut key = Span::default();
+        let mut key = Run::default();
         loop {
             let mut value = match self.peek()? {
                 opener @ (b'{' | b'[') => {
@@ -120,7 +123,7 @@ impl<'t, 'a> Reader<'t, 'a> {
                         return Err(Fault { code: Code::TooDeep, at: self.at, expected: "less nesting" });
                     }
                     self.step();
-                    self.open.push(Frame { is_object: opener == b'{', base: self.tree.pending.len(), key });
+                    self.open.push(Container { is_object: opener == b'{', base: self.tree.pending.len(), key });
                     None
                 }
                 b'-' | b'+' | b'.' | b'0'..=b'9' => Some(self.number()?),
@@ -130,25 +133,25 @@ impl<'t, 'a> Reader<'t, 'a> {
                 }),
             };
             loop {
-                let Some(&frame) = self.open.last() else { return value.ok_or_else(|| self.fault(A_VALUE)) };
+                let Some(&container) = self.open.last() else { return value.ok_or_else(|| self.fault(A_VALUE)) };
                 if let Some(value) = value {
                     self.tree.pending.push(Member { key, value });
                 }
-                let last = self.plain_members(frame.is_object, value);
-                if self.has_member(frame, last)? {
-                    key = if frame.is_object { self.key()? } else { Span::default() };
+                let last = self.plain_members(container.is_object, value);
+                if self.has_member(container, last)? {
+                    key = if container.is_object { self.key()? } else { Run::default() };
                     break;
                 }
                 self.open.pop();
-                (value, key) = (Some(self.closed(frame)), frame.key);
+                (value, key) = (Some(self.closed(container)), container.key);
             }
         }
     }
 
     /// Moves to the container's next member, or past its end.
     #[inline]
-    fn has_member(&mut self, frame: Frame, last: Option<Value>) -> Result<bool, Fault> {
-        let closer = if frame.is_object { b'}' } else { b']' };
+    fn has_member(&mut self, container: Container, last: Option<Value>) -> Result<bool, Fault> {
+        let closer = if container.is_object { b'}' } else { b']' };
         let after_last = self.at;
         let mut next = self.peek()?;
         let comma = (next == b',' && last.is_some()).then_some(self.at);
@@ -169,15 +172,15 @@ impl<'t, 'a> Reader<'t, 'a> {
             return Ok(false);
         }
         if let (None, Some(last)) = (comma, last) {
-            self.supply_comma(frame, last, after_last)?;
+            self.supply_comma(container, last, after_last)?;
         }
         Ok(true)
     }
 
     #[cold]
-    fn supply_comma(&mut self, frame: Frame, last: Value, after_last: usize) -> Result<(), Fault> {
+    fn supply_comma(&mut self, container: Container, last: Value, after_last: usize) -> Result<(), Fault> {
         let gap = &self.bytes[after_last..self.at];
-        let is_clear = if frame.is_object {
+        let is_clear = if container.is_object {
             self.is_key_at(self.at)
         } else {
             // `1 234` and `80 -15` are not two numbers.
@@ -185,7 +188,7 @@ impl<'t, 'a> Reader<'t, 'a> {
             set_apart && self.is_value_at(self.at)
         };
         if !is_clear {
-            return Err(self.fault(if frame.is_object { "`,` or `}`" } else { "`,` or `]`" }));
+            return Err(self.fault(if container.is_object { "`,` or `}`" } else { "`,` or `]`" }));
         }
         self.fix(FixKind::MissingComma, after_last);
         Ok(())
@@ -198,7 +201,7 @@ impl<'t, 'a> Reader<'t, 'a> {
 
     /// Skips white space and comments, and gives the next mark.
     #[inline]
-    fn peek(&mut self) -> Result<u8, Fault> {
+    pub(super) fn peek(&mut self) -> Result<u8, Fault> {
         loop {
             match self.bytes.get(self.at) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
@@ -229,14 +232,14 @@ impl<'t, 'a> Reader<'t, 'a> {
     /// Whether a comment stands for members that were not written.
     fn hides_items(&self, comment: &str) -> bool {
         let words = comment.trim_start_matches(['/', '*', '#', ' ', '(']).to_lowercase();
-        let in_list = self.open.last().is_some_and(|frame| !frame.is_object);
+        let in_list = self.open.last().is_some_and(|container| !container.is_object);
         let signs = ["...", ". . .", "…", "and so on", "omitted", "more items", "remaining items"];
         is_ellipsis(&words) || in_list && (words.starts_with("etc") || signs.iter().any(|sign| words.contains(sign)))
     }
 
     /// Moves past the mark that `peek` gave.
     #[inline]
-    fn step(&mut self) {
+    pub(super) fn step(&mut self) {
         if self.bytes.get(self.at).is_some_and(u8::is_ascii) { self.at += 1 } else { self.step_wide() }
     }
 
@@ -250,7 +253,7 @@ impl<'t, 'a> Reader<'t, 'a> {
     }
 
     #[inline]
-    fn key(&mut self) -> Result<Span, Fault> {
+    pub(super) fn key(&mut self) -> Result<Run, Fault> {
         let key = match token::quote(self.bytes, self.at) {
             Some(quote) => self.key_string(quote)?,
             None => {
@@ -261,7 +264,7 @@ impl<'t, 'a> Reader<'t, 'a> {
             }
         };
         if self.peek()? != b':' {
-            return Err(self.fault("`:`"));
+            return Err(self.fault(A_COLON));
         }
         self.step();
         Ok(key)

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{Calibration, Correction, Ending, Feedback, Prompt, Thresholds};
-use crate::client::Mode;
+use crate::message::Mode;
+use crate::prompt::Wording;
+use crate::report::Ending;
+use crate::trust::{Calibration, Rating, Thresholds};
 
 const DEFAULT_CEILING: u32 = 16_384;
 
-type Hook<F> = Option<Arc<F>>;
-
 #[derive(Clone)]
 pub(crate) struct Policy {
-    pub(crate) instructions: Option<Arc<str>>,
+    pub(crate) wording: Wording,
     pub(crate) mode: Option<Mode>,
     pub(crate) temperature: Option<f32>,
     pub(crate) max_attempts: u32,
@@ -20,21 +20,14 @@ pub(crate) struct Policy {
     pub(crate) token_budget: Option<u64>,
     pub(crate) max_input_bytes: usize,
     pub(crate) transport_retries: u32,
-    pub(crate) may_decline: bool,
-    pub(crate) reasoning: bool,
-    pub(crate) constrain_values: bool,
-    pub(crate) feedback: Feedback,
     pub(crate) thresholds: Thresholds,
     pub(crate) calibration: Option<Arc<Calibration>>,
-    pub(crate) redact: Hook<dyn Fn(&str) -> String + Send + Sync>,
-    pub(crate) prompt_wording: Hook<dyn Fn(&Prompt<'_>) -> String + Send + Sync>,
-    pub(crate) feedback_wording: Hook<dyn Fn(&Correction<'_>) -> String + Send + Sync>,
 }
 
 impl Default for Policy {
     fn default() -> Self {
         Self {
-            instructions: None,
+            wording: Wording::default(),
             mode: None,
             temperature: None,
             max_attempts: 3,
@@ -43,28 +36,26 @@ impl Default for Policy {
             token_budget: None,
             max_input_bytes: 32 << 20,
             transport_retries: 2,
-            may_decline: false,
-            reasoning: false,
-            constrain_values: false,
-            feedback: Feedback::Auto,
             thresholds: Thresholds::default(),
             calibration: None,
-            redact: None,
-            prompt_wording: None,
-            feedback_wording: None,
         }
     }
 }
 
 impl Policy {
     pub(super) fn check(&self) -> Result<(), Ending> {
-        let mistakes = [
-            (self.max_attempts == 0, "`max_attempts` must be at least 1"),
-            (self.max_output_tokens == Some(0), "`max_output_tokens` must be at least 1"),
-            (self.temperature.is_some_and(|it| !it.is_finite() || it < 0.0), "`temperature` must be a number from 0"),
-            (!self.thresholds.are_valid(), "confidence thresholds must be from 0 to 1"),
-        ];
-        mistakes.iter().find(|(is_made, _)| *is_made).map_or(Ok(()), |(_, message)| Err(Ending::config(*message)))
+        let mistake = if self.max_attempts == 0 {
+            "`max_attempts` must be at least 1"
+        } else if self.max_output_tokens == Some(0) {
+            "`max_output_tokens` must be at least 1"
+        } else if self.temperature.is_some_and(|figure| !figure.is_finite() || figure < 0.0) {
+            "`temperature` must be a number from 0"
+        } else if !self.thresholds.are_valid() {
+            "confidence thresholds must be from 0 to 1"
+        } else {
+            return Ok(());
+        };
+        Err(Ending::config(mistake))
     }
 
     pub(super) fn ceiling(&self) -> u32 {
@@ -72,18 +63,8 @@ impl Policy {
         self.output_token_ceiling.unwrap_or(roomy)
     }
 
-    pub(crate) fn ask_for_whole_replies(&mut self) {
-        if self.feedback != Feedback::Inline {
-            self.feedback = Feedback::List;
-        }
-    }
-
-    pub(crate) fn calibrated(&self, figure: f64) -> f64 {
-        self.calibration.as_ref().map_or(figure, |calibration| calibration.apply(figure))
-    }
-
-    pub(crate) fn redacted(&self, text: String) -> String {
-        self.redact.as_ref().map(|redact| redact(&text)).unwrap_or(text)
+    pub(super) fn rate(&self, raw: f64) -> Rating {
+        Rating::new(raw, self.calibration.as_deref(), self.thresholds)
     }
 }
 
@@ -93,7 +74,7 @@ macro_rules! policy_settings {
         /// Says what to extract, or how. It opens the system prompt.
         #[must_use = "the setting is on the value that is returned"]
         pub fn instructions(mut self, text: impl Into<String>) -> Self {
-            self.$($path).+.instructions = Some(text.into().into());
+            self.$($path).+.wording.instructions = Some(text.into().into());
             self
         }
 
@@ -159,28 +140,28 @@ macro_rules! policy_settings {
         /// [`Declined`](crate::ErrorKind::Declined).
         #[must_use = "the setting is on the value that is returned"]
         pub fn may_decline(mut self) -> Self {
-            self.$($path).+.may_decline = true;
+            self.$($path).+.wording.may_decline = true;
             self
         }
 
         /// Lets the model think in free text before the value.
         #[must_use = "the setting is on the value that is returned"]
         pub fn may_reason(mut self) -> Self {
-            self.$($path).+.reasoning = true;
+            self.$($path).+.wording.may_reason = true;
             self
         }
 
         /// Sends value rules to the decoder too. It bends values to fit: under `maximum: 120`, a true 150 comes out as 15.
         #[must_use = "the setting is on the value that is returned"]
         pub fn constrain_values(mut self) -> Self {
-            self.$($path).+.constrain_values = true;
+            self.$($path).+.wording.constrain_values = true;
             self
         }
 
         /// Sets the form in which issues go back to the model.
         #[must_use = "the setting is on the value that is returned"]
         pub fn feedback(mut self, feedback: $crate::Feedback) -> Self {
-            self.$($path).+.feedback = feedback;
+            self.$($path).+.wording.feedback = feedback;
             self
         }
 
@@ -202,21 +183,21 @@ macro_rules! policy_settings {
         /// [`Case`](crate::observe::Case). The input goes to the model as it is.
         #[must_use = "the setting is on the value that is returned"]
         pub fn redact(mut self, redact: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
-            self.$($path).+.redact = Some(std::sync::Arc::new(redact));
+            self.$($path).+.wording.redact = Some(std::sync::Arc::new(redact));
             self
         }
 
         /// Replaces the system prompt.
         #[must_use = "the setting is on the value that is returned"]
         pub fn prompt_wording(mut self, word: impl Fn(&$crate::Prompt<'_>) -> String + Send + Sync + 'static) -> Self {
-            self.$($path).+.prompt_wording = Some(std::sync::Arc::new(word));
+            self.$($path).+.wording.prompt_wording = Some(std::sync::Arc::new(word));
             self
         }
 
         /// Replaces the text that tells the model what was wrong.
         #[must_use = "the setting is on the value that is returned"]
         pub fn feedback_wording(mut self, word: impl Fn(&$crate::Correction<'_>) -> String + Send + Sync + 'static) -> Self {
-            self.$($path).+.feedback_wording = Some(std::sync::Arc::new(word));
+            self.$($path).+.wording.feedback_wording = Some(std::sync::Arc::new(word));
             self
         }
     };

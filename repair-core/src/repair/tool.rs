@@ -1,11 +1,10 @@
 use std::fmt;
 
-use super::feedback;
-use crate::align::Framing;
 use crate::check::Repairable;
-use crate::client::{ToolCall, ToolResult};
-use crate::parser::{Parser, Want};
-use crate::schema::{Dialect, WireSchema};
+use crate::message::{ToolCall, ToolResult};
+use crate::parser::Parser;
+use crate::prompt::invalid_arguments;
+use crate::schema::{Dialect, Framing, WireSchema};
 
 /// A type as a tool, for an agent loop of your own: its definition, and its arguments validated.
 ///
@@ -53,8 +52,10 @@ impl<T: Repairable> Tool<T> {
     pub fn arguments(&self, call: &ToolCall) -> Result<T, ToolResult> {
         // Some servers send nothing for a call without arguments.
         let arguments = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-        let reading = self.parser.read(arguments, Want { framing: self.framing, json: false });
-        reading.result.map_err(|issues| ToolResult::error(call, feedback::for_tool(&issues)))
+        match self.parser.parse_framed(arguments, self.framing) {
+            Ok(parsed) => Ok(parsed.value),
+            Err(issues) => Err(ToolResult::error(call, invalid_arguments(&issues))),
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! The rules: what each accepts, and its words for a prompt and for an issue.
 
 pub mod cross;
-mod grounding;
 mod length;
 mod notation;
 mod number;
@@ -10,7 +9,6 @@ mod scalar;
 mod subject;
 mod text;
 
-pub(crate) use self::grounding::{Source, words_of};
 pub use self::length::Length;
 pub(crate) use self::length::Unit;
 pub(crate) use self::notation::numbers_in;
@@ -21,7 +19,8 @@ pub use self::scalar::Scalar;
 pub use self::subject::Listed;
 pub(crate) use self::subject::{Choice, List, Measurable, Numeric, Textual};
 pub use self::text::{Pattern, TextRule};
-use crate::issue::{Code, Issue, one_of};
+use crate::issue::{Code, Issue};
+use crate::text::one_of;
 
 /// A rule that JSON Schema can state.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

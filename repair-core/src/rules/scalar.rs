@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::Number;
-use crate::issue::quote;
+use crate::text::quote;
 
 /// A single value as JSON would hold it, for types that need not implement `Serialize`.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

@@ -7,7 +7,8 @@ use email_address::{EmailAddress, Options};
 use iri_string::types::IriStr;
 use regex::Regex;
 
-use crate::issue::{Code, Issue, quote};
+use crate::issue::{Code, Issue};
+use crate::text::quote;
 
 /// A regex, compiled on first use.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]

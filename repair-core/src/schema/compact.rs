@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::shape::{Id, Keys, Kind, Object, Rest, Shape, Usage};
+use super::shape::{Id, Keys, Kind, Object, Rest, Shape, Uses};
 use super::words::quoted;
 
 /// Which enums have their words in a comment. With no decoder to stop it, a small model copies `"a" | "b"` whole
@@ -52,7 +52,7 @@ pub(crate) fn remarks(shape: &Shape) -> Option<String> {
 
 struct Writer<'a> {
     shape: &'a Shape,
-    usage: Vec<Usage>,
+    uses: Vec<Uses>,
     aside: WordsAside,
     /// Types that were referred to by name, and are defined after the root.
     named: Vec<Id>,
@@ -86,12 +86,12 @@ impl Piece {
 
 impl<'a> Writer<'a> {
     fn new(shape: &'a Shape, aside: WordsAside) -> Self {
-        Self { shape, usage: shape.usage(), aside, named: Vec::new(), text: String::new() }
+        Self { shape, uses: shape.uses(), aside, named: Vec::new(), text: String::new() }
     }
 
     fn is_named(&self, id: Id) -> bool {
         let is_large = matches!(self.shape[id].kind, Kind::Object(_) | Kind::Tagged { .. } | Kind::AnyOf(_));
-        self.usage[id].recursive || self.usage[id].count > 1 && is_large
+        self.uses[id].recursive || self.uses[id].count > 1 && is_large
     }
 
     fn definition(&mut self, id: Id, label: &str) {

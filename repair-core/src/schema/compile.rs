@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use super::combine::{Keywords, is_annotation, merge};
 use super::keywords::{has_type, range_of, rules_of};
+use super::name::Name;
 use super::note::{Flag, Note, ordered_properties};
-use super::shape::{Field, Id, Keys, Kind, Name, Needs, Node, Object, Rest, Shape, Word};
+use super::shape::{Field, Id, Keys, Kind, Needs, Node, Object, Rest, Shape, Word};
 use crate::rules::{Bound, Number, Pattern, Range, Rule, Scalar, TextRule, Unit};
 
 /// Past these, a part of a run-time schema is taken as any value, and left to its validator.

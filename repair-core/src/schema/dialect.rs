@@ -1,16 +1,14 @@
 //! A type's schema in the subset that a provider's decoder accepts.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::Schema;
 use super::keywords::keywords_of;
-use super::shape::{Id, Kind, Node, Object, Rest, Shape, Usage};
+use super::shape::{Id, Kind, Node, Object, Rest, Shape, Uses};
 use crate::json::Json;
 use crate::named::named_enum;
 use crate::rules::Rule;
-
-/// The key under which a root that is not an object travels.
-pub(crate) const WRAPPER: &str = "value";
 
 const HOSTED_FORMATS: [&str; 9] =
     ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
@@ -55,7 +53,7 @@ impl Dialect {
         let mut shape = schema.shape().clone();
         let wrapped = as_object && !shape.is_object();
         if wrapped {
-            shape.root = shape.add_object([(WRAPPER, shape.root)]);
+            shape.wrap(None);
         }
         WireSchema::new(&shape, schema.shape(), wrapped, self, with_rules)
     }
@@ -97,7 +95,7 @@ impl Dialect {
 pub struct WireSchema {
     name: String,
     description: Option<String>,
-    json: Json,
+    json: Arc<Json>,
     strict: bool,
     wrapped: bool,
 }
@@ -105,8 +103,8 @@ pub struct WireSchema {
 impl WireSchema {
     /// `shape` is all that is asked for, and `subject` the user's type within it.
     pub(crate) fn new(shape: &Shape, subject: &Shape, wrapped: bool, dialect: Dialect, with_rules: bool) -> Self {
-        let usage = shape.usage();
-        let mut writer = Writer { shape, dialect, with_rules, usage, named: Vec::new(), size: Size::default() };
+        let uses = shape.uses();
+        let mut writer = Writer { shape, dialect, with_rules, uses, named: Vec::new(), size: Size::default() };
         let mut json = writer.spelt_out(shape.root, 0);
         let mut definitions = Vec::new();
         while let Some(&id) = writer.named.get(definitions.len()) {
@@ -117,7 +115,13 @@ impl WireSchema {
         }
         let name = subject.layers(subject.root).find_map(|node| node.name.clone()).filter(|name| !name.is_empty());
         let description = subject.layers(subject.root).find_map(|node| node.description.clone());
-        Self { name: name.unwrap_or_else(|| "answer".into()), description, json, strict: writer.is_strict(), wrapped }
+        Self {
+            name: name.unwrap_or_else(|| "answer".into()),
+            description,
+            json: json.into(),
+            strict: writer.is_strict(),
+            wrapped,
+        }
     }
 
     /// The type's name, in the characters that providers allow.
@@ -175,7 +179,7 @@ struct Writer<'a> {
     shape: &'a Shape,
     dialect: Dialect,
     with_rules: bool,
-    usage: Vec<Usage>,
+    uses: Vec<Uses>,
     named: Vec<Id>,
     size: Size,
 }
@@ -183,7 +187,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn is_strict(&self) -> bool {
         let Size { open_shapes, properties, optional, unions, words, characters, depth } = self.size;
-        let recurs = self.usage.iter().any(|usage| usage.recursive);
+        let recurs = self.uses.iter().any(|uses| uses.recursive);
         match self.dialect {
             Dialect::OpenAi => {
                 let long_enum = words > 250 && characters > 15_000;
@@ -201,7 +205,7 @@ impl Writer<'_> {
 
     fn is_named(&self, id: Id) -> bool {
         let is_large = !self.shape.children(id).is_empty();
-        self.usage[id].recursive || self.usage[id].count > 1 && is_large
+        self.uses[id].recursive || self.uses[id].count > 1 && is_large
     }
 
     fn schema(&mut self, id: Id, depth: usize) -> Json {

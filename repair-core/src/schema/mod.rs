@@ -4,11 +4,16 @@ mod combine;
 mod compact;
 mod compile;
 mod dialect;
+mod envelope;
 mod keywords;
+mod name;
 #[expect(missing_docs, reason = "public only for the derive's output")]
 mod note;
+#[cfg(feature = "testing")]
+mod outline;
 mod publish;
 mod shape;
+mod walk;
 mod words;
 
 use std::any::TypeId;
@@ -21,10 +26,12 @@ use schemars::generate::{SchemaGenerator, SchemaSettings};
 use serde_json::Value;
 
 pub(crate) use self::compact::{WordsAside, compact, remarks};
-pub(crate) use self::dialect::WRAPPER;
 pub use self::dialect::{Dialect, WireSchema};
+pub(crate) use self::envelope::{Framing, NO_ANSWER, REASONING, WRAPPER};
+pub(crate) use self::name::{Name, fold};
 pub use self::note::{Flag, Flattened, Note, deliver};
-pub(crate) use self::shape::{Field, Id, Keys, Kind, Name, Node, Object, Rest, Shape, Word, fold};
+pub(crate) use self::shape::{Field, Id, Keys, Kind, Node, Object, Rest, Shape, Word};
+pub(crate) use self::walk::Spot;
 pub(crate) use self::words::{format_words, word_list};
 use crate::json::Json;
 
@@ -75,7 +82,8 @@ impl Schema {
     pub(crate) fn list(&self) -> Self {
         let mut shape = self.shape().clone();
         shape.root = shape.add(Kind::List(shape.root));
-        Self(Arc::new(Compiled { json: self.0.json.clone(), shape, fingerprint: !self.0.fingerprint }))
+        let fingerprint = crate::hash::stable(format!("a list of {}", self.fingerprint()));
+        Self(Arc::new(Compiled { json: self.0.json.clone(), shape, fingerprint }))
     }
 
     pub(crate) fn shape(&self) -> &Shape {

@@ -1,8 +1,7 @@
 //! A schema compiled for walking: what `align`, the prompt and the dialects all read.
 
+use super::name::Name;
 use super::note::Stated;
-use crate::issue::{Path, Segment};
-use crate::json::Json;
 use crate::rules::{Rule, TextRule, Unit};
 
 pub(crate) type Id = usize;
@@ -77,14 +76,6 @@ pub(crate) enum Kind {
     Ref(Id),
 }
 
-/// A key or enum word, with the other spellings that mean it.
-#[derive(Clone, Debug)]
-pub(crate) struct Name {
-    pub(crate) text: String,
-    pub(crate) aliases: Vec<String>,
-    folded: Vec<String>,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Word {
     pub(crate) name: Name,
@@ -120,37 +111,6 @@ pub(crate) enum Keys {
     Any,
     Integer,
     Matching(TextRule),
-}
-
-impl Name {
-    pub(crate) fn new(text: &str, aliases: Vec<String>) -> Self {
-        let folded = [text].into_iter().chain(aliases.iter().map(String::as_str)).map(fold).collect();
-        Self { text: text.to_owned(), aliases, folded }
-    }
-
-    /// The one name among `names` that `text` means: as written, by an alias, or but for case and separators.
-    pub(crate) fn find<'a>(names: impl Iterator<Item = &'a Self> + Clone, text: &str) -> Option<usize> {
-        let exact = || names.clone().position(|name| name.text == text);
-        let alias = || names.clone().position(|name| name.aliases.iter().any(|alias| alias == text));
-        exact().or_else(alias).or_else(|| {
-            let folded = fold(text);
-            let mut fitting = names.clone().enumerate().filter(|(_, name)| name.folded.contains(&folded));
-            fitting.next().filter(|_| !folded.is_empty() && fitting.next().is_none()).map(|(index, _)| index)
-        })
-    }
-}
-
-/// Lower case without separators. One that is a sign or parts two digits stays: `A-`, `-1` and `1-2` mean more.
-pub(crate) fn fold(text: &str) -> String {
-    let chars: Vec<_> = text.trim().chars().collect();
-    let separates = |at: usize| {
-        let (before, after) = (at.checked_sub(1).map(|at| chars[at]), chars.get(at + 1).copied());
-        let between_digits = before.zip(after).is_some_and(|(a, b)| a.is_ascii_digit() && b.is_ascii_digit());
-        let at_an_end = before.is_none() || after.is_none();
-        !between_digits
-            && (chars[at] == '_' || chars[at].is_whitespace() || matches!(chars[at], '-' | '.') && !at_an_end)
-    };
-    (0..chars.len()).filter(|at| !separates(*at)).flat_map(|at| chars[at].to_lowercase()).collect()
 }
 
 impl Object {
@@ -232,74 +192,6 @@ impl Shape {
         self.alternatives(id).iter().any(has)
     }
 
-    /// The node under `segment` of `value`, which is of the node `id`. An untagged union has no answer.
-    pub(crate) fn child(&self, id: Id, value: &Json, segment: &Segment) -> Option<Id> {
-        match (self.core(id), segment.name()) {
-            (Kind::List(item), Err(_)) => Some(*item),
-            (Kind::Tuple(items), Err(index)) => items.get(index).copied(),
-            (Kind::Object(object), Ok(key)) => object.field(key).map(|field| field.shape).or(match object.rest {
-                Rest::Kept { values, .. } => Some(values),
-                _ => None,
-            }),
-            (Kind::Tagged { tag, words, variants }, Ok(key)) if key != tag.text => {
-                let word = value.get(&tag.text)?.as_str()?;
-                self.child(variants[words.iter().position(|one| one.name.text == word)?], value, segment)
-            }
-            _ => None,
-        }
-    }
-
-    /// The segment as a field if the type at `id` declares it.
-    pub(crate) fn named(&self, id: Option<Id>, segment: &Segment) -> Segment {
-        match (id, segment.name()) {
-            (Some(id), Ok(key)) if self.has_field(id, key) => Segment::Field(key.to_owned()),
-            _ => segment.clone(),
-        }
-    }
-
-    /// The longest start of `path` whose node is known, and that node.
-    pub(crate) fn locate(&self, value: &Json, path: &Path) -> (Path, Id) {
-        let (mut id, mut value, mut reached) = (self.root, Some(value), Path::default());
-        for segment in &path.0 {
-            let Some(child) = value.and_then(|value| self.child(id, value, segment)) else { break };
-            (id, value) = (child, value.and_then(|value| value.child(segment)));
-            reached.0.push(segment.clone());
-        }
-        (reached, id)
-    }
-
-    /// `path` as far as a sensitive field, whose own keys are part of its value.
-    pub(crate) fn public_part(&self, value: &Json, path: &Path) -> Path {
-        let starts = (0..path.0.len()).map(|len| Path(path.0[..len].to_vec()));
-        let is_marked = |start: &Path| self.layers(self.locate(value, start).1).any(|node| node.sensitive);
-        starts.take_while(|_| self.needs.secrecy).find(is_marked).unwrap_or_else(|| path.clone())
-    }
-
-    /// Whether the value at `path` is, holds or may lie in a sensitive field.
-    pub(crate) fn is_sensitive(&self, value: &Json, path: &Path) -> bool {
-        if !self.needs.secrecy {
-            return false;
-        }
-        let (mut id, mut value) = (self.root, Some(value));
-        for segment in &path.0 {
-            let is_marked = self.layers(id).any(|node| node.sensitive);
-            let Some(child) = value.filter(|_| !is_marked).and_then(|value| self.child(id, value, segment)) else {
-                break;
-            };
-            (id, value) = (child, value.and_then(|value| value.child(segment)));
-        }
-        let (mut seen, mut open) = (vec![false; self.nodes.len()], vec![id]);
-        while let Some(id) = open.pop() {
-            if self[id].sensitive {
-                return true;
-            }
-            if !std::mem::replace(&mut seen[id], true) {
-                open.extend(self.children(id));
-            }
-        }
-        false
-    }
-
     pub(crate) fn add(&mut self, kind: Kind) -> Id {
         self.nodes.push(Node { kind, ..Node::default() });
         self.nodes.len() - 1
@@ -332,19 +224,19 @@ impl Shape {
     }
 
     /// For each node, how many places under the root use it, and whether it holds itself.
-    pub(super) fn usage(&self) -> Vec<Usage> {
-        fn visit(shape: &Shape, id: Id, open: &mut Vec<Id>, usage: &mut [Usage]) {
-            usage[id].count += 1;
-            usage[id].recursive |= open.contains(&id);
-            if usage[id].count == 1 {
+    pub(super) fn uses(&self) -> Vec<Uses> {
+        fn visit(shape: &Shape, id: Id, open: &mut Vec<Id>, uses: &mut [Uses]) {
+            uses[id].count += 1;
+            uses[id].recursive |= open.contains(&id);
+            if uses[id].count == 1 {
                 open.push(id);
-                shape.children(id).into_iter().for_each(|child| visit(shape, child, open, usage));
+                shape.children(id).into_iter().for_each(|child| visit(shape, child, open, uses));
                 open.pop();
             }
         }
-        let mut usage = vec![Usage::default(); self.nodes.len()];
-        visit(self, self.root, &mut Vec::new(), &mut usage);
-        usage
+        let mut uses = vec![Uses::default(); self.nodes.len()];
+        visit(self, self.root, &mut Vec::new(), &mut uses);
+        uses
     }
 
     /// A name for a node that must be written once and referred to.
@@ -354,7 +246,7 @@ impl Shape {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
+pub(super) struct Uses {
     pub(super) count: usize,
     pub(super) recursive: bool,
 }

@@ -1,9 +1,9 @@
 //! A shape in words: what an issue expected, and what a prompt says of a value.
 
 use super::shape::{Id, Kind, Node, Rest, Shape, Word};
-use crate::issue::{one_line, one_of};
 use crate::json::Json;
 use crate::rules::{Number, Range, Rule};
+use crate::text::{one_line, one_of};
 
 pub(super) fn quoted(text: &str) -> String {
     Json::from(text).to_string()

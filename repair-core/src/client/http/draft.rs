@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use crate::client::{Finish, Reply, Request, ToolCall, Usage};
 
 /// Adds one response body, or one event's data, to a draft.
-pub(crate) type Reader = fn(&mut Draft, &str) -> Result<(), Fault>;
+pub(crate) type Reader = fn(&mut Draft, &str) -> Result<(), Unread>;
 
-pub(crate) enum Fault {
+pub(crate) enum Unread {
     /// The data is the provider's error.
     Reported,
     /// The generation ended for a reason of the server's own.
@@ -16,7 +16,7 @@ pub(crate) enum Fault {
     Unreadable(serde_json::Error),
 }
 
-impl From<serde_json::Error> for Fault {
+impl From<serde_json::Error> for Unread {
     fn from(error: serde_json::Error) -> Self {
         Self::Unreadable(error)
     }
@@ -102,6 +102,7 @@ impl Draft {
             finish,
             usage: self.input_tokens.or(self.output_tokens).map(|_| usage),
             hidden_reasoning: self.hidden_reasoning,
+            answers_fields: false,
         }
     }
 }

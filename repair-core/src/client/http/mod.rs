@@ -13,14 +13,14 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use serde::Serialize;
 use sse_stream::SseStream;
 
-pub(super) use self::draft::{Draft, Fault, Reader};
-pub(super) use self::environment::{model_from_env, required, variable};
-pub(super) use self::settings::{Http, http_settings};
+pub(crate) use self::draft::{Draft, Reader, Unread};
+pub(crate) use self::environment::{model_from_env, required, variable};
+pub(crate) use self::settings::{Http, http_settings};
 use super::diagnosis::{Response, diagnose};
 use super::{Chunk, ClientError, ClientErrorKind, Reply, ReplyStream, Request};
 
 /// One request in a provider's terms.
-pub(super) struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub(super) request: &'a Request,
     pub(super) path: String,
     pub(super) body: serde_json::Result<Box<serde_json::value::RawValue>>,
@@ -28,19 +28,19 @@ pub(super) struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn new(request: &'a Request, path: impl Into<String>, body: &impl Serialize, read: Reader) -> Self {
+    pub(crate) fn new(request: &'a Request, path: impl Into<String>, body: &impl Serialize, read: Reader) -> Self {
         Self { request, path: path.into(), body: serde_json::value::to_raw_value(body), read }
     }
 }
 
 impl Http {
-    pub(super) async fn complete(&self, call: Call<'_>) -> Result<Reply, ClientError> {
+    pub(crate) async fn complete(&self, call: Call<'_>) -> Result<Reply, ClientError> {
         let (request, read) = (call.request, call.read);
         let response = self.send(call).await?;
         self.read_whole(response, request, read).await
     }
 
-    pub(super) async fn stream(&self, call: Call<'_>) -> Result<ReplyStream, ClientError> {
+    pub(crate) async fn stream(&self, call: Call<'_>) -> Result<ReplyStream, ClientError> {
         let (request, read) = (call.request, call.read);
         let response = self.send(call).await?;
         let content_type = response.headers().get(CONTENT_TYPE).map(|value| value.as_bytes()).unwrap_or_default();
@@ -108,7 +108,7 @@ impl Http {
         let body = Limited::new(reqwest::Body::from(response), self.max_response_bytes).collect().await;
         let body = body.map_err(|error| self.broken(&*error))?.to_bytes();
         let (body, mut draft) = (String::from_utf8_lossy(&body), Draft::default());
-        match if status.is_success() { read(&mut draft, &body) } else { Err(Fault::Reported) } {
+        match if status.is_success() { read(&mut draft, &body) } else { Err(Unread::Reported) } {
             Ok(()) if draft.is_answer => Ok(draft.into_reply(request)),
             Ok(()) => Err(ClientError::new(ClientErrorKind::Other, "the response holds no reply; check the base URL")),
             Err(fault) => self.explain(fault, status.as_u16(), &headers, &body, request),
@@ -117,24 +117,24 @@ impl Http {
 
     fn explain(
         &self,
-        fault: Fault,
+        fault: Unread,
         status: u16,
         headers: &HeaderMap,
         body: &str,
         request: &Request,
     ) -> Result<Reply, ClientError> {
         match fault {
-            Fault::Reported => {
+            Unread::Reported => {
                 let header = |name: &str| headers.get(name)?.to_str().ok();
                 diagnose(&Response { status, header: &header, body }, request.mode(), |text| self.scrub(text))
             }
             #[cfg(feature = "openai")]
-            Fault::Stopped(reason) => Err(ClientError::new(
+            Unread::Stopped(reason) => Err(ClientError::new(
                 ClientErrorKind::Unavailable,
                 self.scrub(&format!("the server stopped: {reason}")),
             )),
             // serde's own message may quote the body.
-            Fault::Unreadable(error) => {
+            Unread::Unreadable(error) => {
                 let kind = if error.is_eof() { ClientErrorKind::Unavailable } else { ClientErrorKind::Other };
                 let at = format!("line {}, column {}", error.line(), error.column());
                 Err(ClientError::new(kind, format!("the response is not this API's JSON ({at}); check the base URL")))

@@ -1,0 +1,272 @@
+//! Anthropic's Messages API.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::client::http::{Call, Draft, Http, Unread, http_settings, model_from_env, required, variable};
+use crate::client::{Capabilities, ClientError, ClientErrorKind, Content, Finish, Mode, Request, Role};
+use crate::schema::{Dialect, WireSchema};
+
+/// The API requires a limit.
+const DEFAULT_MAX_TOKENS: u32 = 8192;
+
+/// Anthropic's Messages API. Needs the feature `anthropic`.
+///
+/// ```
+/// let client = repair_core::client::Anthropic::new("https://api.anthropic.com", "claude-sonnet-4-5").api_key("sk-…");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Anthropic {
+    http: Http,
+}
+
+impl Anthropic {
+    /// `base_url` is what Anthropic's SDK takes: `https://api.anthropic.com`, without `/v1`.
+    pub fn new(base_url: impl Into<String>, model: impl Into<String>) -> Self {
+        let capabilities = Capabilities::structured(Dialect::Anthropic).without(Mode::Json);
+        let mut http = Http::new(base_url.into(), model.into(), ("x-api-key", ""), capabilities);
+        http.own_headers = &[("anthropic-version", "2023-06-01")];
+        Self { http }
+    }
+
+    /// Reads `ANTHROPIC_API_KEY`, `ANTHROPIC_BASE_URL`, and `ANTHROPIC_MODEL` or `MODEL_NAME`.
+    ///
+    /// # Errors
+    ///
+    /// If no model is named, or there is neither a key nor a base URL.
+    pub fn from_env() -> Result<Self, ClientError> {
+        let mut client = Self::for_model("")?;
+        client.http.model = model_from_env("ANTHROPIC_MODEL")?;
+        Ok(client)
+    }
+
+    pub(crate) fn for_model(model: &str) -> Result<Self, ClientError> {
+        let key = required(&["ANTHROPIC_API_KEY"], "your API key");
+        Ok(match variable(&["ANTHROPIC_BASE_URL"]) {
+            Some(url) => Self::new(url, model).api_key(key.unwrap_or_default()),
+            None => Self::new("https://api.anthropic.com", model).api_key(key?),
+        })
+    }
+
+    fn call<'a>(&self, request: &'a Request, stream: bool) -> Result<Call<'a>, ClientError> {
+        let schema = request.schema();
+        let (name, strict) = (schema.name(), schema.is_strict());
+        let asking = match request.mode() {
+            Mode::Text | Mode::Json => None,
+            Mode::Schema if strict => {
+                Some(Asking::Format { output_config: OutputConfig { format: Format { schema } } })
+            }
+            Mode::Schema => {
+                let reason = "Anthropic's structured outputs cannot express this type";
+                return Err(ClientError::new(ClientErrorKind::UnsupportedMode, reason));
+            }
+            Mode::Tool => Some(Asking::Tool {
+                tools: [Tool { name, description: schema.description(), input_schema: schema, strict }],
+                tool_choice: Forced { name, disable_parallel_tool_use: true },
+            }),
+        };
+        let turn = |message: &'a crate::client::Message| {
+            Ok(Turn { role: message.role(), content: message.content().iter().map(block).collect::<Result<_, _>>()? })
+        };
+        let body = Body {
+            model: &self.http.model,
+            system: request.system(),
+            messages: request
+                .messages()
+                .iter()
+                .map(turn)
+                .collect::<serde_json::Result<_>>()
+                .map_err(ClientError::config)?,
+            max_tokens: request.max_output_tokens().unwrap_or(DEFAULT_MAX_TOKENS),
+            temperature: request.temperature(),
+            stream,
+            asking,
+        };
+        Ok(Call::new(request, "v1/messages", &body, read))
+    }
+}
+
+http_settings!(Anthropic);
+
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    system: &'a str,
+    messages: Vec<Turn<'a>>,
+    max_tokens: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stream: bool,
+    #[serde(flatten)]
+    asking: Option<Asking<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Asking<'a> {
+    Format { output_config: OutputConfig<'a> },
+    Tool { tools: [Tool<'a>; 1], tool_choice: Forced<'a> },
+}
+
+#[derive(Serialize)]
+struct OutputConfig<'a> {
+    format: Format<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "json_schema")]
+struct Format<'a> {
+    schema: &'a WireSchema,
+}
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    input_schema: &'a WireSchema,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    strict: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "tool")]
+struct Forced<'a> {
+    name: &'a str,
+    disable_parallel_tool_use: bool,
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    role: Role,
+    content: Vec<Block<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block<'a> {
+    Text { text: &'a str },
+    Image { source: Source<'a> },
+    Document { source: Source<'a> },
+    ToolUse { id: &'a str, name: &'a str, input: &'a RawValue },
+    ToolResult { tool_use_id: &'a str, content: &'a str, is_error: bool },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: String,
+}
+
+fn block(content: &Content) -> serde_json::Result<Block<'_>> {
+    Ok(match content {
+        Content::Text(text) => Block::Text { text },
+        Content::Media(media) => {
+            let source = Source { media_type: media.mime_type(), data: media.base64() };
+            if media.is_image() { Block::Image { source } } else { Block::Document { source } }
+        }
+        Content::ToolCall(call) => {
+            Block::ToolUse { id: &call.id, name: &call.name, input: serde_json::from_str(&call.arguments)? }
+        }
+        Content::ToolResult(result) => {
+            Block::ToolResult { tool_use_id: &result.id, content: &result.text, is_error: result.is_error }
+        }
+    })
+}
+
+/// A whole message, an event, or an event's delta: they share their field names.
+#[derive(Deserialize)]
+struct Event {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    message: Option<Box<Event>>,
+    content: Option<Vec<Said>>,
+    index: Option<usize>,
+    content_block: Option<Said>,
+    delta: Option<Box<Event>>,
+    text: Option<String>,
+    partial_json: Option<String>,
+    stop_reason: Option<String>,
+    stop_details: Option<StopDetails>,
+    usage: Option<Usage>,
+}
+
+#[derive(Deserialize)]
+struct Said {
+    #[serde(rename = "type")]
+    kind: String,
+    text: Option<String>,
+    id: Option<String>,
+    name: Option<String>,
+    /// As written, so that repeated keys and long numbers reach the parser.
+    input: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct StopDetails {
+    category: Option<String>,
+    explanation: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+}
+
+fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
+    read_event(draft, serde_json::from_str(data)?, 0)
+}
+
+fn read_event(draft: &mut Draft, event: Event, index: usize) -> Result<(), Unread> {
+    let index = event.index.unwrap_or(index);
+    match event.kind.as_deref() {
+        Some("error") => return Err(Unread::Reported),
+        Some("message_stop") => draft.ended = true,
+        _ => {}
+    }
+    draft.is_answer |= event.content.is_some();
+    for (index, said) in event.content.into_iter().flatten().enumerate() {
+        read_block(draft, said, index);
+    }
+    if let Some(said) = event.content_block {
+        // A streamed call starts with an empty `input` that its deltas replace.
+        read_block(draft, Said { input: said.input.filter(|input| input.get() != "{}"), ..said }, index);
+    }
+    for inner in event.message.into_iter().chain(event.delta) {
+        read_event(draft, *inner, index)?;
+    }
+    draft.push_text(&event.text.unwrap_or_default());
+    if let Some(arguments) = event.partial_json {
+        draft.push_call(index, None, None, &arguments);
+    }
+    if let Some(usage) = event.usage {
+        let inputs = [usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens];
+        draft.input_tokens = draft.input_tokens.max(inputs.into_iter().flatten().reduce(u64::saturating_add));
+        draft.output_tokens = draft.output_tokens.max(usage.output_tokens);
+    }
+    match event.stop_reason.as_deref() {
+        Some("max_tokens") => draft.finish = Some(Finish::Length),
+        Some("model_context_window_exceeded") => draft.finish = Some(Finish::ContextFull),
+        Some("schema_enforcement_failed" | "pause_turn") => draft.finish = Some(Finish::Malformed),
+        Some("refusal") => {
+            draft.finish = Some(Finish::Refused);
+            draft.refusal = event.stop_details.and_then(|details| details.explanation.or(details.category));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn read_block(draft: &mut Draft, said: Said, index: usize) {
+    match said.kind.as_str() {
+        "text" => draft.push_text(&said.text.unwrap_or_default()),
+        "tool_use" => draft.push_call(index, said.id, said.name, said.input.as_deref().map_or("", RawValue::get)),
+        "thinking" | "redacted_thinking" => draft.hidden_reasoning = true,
+        _ => {}
+    }
+}

@@ -1,0 +1,297 @@
+//! Google's Gemini API.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::client::http::{Call, Draft, Http, Unread, http_settings, model_from_env, required, variable};
+use crate::client::{Capabilities, ClientError, Content, Finish, Message, Mode, Request, Role};
+use crate::schema::{Dialect, WireSchema};
+
+/// `skip_thought_signature_validator` in base64, which marks a call that the model did not sign.
+const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
+const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+const FILTERED: [&str; 8] = [
+    "SAFETY",
+    "RECITATION",
+    "BLOCKLIST",
+    "PROHIBITED_CONTENT",
+    "SPII",
+    "ESCALATION",
+    "MODEL_ARMOR",
+    "PUP_LIMITED_DISABLED",
+];
+
+/// Google's Gemini API. Needs the feature `gemini`.
+///
+/// ```
+/// use repair_core::client::Gemini;
+///
+/// let client = Gemini::new("https://generativelanguage.googleapis.com", "gemini-2.5-flash").api_key("…");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Gemini {
+    http: Http,
+}
+
+impl Gemini {
+    /// `base_url` is what Google's SDK takes: `https://generativelanguage.googleapis.com`, without `/v1beta`.
+    pub fn new(base_url: impl Into<String>, model: impl Into<String>) -> Self {
+        let capabilities = Capabilities::structured(Dialect::Gemini);
+        Self { http: Http::new(base_url.into(), model.into(), ("x-goog-api-key", ""), capabilities) }
+    }
+
+    /// Reads `GOOGLE_API_KEY` or `GEMINI_API_KEY`, `GOOGLE_GEMINI_BASE_URL`, and `GEMINI_MODEL` or `MODEL_NAME`.
+    ///
+    /// # Errors
+    ///
+    /// If no model is named, or there is neither a key nor a base URL.
+    pub fn from_env() -> Result<Self, ClientError> {
+        let mut client = Self::for_model("")?;
+        client.http.model = model_from_env("GEMINI_MODEL")?;
+        Ok(client)
+    }
+
+    pub(crate) fn for_model(model: &str) -> Result<Self, ClientError> {
+        let key = required(&["GOOGLE_API_KEY", "GEMINI_API_KEY"], "your API key");
+        Ok(match variable(&["GOOGLE_GEMINI_BASE_URL"]) {
+            Some(url) => Self::new(url, model).api_key(key.unwrap_or_default()),
+            None => Self::new("https://generativelanguage.googleapis.com", model).api_key(key?),
+        })
+    }
+
+    fn call<'a>(&self, request: &'a Request, streams: bool) -> Result<Call<'a>, ClientError> {
+        let (mode, schema) = (request.mode(), request.schema());
+        let name = schema.name();
+        let declaration =
+            Declaration { name, description: schema.description().unwrap_or(name), parameters_json_schema: schema };
+        let body = Body {
+            system_instruction: Turn { role: None, parts: vec![Part::from(Payload::Text(request.system()))] },
+            contents: request.messages().iter().map(turn).collect::<Result<_, _>>().map_err(ClientError::config)?,
+            generation_config: Config {
+                temperature: request.temperature(),
+                max_output_tokens: request.max_output_tokens(),
+                response_mime_type: matches!(mode, Mode::Json | Mode::Schema).then_some("application/json"),
+                response_json_schema: (mode == Mode::Schema).then_some(schema),
+            },
+            tooling: (mode == Mode::Tool).then_some(Tooling {
+                tools: [Tools { function_declarations: [declaration] }],
+                tool_config: ToolConfig {
+                    function_calling_config: Forced { mode: "ANY", allowed_function_names: [name] },
+                },
+            }),
+        };
+        let model = utf8_percent_encode(self.http.model.trim_start_matches("models/"), ESCAPED_IN_PATH);
+        let method = if streams { "streamGenerateContent?alt=sse" } else { "generateContent" };
+        Ok(Call::new(request, format!("v1beta/models/{model}:{method}"), &body, read))
+    }
+}
+
+http_settings!(Gemini);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Body<'a> {
+    system_instruction: Turn<'a>,
+    contents: Vec<Turn<'a>>,
+    generation_config: Config<'a>,
+    #[serde(flatten)]
+    tooling: Option<Tooling<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Config<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_output_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_mime_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_json_schema: Option<&'a WireSchema>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Tooling<'a> {
+    tools: [Tools<'a>; 1],
+    tool_config: ToolConfig<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Tools<'a> {
+    function_declarations: [Declaration<'a>; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Declaration<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters_json_schema: &'a WireSchema,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolConfig<'a> {
+    function_calling_config: Forced<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Forced<'a> {
+    mode: &'static str,
+    allowed_function_names: [&'a str; 1],
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role: Option<&'static str>,
+    parts: Vec<Part<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Part<'a> {
+    #[serde(flatten)]
+    data: Payload<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thought_signature: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Payload<'a> {
+    Text(&'a str),
+    InlineData { mime_type: &'a str, data: String },
+    FunctionCall { id: &'a str, name: &'a str, args: &'a RawValue },
+    FunctionResponse { id: &'a str, name: &'a str, response: Response<'a> },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Response<'a> {
+    Output(&'a str),
+    Error(&'a str),
+}
+
+impl<'a> From<Payload<'a>> for Part<'a> {
+    fn from(data: Payload<'a>) -> Self {
+        Self { thought_signature: matches!(data, Payload::FunctionCall { .. }).then_some(UNSIGNED), data }
+    }
+}
+
+fn turn(message: &Message) -> serde_json::Result<Turn<'_>> {
+    let parts = message.content().iter().map(|content| {
+        Ok(Part::from(match content {
+            Content::Text(text) => Payload::Text(text),
+            Content::Media(media) => Payload::InlineData { mime_type: media.mime_type(), data: media.base64() },
+            Content::ToolCall(call) => {
+                Payload::FunctionCall { id: &call.id, name: &call.name, args: serde_json::from_str(&call.arguments)? }
+            }
+            Content::ToolResult(result) => {
+                let response =
+                    if result.is_error { Response::Error(&result.text) } else { Response::Output(&result.text) };
+                Payload::FunctionResponse { id: &result.id, name: &result.name, response }
+            }
+        }))
+    });
+    let role = Some(if message.role() == Role::User { "user" } else { "model" });
+    Ok(Turn { role, parts: parts.collect::<serde_json::Result<_>>()? })
+}
+
+/// A whole response and a streamed one have the same form.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Generated {
+    candidates: Option<Vec<Candidate>>,
+    prompt_feedback: Option<PromptFeedback>,
+    usage_metadata: Option<Usage>,
+    error: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Candidate {
+    content: Option<Said>,
+    finish_reason: Option<String>,
+    finish_message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Said {
+    parts: Option<Vec<SaidPart>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SaidPart {
+    text: Option<String>,
+    thought: Option<bool>,
+    thought_signature: Option<IgnoredAny>,
+    function_call: Option<SaidCall>,
+}
+
+#[derive(Deserialize)]
+struct SaidCall {
+    id: Option<String>,
+    name: Option<String>,
+    args: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PromptFeedback {
+    block_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    #[serde(rename = "promptTokenCount")]
+    prompt: Option<u64>,
+    #[serde(rename = "candidatesTokenCount")]
+    candidates: Option<u64>,
+    #[serde(rename = "thoughtsTokenCount")]
+    thoughts: Option<u64>,
+}
+
+fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
+    let Generated { candidates, prompt_feedback, usage_metadata, error: None } = serde_json::from_str(data)? else {
+        return Err(Unread::Reported);
+    };
+    draft.is_answer |= candidates.is_some() || prompt_feedback.is_some() || usage_metadata.is_some();
+    if let Some(usage) = usage_metadata {
+        draft.input_tokens = usage.prompt.or(draft.input_tokens);
+        let output = usage.candidates.into_iter().chain(usage.thoughts).reduce(u64::saturating_add);
+        draft.output_tokens = output.or(draft.output_tokens);
+    }
+    if let Some(reason) = prompt_feedback.and_then(|feedback| feedback.block_reason) {
+        (draft.refusal, draft.may_end) = (Some(reason), true);
+    }
+    let Some(candidate) = candidates.into_iter().flatten().next() else { return Ok(()) };
+    for part in candidate.content.and_then(|said| said.parts).into_iter().flatten() {
+        draft.hidden_reasoning |= part.thought_signature.is_some();
+        draft.push_text(&part.text.filter(|_| part.thought != Some(true)).unwrap_or_default());
+        if let Some(call) = part.function_call {
+            draft.push_call(draft.call_count(), call.id, call.name, call.args.as_deref().map_or("{}", RawValue::get));
+        }
+    }
+    let Some(reason) = candidate.finish_reason else { return Ok(()) };
+    draft.may_end = true;
+    match reason.as_str() {
+        "MAX_TOKENS" | "CONTINUATION" => draft.finish = Some(Finish::Length),
+        "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" | "OTHER" | "LANGUAGE" => {
+            draft.finish = Some(Finish::Malformed);
+        }
+        filter if FILTERED.contains(&filter) || filter.starts_with("IMAGE_") => {
+            draft.refusal =
+                Some(candidate.finish_message.map_or_else(|| filter.into(), |words| format!("{filter}: {words}")));
+        }
+        _ => {}
+    }
+    Ok(())
+}

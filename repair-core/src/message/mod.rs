@@ -1,0 +1,19 @@
+//! What passes between the loop and a client. Users know these types as `client::*`.
+
+mod capabilities;
+mod error;
+mod input;
+mod origin;
+mod reply;
+mod request;
+mod turn;
+
+pub use self::capabilities::{Capabilities, Mode};
+pub use self::error::{ClientError, ClientErrorKind};
+pub use self::input::Input;
+pub(crate) use self::origin::{Example, Origin};
+pub use self::reply::{Chunk, Finish, Reply, Usage};
+pub use self::request::Request;
+pub(crate) use self::request::RequestParts;
+pub use self::turn::{Content, Media, Message, Role, ToolCall, ToolResult};
+pub(crate) use self::turn::{join_turns, push_user};

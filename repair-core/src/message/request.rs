@@ -1,0 +1,78 @@
+use std::sync::Arc;
+
+use super::{Message, Mode, Origin};
+use crate::schema::WireSchema;
+
+/// All that a client needs for one model call. Clones are cheap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request(Arc<RequestParts>);
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct RequestParts {
+    pub(crate) id: String,
+    pub(crate) attempt: u32,
+    pub(crate) sample: u32,
+    pub(crate) system: String,
+    pub(crate) messages: Vec<Message>,
+    pub(crate) mode: Mode,
+    pub(crate) schema: WireSchema,
+    pub(crate) temperature: Option<f32>,
+    pub(crate) max_output_tokens: Option<u32>,
+    pub(crate) origin: Origin,
+}
+
+impl Request {
+    pub(crate) fn new(parts: RequestParts) -> Self {
+        Self(Arc::new(parts))
+    }
+
+    #[cfg(feature = "testing")]
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.0.origin
+    }
+
+    /// The extraction's id, the same for all its attempts.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    /// Which generation this is for its client and vote, from 1.
+    pub fn attempt(&self) -> u32 {
+        self.0.attempt
+    }
+
+    /// Which vote this belongs to, from 0.
+    pub fn sample(&self) -> u32 {
+        self.0.sample
+    }
+
+    /// The system prompt: the caller's instructions and the type. It never holds a model's text.
+    pub fn system(&self) -> &str {
+        &self.0.system
+    }
+
+    /// The turns after the system prompt. The last is the caller's, and none is empty.
+    pub fn messages(&self) -> &[Message] {
+        &self.0.messages
+    }
+
+    /// How the value is asked for.
+    pub fn mode(&self) -> Mode {
+        self.0.mode
+    }
+
+    /// The schema to send in [`Mode::Schema`], or the tool to define and force in [`Mode::Tool`].
+    pub fn schema(&self) -> &WireSchema {
+        &self.0.schema
+    }
+
+    /// `None` unless the caller set one, since many models refuse any.
+    pub fn temperature(&self) -> Option<f32> {
+        self.0.temperature
+    }
+
+    /// `None` leaves the limit to the server.
+    pub fn max_output_tokens(&self) -> Option<u32> {
+        self.0.max_output_tokens
+    }
+}

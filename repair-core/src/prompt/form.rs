@@ -1,0 +1,146 @@
+//! What a request asks for: the type, with room to reason or decline, in a form that the mode takes.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{Wording, sentences};
+use crate::check::Repairable;
+use crate::document::Patch;
+use crate::json::Json;
+use crate::message::{Content, Example, Message, Mode, Role, ToolCall, ToolResult, join_turns};
+use crate::parser::{Given, Parser};
+use crate::schema::{Dialect, Framing, REASONING, Shape, WRAPPER, WireSchema, WordsAside, compact, remarks};
+
+pub(crate) struct Form {
+    pub(crate) schema: WireSchema,
+    pub(crate) framing: Framing,
+    pub(super) mode: Mode,
+    /// The shape in compact form.
+    pub(super) text: String,
+    /// What is left to say where the examples and the decoder show the shape.
+    pub(super) remarks: Option<String>,
+    pub(super) examples: Vec<Message>,
+    reasons_in_json: bool,
+}
+
+impl Form {
+    /// The error says which example is wrong.
+    fn whole<T: Repairable>(
+        parser: &Parser<T>,
+        examples: &[Example],
+        wording: &Wording,
+        mode: Mode,
+        dialect: Dialect,
+    ) -> Result<Self, String> {
+        let subject = parser.schema().shape();
+        let mut shape = subject.clone();
+        let mut form = Self::around(&mut shape, subject, WordsAside::InLists, wording, mode, dialect);
+        if !examples.is_empty() && mode == Mode::Schema && form.schema.is_strict() {
+            form.remarks = remarks(&shape);
+        }
+        for (index, example) in examples.iter().enumerate() {
+            let value = example_value(example, parser).map_err(|fault| format!("example {} {fault}", index + 1))?;
+            form.add_example(index, example, value);
+        }
+        Ok(form)
+    }
+
+    pub(crate) fn for_patch(patch: &Patch, subject: &Shape, wording: &Wording, mode: Mode, dialect: Dialect) -> Self {
+        Self::around(&mut patch.shape(subject), subject, WordsAside::Always, wording, mode, dialect)
+    }
+
+    /// Puts the envelope around `shape`. `aside` applies where no decoder holds a model to an enum's words.
+    fn around(
+        shape: &mut Shape,
+        subject: &Shape,
+        aside: WordsAside,
+        wording: &Wording,
+        mode: Mode,
+        dialect: Dialect,
+    ) -> Self {
+        if wording.may_decline {
+            shape.allow_declining(sentences::ABOUT_DECLINING);
+        }
+        let needs_object = matches!(mode, Mode::Json | Mode::Tool) || mode == Mode::Schema && dialect.needs_object();
+        let reasons_in_json = wording.may_reason && mode != Mode::Text;
+        let wrapped = reasons_in_json || needs_object && !shape.is_object();
+        if wrapped {
+            shape.wrap(reasons_in_json.then_some(sentences::ABOUT_REASONING));
+        }
+        let sends_schema = matches!(mode, Mode::Schema | Mode::Tool);
+        Self {
+            schema: WireSchema::new(shape, subject, wrapped, dialect, wording.constrain_values),
+            framing: Framing { wrapped, nulls: sends_schema && dialect.requires_all_keys() },
+            mode,
+            text: compact(shape, if sends_schema { WordsAside::Never } else { aside }),
+            remarks: None,
+            examples: Vec::new(),
+            reasons_in_json,
+        }
+    }
+
+    fn add_example(&mut self, index: usize, example: &Example, mut value: Json) {
+        if self.framing.wrapped {
+            let thoughts = self.reasons_in_json.then(|| (REASONING, sentences::EXAMPLE_REASONING.into()));
+            value = Json::object(thoughts.into_iter().chain([(WRAPPER, value)]));
+        }
+        join_turns(&mut self.examples, example.input.messages());
+        if self.mode == Mode::Tool {
+            // Mistral takes only ids of nine letters and digits.
+            let call = ToolCall::new(format!("example{index:02}"), self.schema.name(), value.to_string());
+            let result = ToolResult::ok(&call, sentences::EXAMPLE_ACCEPTED);
+            self.examples.push(Message::new(Role::Assistant, [Content::ToolCall(call)]));
+            self.examples.push(Message::new(Role::User, [Content::ToolResult(result)]));
+        } else {
+            self.examples.push(Message::assistant(value.to_string()));
+        }
+    }
+}
+
+fn example_value<T: Repairable>(example: &Example, parser: &Parser<T>) -> Result<Json, String> {
+    let json = example.json.as_ref().map_err(|error| format!("does not serialize: {error}"))?;
+    if example.input.messages().is_empty() {
+        return Err("has no input".into());
+    }
+    let parser = parser.clone().input(example.input.text());
+    let reading = parser.read(Given::Reply(json), Framing::default()).map_err(|_| "makes a rule panic")?;
+    match reading.result {
+        Ok(_) => Ok(reading.written.unwrap_or(Json::Null)),
+        Err(issues) => Err(format!("breaks its own rules: {}", issues.summary())),
+    }
+}
+
+/// The forms that one builder's calls have needed, so that a batch builds each once.
+#[derive(Default)]
+pub(crate) struct Forms(Mutex<HashMap<Key, Arc<Form>>>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    schema: u64,
+    /// A builder only adds examples.
+    examples: usize,
+    settings: Vec<&'static str>,
+    mode: Mode,
+    dialect: Dialect,
+}
+
+impl Forms {
+    pub(crate) fn whole<T: Repairable>(
+        &self,
+        parser: &Parser<T>,
+        examples: &[Example],
+        wording: &Wording,
+        mode: Mode,
+        dialect: Dialect,
+    ) -> Result<Arc<Form>, String> {
+        let schema = parser.schema().fingerprint();
+        let key = Key { schema, examples: examples.len(), settings: wording.settings(1), mode, dialect };
+        let mut forms = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(form) = forms.get(&key) {
+            return Ok(Arc::clone(form));
+        }
+        let form = Arc::new(Form::whole(parser, examples, wording, mode, dialect)?);
+        forms.insert(key, Arc::clone(&form));
+        Ok(form)
+    }
+}

@@ -1,0 +1,200 @@
+//! What a reply comes to. Nothing here has state.
+
+use std::sync::Arc;
+
+use super::Policy;
+use super::arrival::{self, Unread};
+use crate::check::Repairable;
+use crate::document::{Document, Patch};
+use crate::issue::{Capped, Code, Fix, FixKind, Issue, Issues, Layer};
+use crate::json::Json;
+use crate::message::{Reply, Request};
+use crate::parser::{Given, Panicked, Parser, Reading, loose_json, partial_json};
+use crate::prompt::{Echo, Rejected, Remedy};
+use crate::report::Verdict;
+use crate::schema::{Framing, WRAPPER};
+use crate::trust::Rating;
+
+pub(super) enum Judgement<T> {
+    Valid(T, Sound),
+    Unsure(Rating, Sound),
+    Invalid(Wrong),
+    Unread(Unread),
+}
+
+impl<T> Judgement<T> {
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(self, Self::Unread(Unread::Empty))
+    }
+
+    pub(super) fn document(&self) -> Option<&Document> {
+        match self {
+            Self::Valid(_, sound) | Self::Unsure(_, sound) => Some(&sound.document),
+            Self::Invalid(wrong) => wrong.rejected.document.as_deref(),
+            Self::Unread(_) => None,
+        }
+    }
+}
+
+/// An answer that has passed every rule.
+pub(super) struct Sound {
+    pub(super) document: Arc<Document>,
+    pub(super) rating: Option<Rating>,
+    pub(super) fixes: Capped<Fix>,
+    /// In case the caller rejects it.
+    pub(super) echo: Echo,
+}
+
+pub(super) struct Wrong {
+    pub(super) rejected: Rejected,
+    pub(super) fixes: Capped<Fix>,
+    /// The answer in a form that is the same when the model repeats it.
+    pub(super) canonical: String,
+}
+
+/// What was asked.
+pub(super) struct Judge<'a, T> {
+    pub(super) parser: &'a Parser<T>,
+    pub(super) policy: &'a Policy,
+    pub(super) framing: Framing,
+}
+
+impl<T: Repairable> Judge<'_, T> {
+    pub(super) fn reply(&self, reply: &Reply, request: &Request, remedy: &Remedy) -> Judgement<T> {
+        let shape = self.parser.schema().shape();
+        let answer = match arrival::answer(reply, request, shape, self.policy.wording.may_decline) {
+            Ok(answer) => answer,
+            Err(unread) => return Judgement::Unread(unread),
+        };
+        let patching = match remedy {
+            Remedy::Fields(patch, Rejected { document: Some(base), .. }) => Some((patch.clone(), base)),
+            Remedy::Correct(Rejected { issues, document: Some(base), .. }) if reply.answers_fields => {
+                Patch::for_issues(issues, &base.json, shape).map(|patch| (patch, base))
+            }
+            _ => None,
+        };
+        let read = match patching {
+            Some((patch, base)) => self.read_patch(reply, &answer, &patch, &base.json),
+            None => self.read_whole(reply, &answer, self.framing),
+        };
+        self.conclude(read)
+    }
+
+    pub(super) fn item(&self, text: &str, json: &Json) -> Judgement<T> {
+        let reading = self.parser.read(Given::Item(json), self.framing);
+        self.conclude(reading.map(|reading| (reading, Echo::Text(text.to_owned()))))
+    }
+
+    /// Whether a cut reply spent its room on keys that the type lacks, so that more room alone would not end it.
+    pub(super) fn has_stray_keys(&self, cut: &Reply) -> bool {
+        let Some(fragment) = partial_json(&cut.answer()) else { return false };
+        let reading = self.parser.fit(self.parser.schema().shape(), &fragment.to_string(), self.framing);
+        reading.fixes.kept.iter().any(|fix| fix.kind == FixKind::UnknownKey)
+            || reading.issues().any(|issue| issue.code == Code::UnknownKey)
+    }
+
+    fn read_whole(&self, reply: &Reply, answer: &str, framing: Framing) -> Result<(Reading<T>, Echo), Panicked> {
+        let reading = self.parser.read(Given::Reply(answer), framing)?;
+        let call = reading.written.as_ref().map_or(0, |written| call_that_gave(reply, written));
+        Ok((reading, Echo::Reply(reply.clone(), call)))
+    }
+
+    /// An answer of just the asked keys is merged in. One that is the whole value again replaces the base, if it
+    /// loses nothing. Of any other, only the asked values are taken.
+    fn read_patch(
+        &self,
+        reply: &Reply,
+        answer: &str,
+        patch: &Patch,
+        base: &Json,
+    ) -> Result<(Reading<T>, Echo), Panicked> {
+        let shape = self.parser.schema().shape();
+        let as_patch = self.parser.fit(&patch.shape(shape), answer, self.framing);
+        let by_key = match &as_patch.written {
+            Some(written) if !has_syntax_issue(&as_patch) => patch.values_by_key(written),
+            _ => None,
+        };
+        let keys_written = as_patch.written.as_ref().map_or(0, |written| written.children().len());
+        if let Some(values) = by_key.as_ref().filter(|values| values.len() == keys_written) {
+            return self.read_merged(reply, patch.apply(base, values), &as_patch);
+        }
+
+        let framing = Framing { wrapped: true, ..self.framing };
+        let as_whole = self.parser.fit(shape, answer, framing);
+        if as_whole.document.as_ref().is_some_and(|whole| patch.loses_nothing(base, &whole.json)) {
+            return self.read_whole(reply, answer, framing);
+        }
+        if let Some(values) = by_key {
+            return self.read_merged(reply, patch.apply(base, &values), &as_patch);
+        }
+        if !has_syntax_issue(&as_whole)
+            && let Some(values) = as_whole.written.as_ref().and_then(|written| patch.values_by_path(base, written))
+        {
+            return self.read_merged(reply, patch.apply(base, &values), &as_whole);
+        }
+        let issues = if has_syntax_issue(&as_patch) { as_patch.result.err() } else { None };
+        Ok(no_patch(reply, issues))
+    }
+
+    /// `source` is the reading of the text that the new values came from.
+    fn read_merged(
+        &self,
+        reply: &Reply,
+        merged: Option<Json>,
+        source: &Reading<()>,
+    ) -> Result<(Reading<T>, Echo), Panicked> {
+        let Some(merged) = merged else { return Ok(no_patch(reply, None)) };
+        let mut reading = self.parser.read(Given::Value(&merged), self.framing)?;
+        let mut fixes = Capped::default();
+        for fix in source.fixes.kept.iter().filter(|fix| fix.position.is_some()) {
+            fixes.push(|| fix.clone());
+        }
+        fixes.append(reading.fixes);
+        reading.fixes = fixes;
+        if let Some((document, source)) = reading.document.as_mut().zip(source.document.as_ref()) {
+            document.is_doubtful |= source.is_doubtful;
+        }
+        Ok((reading, Echo::Text(format!("{merged:#}"))))
+    }
+
+    fn conclude(&self, read: Result<(Reading<T>, Echo), Panicked>) -> Judgement<T> {
+        let (Reading { result, fixes, written, document }, echo) = match read {
+            Ok(read) => read,
+            Err(panicked) => return Judgement::Unread(Unread::Final(Verdict::Invalid, panicked.into())),
+        };
+        let document = document.map(Arc::new);
+        let value = match result {
+            Ok(value) => value,
+            Err(issues) => {
+                let canonical = written.map_or_else(|| echo.text(), |json| json.canonical());
+                return Judgement::Invalid(Wrong { rejected: Rejected { echo, issues, document }, fixes, canonical });
+            }
+        };
+        let document = document.unwrap_or_else(|| Arc::new(Document::new(Json::Null)));
+        let rating = document.stated_confidence.map(|stated| self.policy.rate(stated));
+        let sound = Sound { document, rating, fixes, echo };
+        match rating {
+            Some(rating) if rating.is_unsure() => Judgement::Unsure(rating, sound),
+            _ => Judgement::Valid(value, sound),
+        }
+    }
+}
+
+fn has_syntax_issue(reading: &Reading<()>) -> bool {
+    reading.issues().any(|issue| issue.layer == Layer::Syntax)
+}
+
+fn no_patch<T>(reply: &Reply, issues: Option<Issues>) -> (Reading<T>, Echo) {
+    let lacks_keys = || Issue::here(Code::Missing, "expected an object with the keys that were asked for").into();
+    (Reading::refused(issues.unwrap_or_else(lacks_keys)), Echo::Reply(reply.clone(), 0))
+}
+
+/// The index of the tool call whose arguments were read, or else of the first.
+fn call_that_gave(reply: &Reply, written: &Json) -> usize {
+    let calls = reply.tool_calls();
+    if calls.len() < 2 {
+        return 0;
+    }
+    let is_read = |json: Json| json == *written || json.get(WRAPPER) == Some(written);
+    calls.iter().position(|call| loose_json(&call.arguments).is_some_and(is_read)).unwrap_or(0)
+}

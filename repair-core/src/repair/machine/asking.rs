@@ -1,0 +1,88 @@
+//! From an ask to a request, if the loop may make one.
+
+use std::sync::Arc;
+
+use super::{Goal, Pending, RepairLoop};
+use crate::check::Repairable;
+use crate::hash::stable;
+use crate::message::{Origin, Request, RequestParts};
+use crate::prompt::{Ask, Form, Remedy, Turns};
+use crate::report::{Attempt, Ending, ErrorKind, StepDown, Verdict};
+
+impl<T: Repairable> RepairLoop<T> {
+    pub(super) fn prepare(&mut self, ask: Ask) -> Result<Pending, Ending> {
+        if !std::mem::replace(&mut self.has_asked, true) {
+            self.begin()?;
+        }
+        self.check_caps()?;
+
+        let brief = &self.brief;
+        let wording = &brief.policy.wording;
+        let attempts = self.transcript.attempts();
+        let attempt = attempts.len() as u32 + 1;
+        let form = self.form(&ask.remedy)?;
+        let item = if let Goal::Item(text) = &self.goal { Some(text.as_str()) } else { None };
+        let Turns { system, messages, own_words, .. } = Turns::new(&form, wording, &brief.input, item, &ask, attempt);
+        let origin = Origin {
+            schema: self.parser.schema().clone(),
+            input: brief.input.clone(),
+            examples: Arc::clone(&brief.examples),
+            instructions: wording.instructions.clone(),
+            settings: wording.settings(attempt),
+            max_output_tokens: brief.policy.max_output_tokens,
+            own_words,
+            follows: attempts.last().map(|last| stable(&*last.reply().answer())),
+            asks_for_fields: matches!(ask.remedy, Remedy::Fields(..)),
+        };
+        let request = Request::new(RequestParts {
+            id: brief.id.clone(),
+            attempt,
+            sample: brief.sample,
+            system,
+            messages,
+            mode: brief.mode(),
+            schema: form.schema.clone(),
+            temperature: brief.policy.temperature,
+            max_output_tokens: self.room.limit(brief.policy.max_output_tokens),
+            origin,
+        });
+        Ok(Pending { ask, request, framing: form.framing })
+    }
+
+    fn begin(&mut self) -> Result<(), Ending> {
+        let brief = &mut self.brief;
+        if brief.id.is_empty() && brief.input.size() <= brief.policy.max_input_bytes {
+            brief.id = format!("{:016x}", self.parser.schema().fingerprint() ^ brief.input.fingerprint());
+        }
+        brief.check(&self.parser)?;
+        if brief.mode() != brief.wanted_mode() {
+            self.transcript.add_step_down(StepDown { from: brief.wanted_mode(), to: brief.mode(), reason: None });
+        }
+        Ok(())
+    }
+
+    fn form(&self, remedy: &Remedy) -> Result<Arc<Form>, Ending> {
+        let brief = &self.brief;
+        let wording = &brief.policy.wording;
+        let dialect = brief.capabilities.dialect();
+        if let Remedy::Fields(patch, _) = remedy {
+            return Ok(Form::for_patch(patch, self.parser.schema().shape(), wording, brief.mode(), dialect).into());
+        }
+        brief.forms.whole(&self.parser, &brief.examples, wording, brief.mode(), dialect).map_err(Ending::config)
+    }
+
+    pub(super) fn check_caps(&self) -> Result<(), Ending> {
+        let attempts = self.transcript.attempts();
+        if attempts.len() < self.brief.policy.max_attempts as usize {
+            return self.brief.budget.check(self.brief.policy.token_budget);
+        }
+        let (kind, what) = match attempts.last().map(Attempt::verdict) {
+            Some(Verdict::Truncated) => (ErrorKind::Truncated, "the reply was cut off"),
+            Some(Verdict::Empty) => (ErrorKind::Empty, "the reply was empty"),
+            Some(Verdict::Unsure) => (ErrorKind::LowConfidence, "the model was unsure"),
+            _ => (ErrorKind::Exhausted, "no valid value"),
+        };
+        let plural = if attempts.len() == 1 { "" } else { "s" };
+        Err(Ending::new(kind, format!("{what} after {} attempt{plural}", attempts.len())))
+    }
+}

@@ -1,0 +1,319 @@
+//! The loop's phases, and the calls that move it from one to the next.
+
+mod asking;
+mod remedy;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use super::brief::Goal;
+use super::judge::{Judge, Judgement, Sound, Wrong};
+use super::retry::Retry;
+use super::room::Room;
+use super::stall::Stall;
+use super::{Brief, ListItem, Machine, budget, policy_settings};
+use crate::check::{Repairable, scrub};
+use crate::issue::{Issue, Issues};
+use crate::message::{Capabilities, ClientError, ClientErrorKind, Example, Input, Mode, Reply, Request};
+use crate::parser::Parser;
+use crate::prompt::{Ask, Rejected, Remedy};
+use crate::report::{Attempt, Call, Ending, Error, Extracted, Report, StepDown, Transcript, Verdict};
+use crate::schema::Framing;
+
+/// The loop as a state machine: it hands out a [`Request`], and takes the [`Reply`] or the failure.
+///
+/// It does no I/O and reads no clock, and the same replies give the same requests, so blocking code can drive it and a
+/// workflow engine can replay it. [`Extractor`](crate::Extractor) drives it for you.
+///
+/// Call [`request`](Self::request), then [`reply`](Self::reply) or [`failure`](Self::failure), and repeat until `reply`
+/// gives the value or `request` an error. [`reject`](Self::reject) takes a value back, and the loop goes on.
+///
+/// ```
+/// use repair_core::{ClientError, Parser, RepairLoop, Reply, Request};
+///
+/// fn call_model(request: &Request) -> Result<Reply, ClientError> {
+///     Ok(Reply::text(if request.attempt() == 1 { "[2, three]" } else { "[2, 3]" }))
+/// }
+///
+/// let mut repair = RepairLoop::new(Parser::<Vec<u8>>::new(), "The primes below 4.");
+/// let done = loop {
+///     match call_model(&repair.request()?) {
+///         Ok(reply) => {
+///             if let Some(done) = repair.reply(reply) {
+///                 break done;
+///             }
+///         }
+///         Err(error) => std::thread::sleep(repair.failure(error)),
+///     }
+/// };
+/// assert_eq!((done.value, done.report.attempts().len()), (vec![2, 3], 2));
+/// # Ok::<(), repair_core::Error>(())
+/// ```
+pub struct RepairLoop<T> {
+    parser: Parser<T>,
+    brief: Brief,
+    goal: Goal,
+    phase: Phase,
+    transcript: Transcript,
+    /// Built when it is asked for, and dropped with each step.
+    report: OnceLock<Report>,
+    has_asked: bool,
+    /// From then on, whole answers are asked for.
+    has_patch_failed: bool,
+    room: Room,
+    stall: Stall,
+    retry: Retry,
+}
+
+enum Phase {
+    Ready(Ask),
+    Waiting(Pending),
+    /// The caller has a value, and may yet reject it. Only then is its attempt's verdict known.
+    Offered(Call, Sound),
+    Ended(Ending),
+}
+
+#[derive(Clone)]
+pub(super) struct Pending {
+    ask: Ask,
+    pub(super) request: Request,
+    pub(super) framing: Framing,
+}
+
+impl<T: Repairable> RepairLoop<T> {
+    /// A loop that extracts from `input`. A parser without an input of its own looks for `grounded` values in this one.
+    pub fn new(parser: Parser<T>, input: impl Into<Input>) -> Self {
+        Self::briefed(parser, Brief { input: input.into(), ..Brief::default() })
+    }
+
+    pub(crate) fn briefed(parser: Parser<T>, brief: Brief) -> Self {
+        Self::with_goal(parser, brief, Goal::Value)
+    }
+
+    /// A loop that takes an item of a list as its first reply, and the item if that is valid.
+    pub(crate) fn for_item(parser: Parser<T>, brief: Brief, item: &ListItem) -> (Self, Option<Extracted<T>>) {
+        let mut repair = Self::with_goal(parser, brief, Goal::Item(item.text.clone()));
+        let call = Call { reply: Reply::text(&item.text), mode: Mode::Text, model: None, sample: 0, is_own: false };
+        let judgement = repair.judge(item.framing).item(&item.text, &item.json);
+        let done = repair.follow(call, judgement, Ask::default(), item.framing);
+        (repair, done)
+    }
+
+    pub(super) fn with_goal(parser: Parser<T>, brief: Brief, goal: Goal) -> Self {
+        Self {
+            parser: parser.grounded_in(&brief.input),
+            brief,
+            goal,
+            phase: Phase::Ready(Ask::default()),
+            transcript: Transcript::default(),
+            report: OnceLock::new(),
+            has_asked: false,
+            has_patch_failed: false,
+            room: Room::default(),
+            stall: Stall::default(),
+            retry: Retry::default(),
+        }
+    }
+
+    /// Says which modes and dialect the model takes.
+    #[must_use]
+    pub fn capabilities(mut self, capabilities: Capabilities) -> Self {
+        self.brief.capabilities = capabilities;
+        self
+    }
+
+    /// Sets the id that requests and the report carry. The default is a hash of the type and the input.
+    #[must_use]
+    pub fn id(mut self, id: impl Into<String>) -> Self {
+        self.brief.id = id.into();
+        self.report.take();
+        self
+    }
+
+    /// Shows the model a worked example, as earlier turns.
+    #[must_use]
+    pub fn example(mut self, input: impl Into<Input>, value: &T) -> Self
+    where
+        T: serde::Serialize,
+    {
+        let example = Example::new(input.into(), value);
+        self.brief.examples = self.brief.examples.iter().cloned().chain([example]).collect();
+        self
+    }
+
+    policy_settings!(brief.policy);
+
+    /// The request to send next. It stays the same until [`reply`](Self::reply) is called or the mode steps down.
+    ///
+    /// # Errors
+    ///
+    /// When the loop has ended without a value, or has already given one.
+    pub fn request(&mut self) -> Result<Request, Error> {
+        let pending = match &self.phase {
+            Phase::Ready(ask) => self.prepare(ask.clone()),
+            // Other votes may have spent the budget while this request waited to be sent again.
+            Phase::Waiting(pending) => self.check_caps().map(|()| pending.clone()),
+            Phase::Offered(..) => {
+                return Err(Error::new(Ending::config("the loop has already given its value"), self.build_report()));
+            }
+            Phase::Ended(ending) => Err(ending.clone()),
+        };
+        let pending = pending.map_err(|ending| self.abort(ending))?;
+        let request = pending.request.clone();
+        self.enter(Phase::Waiting(pending));
+        Ok(request)
+    }
+
+    /// Takes the reply to the last request, and gives the value if it is valid. On `None`, ask for the next request.
+    #[must_use = "the value is handed out only once"]
+    pub fn reply(&mut self, reply: Reply) -> Option<Extracted<T>> {
+        let Pending { ask, request, framing } = self.pending()?;
+        let judgement = self.judge(framing).reply(&reply, &request, &ask.remedy);
+        let call = self.charge(&request, reply);
+        self.follow(call, judgement, ask, framing)
+    }
+
+    /// Takes the client's failure, and gives how long to wait before the next request.
+    pub fn failure(&mut self, error: ClientError) -> Duration {
+        let Some(Pending { ask, request, .. }) = self.pending() else { return Duration::ZERO };
+        let mode = request.mode();
+        if error.kind() == ClientErrorKind::UnsupportedMode && mode != Mode::Text {
+            self.brief.capabilities = self.brief.capabilities.without(mode);
+            let step = StepDown { from: mode, to: self.brief.mode(), reason: Some(error.to_string()) };
+            self.transcript.add_step_down(step);
+            self.enter(Phase::Ready(ask));
+            return Duration::ZERO;
+        }
+        let name = format!("{} {} {}", request.id(), request.sample(), request.attempt());
+        let Some(wait) = self.retry.wait(&error, &name, self.brief.policy.transport_retries) else {
+            self.enter(Phase::Ended(error.into()));
+            return Duration::ZERO;
+        };
+        self.transcript.add_transport_retry();
+        self.report.take();
+        wait
+    }
+
+    /// Rejects the value that [`reply`](Self::reply) just gave, for issues that a check of your own found.
+    /// The loop goes on as if a rule had found them.
+    pub fn reject(&mut self, issues: impl IntoIterator<Item = Issue>) {
+        let mut issues: Vec<_> = issues.into_iter().collect();
+        let Phase::Offered(call, Sound { document, fixes, echo, .. }) = &self.phase else { return };
+        if issues.is_empty() {
+            return;
+        }
+        scrub(&mut issues, document.secrets.clone());
+        let shape = self.parser.schema().shape();
+        for issue in &mut issues {
+            issue.path = shape.with_declared_names(&document.json, &issue.path);
+        }
+        let rejected =
+            Rejected { echo: echo.clone(), issues: Issues::new(issues, 0), document: Some(document.clone()) };
+        let wrong = Wrong { rejected, fixes: fixes.clone(), canonical: document.json.canonical() };
+        let phase = self.after_wrong(call.clone(), wrong, Remedy::First);
+        self.enter(phase);
+    }
+
+    /// What has happened so far.
+    pub fn report(&self) -> &Report {
+        self.report.get_or_init(|| self.build_report())
+    }
+
+    /// How the pending request frames the value; `None` if it asks only for some fields.
+    pub(crate) fn whole_framing(&self) -> Option<Framing> {
+        match &self.phase {
+            Phase::Waiting(pending) if !matches!(pending.ask.remedy, Remedy::Fields(..)) => Some(pending.framing),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn step_downs(&self) -> &[StepDown] {
+        self.transcript.step_downs()
+    }
+
+    /// The request that is being answered. A driver that replays stored replies need not have asked for it.
+    pub(super) fn pending(&mut self) -> Option<Pending> {
+        if let Phase::Ready(_) = self.phase {
+            self.request().ok()?;
+        }
+        if let Phase::Waiting(pending) = &self.phase { Some(pending.clone()) } else { None }
+    }
+
+    /// Counts a reply against the budget, whatever comes of it.
+    pub(super) fn charge(&mut self, request: &Request, reply: Reply) -> Call {
+        self.brief.budget.revise(0, budget::cost(request, &reply));
+        self.retry = Retry::default();
+        Call { reply, mode: request.mode(), model: self.brief.model.clone(), sample: self.brief.sample, is_own: true }
+    }
+
+    fn judge(&self, framing: Framing) -> Judge<'_, T> {
+        Judge { parser: &self.parser, policy: &self.brief.policy, framing }
+    }
+
+    fn follow(&mut self, call: Call, judgement: Judgement<T>, ask: Ask, framing: Framing) -> Option<Extracted<T>> {
+        self.stall.count_reply(judgement.is_empty());
+        if let Some(document) = judgement.document() {
+            self.transcript.add_changes_to(document, self.parser.schema().shape());
+        }
+        let phase = match judgement {
+            Judgement::Valid(value, sound) => {
+                self.enter(Phase::Offered(call, sound));
+                return Some(Extracted { value, report: self.build_report() });
+            }
+            Judgement::Unsure(rating, sound) => self.after_unsure(call, rating, &sound),
+            Judgement::Invalid(wrong) => self.after_wrong(call, wrong, ask.remedy),
+            Judgement::Unread(unread) => self.after_unread(call, unread, ask.remedy, framing),
+        };
+        self.enter(phase);
+        None
+    }
+
+    fn enter(&mut self, phase: Phase) {
+        self.phase = phase;
+        self.report.take();
+    }
+
+    fn build_report(&self) -> Report {
+        let mut transcript = self.transcript.clone();
+        if let Phase::Offered(call, sound) = &self.phase {
+            transcript.add_attempt(sound_attempt(call.clone(), Verdict::Valid, sound));
+            return Report::new(&self.brief.id, transcript).rated(sound.rating).about(Arc::clone(&sound.document));
+        }
+        let rating = transcript.attempts().iter().rev().find_map(|attempt| attempt.rating);
+        Report::new(&self.brief.id, transcript).rated(rating)
+    }
+}
+
+fn sound_attempt(call: Call, verdict: Verdict, sound: &Sound) -> Attempt {
+    let document = Some(Arc::clone(&sound.document));
+    Attempt { call, verdict, issues: None, fixes: sound.fixes.clone(), document, rating: sound.rating }
+}
+
+impl<T: Repairable> Machine for RepairLoop<T> {
+    fn request(&mut self) -> Result<Request, Error> {
+        self.request()
+    }
+
+    fn failure(&mut self, error: ClientError) -> Duration {
+        self.failure(error)
+    }
+
+    fn abort(&mut self, ending: Ending) -> Error {
+        if let Phase::Offered(call, sound) = &self.phase {
+            self.transcript.add_attempt(sound_attempt(call.clone(), Verdict::Valid, sound));
+        }
+        self.enter(Phase::Ended(ending.clone()));
+        Error::new(ending, self.build_report())
+    }
+}
+
+impl<T> fmt::Debug for RepairLoop<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RepairLoop")
+            .field("parser", &self.parser)
+            .field("id", &self.brief.id)
+            .field("attempts", &self.transcript.attempts())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,94 @@
+//! From a reply that gave no value to the next phase.
+
+use super::{Goal, Phase, RepairLoop, sound_attempt};
+use crate::check::Repairable;
+use crate::document::Patch;
+use crate::issue::Code;
+use crate::message::{Mode, Reply};
+use crate::prompt::{Ask, Feedback, Rejected, Remedy, Reminder};
+use crate::repair::arrival::Unread;
+use crate::repair::budget::tokens_in;
+use crate::repair::judge::{Sound, Wrong};
+use crate::repair::stall::Progress;
+use crate::report::{Attempt, Call, Ending, ErrorKind, Verdict};
+use crate::schema::Framing;
+use crate::trust::Rating;
+
+impl<T: Repairable> RepairLoop<T> {
+    /// `last` is the remedy that the wrong answer came of.
+    pub(super) fn after_wrong(&mut self, call: Call, wrong: Wrong, last: Remedy) -> Phase {
+        let Wrong { rejected, fixes, canonical } = wrong;
+        self.transcript.add_attempt(Attempt {
+            issues: Some(rejected.issues.clone()),
+            fixes,
+            document: rejected.document.clone(),
+            ..Attempt::unread(call, Verdict::Invalid)
+        });
+        if let Remedy::Fields(_, earlier) = last {
+            self.has_patch_failed = true;
+            if rejected.document.is_none() {
+                // The whole answer before the patch is still the one to correct.
+                return Phase::Ready(Remedy::Correct(earlier).into());
+            }
+        }
+        let remedy = match self.stall.wrong_answer(&canonical, &rejected.issues.to_string()) {
+            Progress::Stalled => {
+                return Phase::Ended(Ending::new(ErrorKind::Stalled, "the model repeats a wrong answer"));
+            }
+            Progress::Repeat => Remedy::Fresh(rejected.issues),
+            Progress::New if rejected.issues.find(Code::TooLarge).is_some() => Remedy::Fresh(rejected.issues),
+            Progress::New => match self.patch_for(&rejected) {
+                Some(patch) => Remedy::Fields(patch, rejected),
+                None => Remedy::Correct(rejected),
+            },
+        };
+        Phase::Ready(remedy.into())
+    }
+
+    /// A patch keeps all that has no issue, so the rest must have been read beyond doubt.
+    fn patch_for(&self, rejected: &Rejected) -> Option<Patch> {
+        let feedback = self.brief.policy.wording.feedback;
+        let base = rejected.document.as_ref()?;
+        let is_wanted = matches!(self.goal, Goal::Value) && matches!(feedback, Feedback::Auto | Feedback::Fields);
+        if !is_wanted || self.has_patch_failed || base.is_doubtful {
+            return None;
+        }
+        let patch = Patch::for_issues(&rejected.issues, &base.json, self.parser.schema().shape())?;
+        let prefers_tool_result = feedback == Feedback::Auto && self.brief.mode() == Mode::Tool;
+        (!prefers_tool_result || patch.saves_much(&base.json)).then_some(patch)
+    }
+
+    pub(super) fn after_unsure(&mut self, call: Call, rating: Rating, sound: &Sound) -> Phase {
+        self.transcript.add_attempt(sound_attempt(call, Verdict::Unsure, sound));
+        if rating.is_hopeless() {
+            return Phase::Ended(Ending::too_unsure(rating));
+        }
+        Phase::Ready(Ask { remedy: Remedy::First, reminder: Some(Reminder::Unsure) })
+    }
+
+    /// Nothing was learnt of the value, so the same remedy is tried again.
+    pub(super) fn after_unread(&mut self, call: Call, unread: Unread, remedy: Remedy, framing: Framing) -> Phase {
+        let (verdict, reminder) = match unread {
+            Unread::Final(verdict, ending) => (verdict, Err(ending)),
+            Unread::Empty if self.stall.stays_empty() => {
+                (Verdict::Empty, Err(Ending::new(ErrorKind::Empty, "the replies stay empty")))
+            }
+            Unread::Empty => (Verdict::Empty, Ok(Some(Reminder::Empty))),
+            Unread::RanOn => (Verdict::Truncated, Ok(Some(Reminder::WhiteSpace))),
+            Unread::Cut => (Verdict::Truncated, self.make_room(&call.reply, &remedy, framing)),
+        };
+        self.transcript.add_attempt(Attempt::unread(call, verdict));
+        match reminder {
+            Ok(reminder) => Phase::Ready(Ask { remedy, reminder }),
+            Err(ending) => Phase::Ended(ending),
+        }
+    }
+
+    fn make_room(&mut self, cut: &Reply, remedy: &Remedy, framing: Framing) -> Result<Option<Reminder>, Ending> {
+        let policy = &self.brief.policy;
+        let used = cut.usage().unwrap_or_default().output_tokens().max(tokens_in(cut.answer().len()));
+        self.room.double(policy.max_output_tokens, used, policy.ceiling())?;
+        let has_stray_keys = !matches!(remedy, Remedy::Fields(..)) && self.judge(framing).has_stray_keys(cut);
+        Ok(has_stray_keys.then_some(Reminder::StrayKeys))
+    }
+}

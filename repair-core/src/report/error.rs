@@ -1,0 +1,115 @@
+use std::fmt;
+
+use super::{Ending, Report, Transcript};
+use crate::issue::Issues;
+use crate::message::ClientError;
+use crate::named::named_enum;
+
+named_enum! {
+    /// Why an extraction gave no value.
+    ErrorKind {
+        /// Every attempt was used, and the last reply had issues.
+        Exhausted = "exhausted",
+        /// The model repeats a wrong answer, also when asked afresh.
+        Stalled = "stalled",
+        /// The token budget is spent.
+        Budget = "budget",
+        /// The reply stays cut off, or the context window is full.
+        Truncated = "truncated",
+        /// The provider or the model refused.
+        Refused = "refused",
+        /// The model says that the input holds no answer.
+        Declined = "declined",
+        /// The replies stay empty.
+        Empty = "empty",
+        /// A call or a check timed out, or the deadline passed.
+        Timeout = "timeout",
+        /// The client failed, or a check that needs I/O did.
+        Transport = "transport",
+        /// The model's confidence is too low, or the votes have no majority.
+        LowConfidence = "low_confidence",
+        /// The client has failed so often that it is not called for now.
+        CircuitOpen = "circuit_open",
+        /// The input is past the limit. No call was made.
+        InputTooLarge = "input_too_large",
+        /// The settings, an example, a context or the client's set-up is wrong, or a rule panicked.
+        Config = "config",
+    }
+}
+
+/// An extraction that gave no value, with every attempt in its [`report`](Self::report).
+///
+/// Its `Display` and `Debug` are safe to log: they show no input, raw reply or rejected value.
+/// They do show the reason given for a refusal or a decline.
+#[derive(Clone)]
+pub struct Error(Box<Failure>);
+
+#[derive(Clone)]
+struct Failure {
+    ending: Ending,
+    report: Report,
+}
+
+impl Error {
+    pub(crate) fn new(ending: Ending, report: Report) -> Self {
+        Self(Box::new(Failure { ending, report }))
+    }
+
+    pub(crate) fn ending(&self) -> &Ending {
+        &self.0.ending
+    }
+
+    /// Puts earlier calls before those of its report.
+    pub(crate) fn after(self, earlier: Transcript) -> Self {
+        Self::new(self.0.ending, self.0.report.after(earlier))
+    }
+
+    /// Why there is no value.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.ending.kind
+    }
+
+    /// The cause in words: for `Refused` the provider's, and for `Declined` the model's.
+    pub fn reason(&self) -> &str {
+        &self.0.ending.message
+    }
+
+    /// Every attempt, with its raw reply, and the summed usage.
+    pub fn report(&self) -> &Report {
+        &self.0.report
+    }
+
+    /// The issues of the last attempt, with their values.
+    pub fn issues(&self) -> Option<&Issues> {
+        self.report().attempts().last()?.issues()
+    }
+
+    /// The client's failure, if that ended the call.
+    pub fn client_error(&self) -> Option<&ClientError> {
+        self.0.ending.source.as_ref()?.downcast_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.kind(), self.reason())?;
+        self.issues().map_or(Ok(()), |issues| write!(f, "; the last reply had: {}", issues.summary()))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error")
+            .field("kind", &self.kind())
+            .field("reason", &self.reason())
+            .field("report", self.report())
+            .finish()
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        // A client's error is the message already.
+        self.0.ending.source.as_deref().filter(|source| !source.is::<ClientError>()).map(|source| source as _)
+    }
+}

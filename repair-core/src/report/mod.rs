@@ -1,0 +1,166 @@
+//! What happened on the way to a value or an error.
+
+mod attempt;
+mod ending;
+mod error;
+mod transcript;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) use self::attempt::Call;
+pub use self::attempt::{Attempt, Verdict};
+pub(crate) use self::ending::{Blame, Ending};
+pub use self::error::{Error, ErrorKind};
+pub use self::transcript::StepDown;
+pub(crate) use self::transcript::Transcript;
+use crate::document::{Change, Document};
+use crate::message::Usage;
+use crate::path::Path;
+use crate::trust::Rating;
+
+/// A value that has passed every rule, and how it came about.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Extracted<T> {
+    /// The value.
+    pub value: T,
+    /// The attempts, their cost, and reasons to doubt the value.
+    pub report: Report,
+}
+
+/// Every attempt of one extraction. Its `Debug` shows no input, reply or value.
+#[derive(Clone, Default)]
+pub struct Report {
+    id: String,
+    transcript: Transcript,
+    rating: Option<Rating>,
+    value: Option<Arc<Described>>,
+    is_fallback: bool,
+}
+
+/// The value that a report is about, with its facts in the forms that the getters lend.
+struct Described {
+    document: Arc<Document>,
+    spans: Vec<(Path, Range<usize>)>,
+    agreement: Vec<(Path, f64)>,
+}
+
+impl Report {
+    /// The extraction's id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Each generation, in order by client and then by vote.
+    pub fn attempts(&self) -> &[Attempt] {
+        &self.transcript.attempts
+    }
+
+    /// The tokens that the attempts reported, summed.
+    pub fn usage(&self) -> Usage {
+        self.attempts().iter().map(Attempt::usage).sum()
+    }
+
+    /// How often a request was sent again after a failure of the client. Those are no attempts.
+    pub fn transport_retries(&self) -> u32 {
+        self.transcript.transport_retries
+    }
+
+    /// The modes that were given up for weaker ones.
+    pub fn step_downs(&self) -> &[StepDown] {
+        &self.transcript.step_downs
+    }
+
+    /// Each value that changed from one attempt to the next.
+    pub fn changes(&self) -> &[Change] {
+        &self.transcript.changes
+    }
+
+    /// Where each `grounded` value stands in [the input's text](crate::client::Input::text), in bytes.
+    pub fn spans(&self) -> &[(Path, Range<usize>)] {
+        self.value.as_ref().map_or(&[], |value| &value.spans)
+    }
+
+    /// With votes, the share of them that agree with the value at each path.
+    pub fn agreement(&self) -> &[(Path, f64)] {
+        self.value.as_ref().map_or(&[], |value| &value.agreement)
+    }
+
+    /// The value's lowest `confidence` field, or else its lowest agreement.
+    pub fn raw_confidence(&self) -> Option<f64> {
+        self.rating.map(|rating| rating.raw)
+    }
+
+    /// The figure that the thresholds were applied to: the raw one, through the calibration if there is one.
+    pub fn confidence(&self) -> Option<f64> {
+        self.rating.map(|rating| rating.calibrated)
+    }
+
+    /// Whether the confidence is below the warning threshold.
+    pub fn is_uncertain(&self) -> bool {
+        self.rating.is_some_and(Rating::is_uncertain)
+    }
+
+    /// Whether the value is the caller's fallback rather than a model's.
+    pub fn is_fallback(&self) -> bool {
+        self.is_fallback
+    }
+
+    /// A report of calls that gave no value.
+    pub(crate) fn new(id: &str, transcript: Transcript) -> Self {
+        Self { id: id.to_owned(), transcript, ..Self::default() }
+    }
+
+    pub(crate) fn rated(self, rating: Option<Rating>) -> Self {
+        Self { rating, ..self }
+    }
+
+    pub(crate) fn about(self, document: Arc<Document>) -> Self {
+        let shares = document.facts.iter().filter_map(|(path, facts)| Some((path.clone(), facts.agreement?)));
+        let value = Described { spans: document.sources(), agreement: shares.collect(), document };
+        Self { value: Some(Arc::new(value)), ..self }
+    }
+
+    /// The same calls, with the caller's fallback as their outcome.
+    pub(crate) fn with_fallback(&self) -> Self {
+        Self { is_fallback: true, ..Self::new(&self.id, self.transcript.clone()) }
+    }
+
+    /// Puts earlier calls before this report's.
+    pub(crate) fn after(self, mut earlier: Transcript) -> Self {
+        earlier.append(self.transcript);
+        Self { transcript: earlier, ..self }
+    }
+
+    pub(crate) fn transcript(&self) -> &Transcript {
+        &self.transcript
+    }
+
+    pub(crate) fn document(&self) -> Option<&Document> {
+        self.value.as_ref().map(|value| &*value.document)
+    }
+
+    pub(crate) fn rating(&self) -> Option<Rating> {
+        self.rating
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spans: Vec<_> = self.spans().iter().map(|(path, span)| (path.masked(), span)).collect();
+        let agreement: Vec<_> = self.agreement().iter().map(|(path, share)| (path.masked(), share)).collect();
+        f.debug_struct("Report")
+            .field("id", &self.id)
+            .field("attempts", &self.attempts())
+            .field("transport_retries", &self.transport_retries())
+            .field("step_downs", &self.step_downs())
+            .field("changes", &self.changes())
+            .field("spans", &spans)
+            .field("agreement", &agreement)
+            .field("confidence", &self.confidence())
+            .field("is_fallback", &self.is_fallback)
+            .finish()
+    }
+}

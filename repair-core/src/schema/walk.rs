@@ -1,0 +1,145 @@
+//! Follows a path through a shape and a value of it together.
+
+use super::shape::{Id, Kind, Node, Rest, Shape};
+use crate::json::Json;
+use crate::path::{Path, Segment};
+
+impl Shape {
+    /// The node under `segment` of `value`, which is of the node `id`. An untagged union has no answer.
+    fn child(&self, id: Id, value: &Json, segment: &Segment) -> Option<Id> {
+        match (self.core(id), segment.key()) {
+            (Kind::List(item), None) => Some(*item),
+            (Kind::Tuple(items), None) => items.get(segment.index()?).copied(),
+            (Kind::Object(object), Some(key)) => match (object.field(key), &object.rest) {
+                (Some(field), _) => Some(field.shape),
+                (None, Rest::Kept { values, .. }) => Some(*values),
+                (None, _) => None,
+            },
+            (Kind::Tagged { tag, .. }, Some(key)) if key != tag.text => {
+                self.child(self.tagged_variant(id, value)?, value, segment)
+            }
+            _ => None,
+        }
+    }
+
+    fn tagged_variant(&self, id: Id, value: &Json) -> Option<Id> {
+        let Kind::Tagged { tag, words, variants } = self.core(id) else { return None };
+        let word = value.get(&tag.text)?.as_str()?;
+        Some(variants[words.iter().position(|one| one.name.text == word)?])
+    }
+
+    /// The longest start of `path` whose node is known, and that node.
+    pub(crate) fn locate(&self, value: &Json, path: &Path) -> (Path, Id) {
+        let mut id = self.root;
+        let mut holder = Some(value);
+        let mut reached = Path::default();
+        for segment in &path.0 {
+            let Some(child) = holder.and_then(|holder| self.child(id, holder, segment)) else { break };
+            id = child;
+            holder = holder.and_then(|holder| holder.child(segment));
+            reached.0.push(segment.clone());
+        }
+        (reached, id)
+    }
+
+    /// A path that a user wrote, with each key that the type does not declare marked as the model's.
+    pub(crate) fn with_declared_names(&self, mut value: &Json, path: &Path) -> Path {
+        let mut spot = self.root_spot();
+        let mut named = Path::default();
+        for segment in &path.0 {
+            let is_models = value.child(segment).is_some() && segment.key().is_some_and(|key| !spot.declares(key));
+            named.0.push(match segment.key() {
+                Some(key) if is_models => Segment::Key(key.to_owned()),
+                _ => segment.clone(),
+            });
+            spot = spot.step(value, segment);
+            value = value.child(segment).unwrap_or(&Json::Null);
+        }
+        named
+    }
+
+    pub(crate) fn root_spot(&self) -> Spot<'_> {
+        Spot { shape: self, ids: vec![self.root] }
+    }
+}
+
+/// The nodes that a place in a value may be of: several inside an untagged union, and none inside a value of any type.
+#[derive(Clone)]
+pub(crate) struct Spot<'a> {
+    shape: &'a Shape,
+    ids: Vec<Id>,
+}
+
+impl<'a> Spot<'a> {
+    /// The spot under `segment` of `holder`, which is the value at this one.
+    pub(crate) fn step(&self, holder: &Json, segment: &Segment) -> Self {
+        let shape = self.shape;
+        let mut ids = Vec::new();
+        let mut open = self.ids.clone();
+        while let Some(id) = open.pop() {
+            match (shape.tagged_variant(id, holder), shape.core(id)) {
+                (Some(variant), _) => open.push(variant),
+                (None, Kind::AnyOf(variants) | Kind::Tagged { variants, .. }) => open.extend(variants),
+                (None, _) => ids.extend(shape.child(id, holder, segment)),
+            }
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        Self { shape, ids }
+    }
+
+    /// Either of the two.
+    pub(crate) fn or(mut self, other: Self) -> Self {
+        self.ids.extend(other.ids);
+        self
+    }
+
+    /// The segment as a field if the type declares it here.
+    pub(crate) fn named(&self, segment: Segment) -> Segment {
+        match segment {
+            Segment::Key(key) if self.declares(&key) => Segment::Field(key),
+            other => other,
+        }
+    }
+
+    pub(crate) fn declares(&self, key: &str) -> bool {
+        self.has(|node| matches!(&node.kind, Kind::Object(object) if object.field(key).is_some()))
+    }
+
+    /// Whether the test holds for some node here, through references, `Option`s and unions.
+    pub(crate) fn has(&self, test: impl Fn(&'a Node) -> bool + Copy) -> bool {
+        fn holds<'a>(shape: &'a Shape, id: Id, test: impl Fn(&'a Node) -> bool + Copy) -> bool {
+            shape.layers(id).any(|node| match &node.kind {
+                _ if test(node) => true,
+                Kind::AnyOf(variants) | Kind::Tagged { variants, .. } => {
+                    variants.iter().any(|id| holds(shape, *id, test))
+                }
+                _ => false,
+            })
+        }
+        self.ids.iter().any(|id| holds(self.shape, *id, test))
+    }
+
+    /// Whether this is a sensitive field, whose own keys are part of its value.
+    pub(crate) fn is_sensitive(&self) -> bool {
+        self.shape.needs.secrecy && self.has(|node| node.sensitive)
+    }
+
+    /// Whether the value here is or may hold a sensitive field.
+    pub(crate) fn may_hold_secret(&self) -> bool {
+        if !self.shape.needs.secrecy {
+            return false;
+        }
+        let mut seen = vec![false; self.shape.nodes.len()];
+        let mut open = self.ids.clone();
+        while let Some(id) = open.pop() {
+            if self.shape[id].sensitive {
+                return true;
+            }
+            if !std::mem::replace(&mut seen[id], true) {
+                open.extend(self.shape.children(id));
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,62 @@
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use async_trait::async_trait;
+
+use super::recording::{Answer, Asked, Exchange, Header, VERSION};
+use crate::client::{Capabilities, Client, ClientError, ClientErrorKind, Reply, Request};
+
+/// Passes requests to a real client, and writes each with its reply to a file for [`Replay`](super::Replay).
+///
+/// The file holds inputs and replies, and no key, header or address.
+#[derive(Debug)]
+pub struct Recorder<C> {
+    client: C,
+    file: Mutex<File>,
+}
+
+impl<C: Client> Recorder<C> {
+    /// Starts a new recording, in place of any old one.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn create(path: impl AsRef<Path>, client: C) -> io::Result<Self> {
+        let header =
+            Header { version: VERSION, model: client.model().map(str::to_owned), capabilities: client.capabilities() };
+        let file = crate::file::replace(path.as_ref(), &(serde_json::to_string(&header)? + "\n"))?;
+        Ok(Self { client, file: Mutex::new(file) })
+    }
+
+    fn write(&self, exchange: &Exchange) -> io::Result<()> {
+        let line = serde_json::to_string(exchange)? + "\n";
+        self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(line.as_bytes())
+    }
+}
+
+#[async_trait]
+impl<C: Client> Client for Recorder<C> {
+    async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
+        let result = self.client.complete(request).await;
+        let answer = match &result {
+            Ok(reply) => Answer::Reply(reply.clone()),
+            Err(error) if error.is_transient() || error.kind() == ClientErrorKind::Config => return result,
+            Err(error) => {
+                Answer::Failure { kind: error.kind(), status: error.status(), message: error.message.clone() }
+            }
+        };
+        let exchange = Exchange { request: Asked::new(request), for_fields: request.origin().asks_for_fields, answer };
+        self.write(&exchange).map_err(|error| ClientError::config(format!("cannot write the recording: {error}")))?;
+        result
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.client.capabilities()
+    }
+
+    fn model(&self) -> Option<&str> {
+        self.client.model()
+    }
+}

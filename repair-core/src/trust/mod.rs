@@ -1,0 +1,34 @@
+//! How far to trust a value: the one place where a figure meets the calibration and the thresholds.
+
+mod calibration;
+mod thresholds;
+
+pub use self::calibration::{Calibration, Scores};
+pub use self::thresholds::Thresholds;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rating {
+    pub(crate) raw: f64,
+    pub(crate) calibrated: f64,
+    thresholds: Thresholds,
+}
+
+impl Rating {
+    pub(crate) fn new(raw: f64, calibration: Option<&Calibration>, thresholds: Thresholds) -> Self {
+        Self { raw, calibrated: calibration.map_or(raw, |calibration| calibration.apply(raw)), thresholds }
+    }
+
+    pub(crate) fn is_uncertain(self) -> bool {
+        self.calibrated < self.thresholds.warn
+    }
+
+    /// Too low for the value to be returned.
+    pub(crate) fn is_unsure(self) -> bool {
+        self.calibrated < self.thresholds.retry || self.is_hopeless()
+    }
+
+    /// Too low to be worth asking again.
+    pub(crate) fn is_hopeless(self) -> bool {
+        self.calibrated < self.thresholds.reject
+    }
+}
