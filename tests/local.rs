@@ -1,4 +1,4 @@
-//! A real model in this process. It downloads 270 MB once; run it with `--release --features local`.
+//! A real model in this process. It downloads 270 MB once; run it with `--features local`.
 
 use futures_util::StreamExt;
 use repair_core::client::Local;

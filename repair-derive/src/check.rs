@@ -1,10 +1,36 @@
-//! Mistakes that take more than one attribute to see.
+//! From the raw model to the checked one: finds the mistakes that take more than one attribute to see.
 
-use syn::{Attribute, Error, Meta};
+use std::ops::Deref;
+
+use syn::{Attribute, Meta};
 
 use crate::attr::{Attrs, Kind, items_of};
+use crate::cross::Cross;
 use crate::errors::Errors;
-use crate::model::{Container, Field, Position, Tagging};
+use crate::model::{self, Field, Position, Tagging};
+
+/// A type whose rules all stand where they may.
+pub(crate) type Container<'a> = model::Container<'a, Variant<'a>>;
+
+/// A variant whose cross rules are bound to its fields.
+pub(crate) struct Variant<'a> {
+    raw: model::Variant<'a>,
+    pub(crate) crosses: Vec<Cross>,
+}
+
+impl<'a> Deref for Variant<'a> {
+    type Target = model::Variant<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.raw
+    }
+}
+
+impl<'a> Container<'a> {
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.variants.iter().filter(|variant| !variant.is_skipped).flat_map(|variant| &variant.fields)
+    }
+}
 
 /// `schemars` keys that would state a rule which nothing enforces, with the rule to write instead.
 const SCHEMA_ONLY_RULES: [(&str, &str); 8] = [
@@ -33,15 +59,23 @@ const SERDE_KEYS: [&str; 11] = [
     "transparent",
 ];
 
-/// Drops the rules that are out of place. `false` if the type itself cannot be supported.
-pub(crate) fn check(container: &mut Container<'_>, errors: &mut Errors) -> bool {
+/// `None` if no sound expansion exists. A rule with a mistake is left out, so that the rest is still type-checked.
+pub(crate) fn check<'a>(mut raw: model::Container<'a>, errors: &mut Errors) -> Option<Container<'a>> {
     let message = "this rule goes on a field; a type takes `check`, and a struct or variant `cross`";
-    keep_rules(&mut container.attrs, |kind| matches!(kind, Kind::Check { .. }), message, errors);
-    for variant in &mut container.variants {
+    keep_rules(&mut raw.attrs, |kind| matches!(kind, Kind::Check { .. }), message, errors);
+    for variant in &mut raw.variants {
         keep_rules(&mut variant.attrs, |kind| matches!(kind, Kind::Cross { .. }), message, errors);
-        variant.fields.iter_mut().for_each(|field| field_rules(field, errors));
+        for field in &mut variant.fields {
+            field_rules(field, errors);
+        }
     }
+    let is_supported = is_supported(&raw, errors);
+    let model::Container { input, name, attrs, variants, source, default } = raw;
+    let variants = variants.into_iter().map(|raw| Variant { crosses: Cross::all(&raw, errors), raw }).collect();
+    is_supported.then_some(Container { input, name, attrs, variants, source, default })
+}
 
+fn is_supported(container: &model::Container<'_>, errors: &mut Errors) -> bool {
     let before = errors.len();
     if let Some(lifetime) = container.input.generics.lifetimes().next() {
         errors.at(lifetime, "a `Repairable` type cannot borrow; use owned types such as `String`");
@@ -73,7 +107,7 @@ fn keep_rules(attrs: &mut Attrs, allowed: fn(&Kind) -> bool, message: &str, erro
     let options = [attrs.sensitive.take(), attrs.opaque.take()];
     let misplaced = attrs.rules.extract_if(.., |rule| !allowed(&rule.kind)).map(|rule| rule.span);
     for span in misplaced.chain(options.into_iter().flatten()) {
-        errors.take::<()>(Err(Error::new(span, message)));
+        errors.at_span(span, message);
     }
 }
 
@@ -83,14 +117,11 @@ fn field_rules(field: &mut Field<'_>, errors: &mut Errors) {
     }
     if field.position == Position::Skipped {
         for rule in field.attrs.rules.drain(..) {
-            errors.take::<()>(Err(Error::new(
-                rule.span,
-                "a model never fills a skipped field; remove the rule or the `skip`",
-            )));
+            errors.at_span(rule.span, "a model never fills a skipped field; remove the rule or the `skip`");
         }
     }
     if let Some(span) = field.attrs.sensitive.take_if(|_| field.position == Position::Flattened) {
-        errors.take::<()>(Err(Error::new(span, "a flattened field cannot be `sensitive`; mark the fields inside it")));
+        errors.at_span(span, "a flattened field cannot be `sensitive`; mark the fields inside it");
     }
 }
 

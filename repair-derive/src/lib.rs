@@ -36,7 +36,8 @@ pub fn derive_repairable(input: TokenStream) -> TokenStream {
     let input = syn::parse_macro_input!(input as syn::DeriveInput);
     let mut errors = errors::Errors::default();
     let resolved = model::resolve_self(&input);
-    let expansion = match model::Container::new(&resolved, &mut errors) {
+    let raw = model::Container::new(&resolved, &mut errors);
+    let expansion = match raw.and_then(|raw| check::check(raw, &mut errors)) {
         Some(container) => expand::expand(&container),
         None => fallback::stubs(&input),
     };

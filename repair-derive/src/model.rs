@@ -1,26 +1,25 @@
-//! The type as serde sees it, with its rules. The only module that knows `serde_derive_internals`.
+//! The type as serde sees it, with its rules as they were written.
+//! The only module that knows `serde_derive_internals`.
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use serde_derive_internals::attr::{Default as SerdeDefault, TagType};
 use serde_derive_internals::{Ctxt, Derive, ast};
 use syn::visit_mut::VisitMut;
-use syn::{DeriveInput, ExprPath, Member, Type, parse_quote};
+use syn::{DeriveInput, ExprPath, Member, Type};
 
 use crate::attr::{Attrs, Kind, Rule};
-use crate::cross::Cross;
 use crate::errors::Errors;
 
-pub(crate) struct Container<'a> {
+pub(crate) struct Container<'a, V = Variant<'a>> {
     pub(crate) input: &'a DeriveInput,
     pub(crate) name: String,
     pub(crate) attrs: Attrs,
     /// A struct has one, without an identifier.
-    pub(crate) variants: Vec<Variant<'a>>,
+    pub(crate) variants: Vec<V>,
     /// The type that `from` or `try_from` builds it from.
     pub(crate) source: Option<Type>,
-    /// The function that gives the struct's default.
-    pub(crate) default: Option<ExprPath>,
+    pub(crate) default: Option<DefaultValue>,
 }
 
 pub(crate) struct Variant<'a> {
@@ -30,7 +29,6 @@ pub(crate) struct Variant<'a> {
     pub(crate) tagging: Tagging,
     pub(crate) attrs: Attrs,
     pub(crate) fields: Vec<Field<'a>>,
-    pub(crate) crosses: Vec<Cross>,
     pub(crate) is_unit: bool,
     pub(crate) is_other: bool,
     pub(crate) is_skipped: bool,
@@ -53,8 +51,23 @@ pub(crate) struct Field<'a> {
     pub(crate) position: Position,
     pub(crate) aliases: Vec<String>,
     pub(crate) attrs: Attrs,
-    pub(crate) default: Option<ExprPath>,
+    pub(crate) default: Option<DefaultValue>,
     pub(crate) decode_with: Option<ExprPath>,
+}
+
+/// Where serde takes a default from. Its tokens are the function that gives it.
+pub(crate) enum DefaultValue {
+    Trait,
+    Function(ExprPath),
+}
+
+impl ToTokens for DefaultValue {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match self {
+            Self::Trait => tokens.extend(quote!(::core::default::Default::default)),
+            Self::Function(path) => path.to_tokens(tokens),
+        }
+    }
 }
 
 /// Where a field stands in its variant's JSON.
@@ -69,7 +82,7 @@ pub(crate) enum Position {
 }
 
 impl<'a> Container<'a> {
-    /// `None` if no sound expansion exists. A rule with a mistake is left out, so that the rest is still type-checked.
+    /// `None` if serde cannot read the type either. A rule that does not parse is left out.
     pub(crate) fn new(input: &'a DeriveInput, errors: &mut Errors) -> Option<Self> {
         if let syn::Data::Union(data) = &input.data {
             errors.at(data.union_token, "`Repairable` cannot be derived for a union; use an enum");
@@ -87,8 +100,7 @@ impl<'a> Container<'a> {
             ast::Data::Enum(variants) => variants.iter().map(|variant| Variant::new(variant, &serde, errors)).collect(),
             ast::Data::Struct(style, fields) => {
                 let is_cross = |rule: &Rule| matches!(rule.kind, Kind::Cross { .. });
-                let crosses;
-                (crosses, attrs.rules) = attrs.rules.into_iter().partition(is_cross);
+                let crosses = attrs.rules.extract_if(.., |rule| is_cross(rule)).collect();
                 vec![Variant {
                     original: None,
                     name: name.clone(),
@@ -96,7 +108,6 @@ impl<'a> Container<'a> {
                     tagging: Tagging::Struct,
                     attrs: Attrs { rules: crosses, ..Attrs::default() },
                     fields: Field::all(fields, *style, serde.attrs.transparent(), errors),
-                    crosses: Vec::new(),
                     is_unit: false,
                     is_other: false,
                     is_skipped: false,
@@ -106,16 +117,7 @@ impl<'a> Container<'a> {
         };
         let source = serde.attrs.type_from().or(serde.attrs.type_try_from()).cloned();
         let default = default_of(serde.attrs.default());
-        let mut container = Self { input, name, attrs, variants, source, default };
-        let is_sound = crate::check::check(&mut container, errors);
-        for variant in &mut container.variants {
-            variant.crosses = Cross::all(variant, errors);
-        }
-        is_sound.then_some(container)
-    }
-
-    pub(crate) fn fields(&self) -> impl Iterator<Item = &Field<'a>> {
-        self.variants.iter().filter(|variant| !variant.is_skipped).flat_map(|variant| &variant.fields)
+        Some(Self { input, name, attrs, variants, source, default })
     }
 }
 
@@ -136,7 +138,6 @@ impl<'a> Variant<'a> {
             tagging,
             attrs: Attrs::parse(&variant.original.attrs, errors),
             fields: Field::all(&variant.fields, variant.style, false, errors),
-            crosses: Vec::new(),
             is_unit: matches!(variant.style, ast::Style::Unit),
             is_other: variant.attrs.other(),
             is_skipped: variant.attrs.skip_deserializing(),
@@ -196,11 +197,11 @@ impl<'a> Field<'a> {
     }
 }
 
-fn default_of(default: &SerdeDefault) -> Option<ExprPath> {
+fn default_of(default: &SerdeDefault) -> Option<DefaultValue> {
     match default {
         SerdeDefault::None => None,
-        SerdeDefault::Default => Some(parse_quote!(::core::default::Default::default)),
-        SerdeDefault::Path(path) => Some(path.clone()),
+        SerdeDefault::Default => Some(DefaultValue::Trait),
+        SerdeDefault::Path(path) => Some(DefaultValue::Function(path.clone())),
     }
 }
 
@@ -238,7 +239,8 @@ pub(crate) fn resolve_self(input: &DeriveInput) -> DeriveInput {
         }
     }
 
-    let (name, (_, generics, _)) = (&input.ident, input.generics.split_for_impl());
+    let name = &input.ident;
+    let (_, generics, _) = input.generics.split_for_impl();
     let generics = generics.as_turbofish();
     let mut resolved = input.clone();
     Resolver(quote!(#name #generics)).visit_derive_input_mut(&mut resolved);

@@ -1,8 +1,8 @@
 //! Recordings that the first release made with its default wording. Each must replay under the same program.
 
 use futures_util::StreamExt;
-use repair_core::client::{ClientErrorKind, Finish, Input, Media, Message, ToolCall};
-use repair_core::testing::{Replay, Scripted};
+use repair_core::client::{Capabilities, ClientErrorKind, Finish, Input, Media, Message, ToolCall};
+use repair_core::testing::{Recorder, Replay, Scripted};
 use repair_core::{ClientError, Dialect, Extraction, Extractor, Feedback, Mode, Repairable, Reply};
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +88,8 @@ impl Player {
         let trip = self.extractor.extract::<Trip>("Oslo and Bergen.").feedback(Feedback::Fields).await.unwrap();
         assert_eq!(trip.stops.len(), 2);
 
-        self.says(&[r#"{"name": "Mira", "age": 150, "mood": "glad"}"#, r#"{"age": 34}"#]);
+        // The first release asked for the age alone here, and its recording holds that answer.
+        self.says(&[r#"{"name": "Mira", "age": 150, "mood": "glad"}"#, GOOD]);
         gives_mira(self.call("a dropped key").feedback(Feedback::Fields), 2).await;
     }
 
@@ -162,4 +163,36 @@ async fn the_corpus_replays() {
     for dialect in DIALECTS {
         play(Extractor::new(Replay::open(recording(dialect)).unwrap()), Scripted::default()).await;
     }
+}
+
+/// To the replay, a recording in other words than today's is the same as a release that has reworded its prompts.
+#[tokio::test]
+async fn the_corpus_replays_after_a_rewording_and_a_change_to_the_wire_schema() {
+    let rewordings = [
+        ("Reply with JSON only", "Answer in JSON"),
+        ("Call the tool with JSON arguments", "Use the tool"),
+        ("Give the JSON.", "Now the JSON, please."),
+        ("Take values from the input only", "Invent nothing"),
+        ("expected an integer", "wanted a whole number"),
+        ("Never make one up.", "Do not guess."),
+        (r#""schema":""#, r#""schema":"0"#),
+    ];
+    for dialect in DIALECTS {
+        let mut text = std::fs::read_to_string(recording(dialect)).unwrap();
+        for (old, new) in rewordings {
+            assert!(text.contains(old), "{old}");
+            text = text.replace(old, new);
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), text).unwrap();
+        play(Extractor::new(Replay::open(file.path()).unwrap()), Scripted::default()).await;
+    }
+}
+
+#[tokio::test]
+async fn the_same_calls_replay_from_a_new_recording() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let script = Scripted::default().with_capabilities(Capabilities::structured(Dialect::OpenAi));
+    play(Extractor::new(Recorder::create(file.path(), script.clone()).unwrap()), script).await;
+    play(Extractor::new(Replay::open(file.path()).unwrap()), Scripted::default()).await;
 }

@@ -2,7 +2,7 @@
 
 use repair_core::observe::{Ledger, Outcome, Rows};
 use repair_core::testing::Replay;
-use repair_core::{Calibration, Client, ErrorKind, Extractor, Mode};
+use repair_core::{Calibration, Client, Code, ErrorKind, Extractor, Mode};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -20,7 +20,30 @@ fn a_ledger_of_version_1() {
     assert_eq!(outcomes, [Outcome::Valid, Outcome::Valid, Outcome::Failed(ErrorKind::Exhausted), Outcome::Fallback]);
 }
 
-/// The wording is the caller's own here, so that the recording outlives any change to the default prompts.
+#[test]
+fn a_row_with_names_of_a_later_release_is_read() {
+    let text = std::fs::read_to_string(fixture("ledger-v1.jsonl")).unwrap();
+    let later = text.replace(r#""exhausted""#, r#""sulked""#).replace(r#""no_json""#, r#""hue""#);
+    let later = later.replace(r#""invalid""#, r#""odd""#);
+    let mut rows = Rows::new(later.as_bytes());
+    let records: Vec<_> = rows.by_ref().map(Result::unwrap).collect();
+    assert_eq!((records.len(), rows.damaged()), (4, 0));
+    assert_eq!((records[2].outcome, records[2].faults[0].code), (Outcome::Unknown, Code::Unknown));
+}
+
+#[test]
+fn a_ledger_with_a_byte_order_mark_is_read_and_one_with_no_readable_row_is_an_error() {
+    let text = format!("\u{feff}{}", std::fs::read_to_string(fixture("ledger-v1.jsonl")).unwrap());
+    let mut rows = Rows::new(text.as_bytes());
+    assert_eq!((rows.by_ref().count(), rows.damaged()), (4, 0));
+
+    let cause = |bytes: &[u8]| Rows::new(bytes).next().unwrap().unwrap_err().to_string();
+    let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(cause(&wide).contains("line 1 is in UTF-16"));
+    assert!(cause(b"\nid,outcome\n").contains("line 2 is not a row"));
+    assert_eq!(Rows::new(&br#"{"version":1,"id":"torn"#[..]).count(), 0);
+}
+
 #[tokio::test]
 async fn a_recording_of_version_1() {
     let replay = Replay::open(fixture("recording-v1.jsonl")).unwrap();

@@ -1,6 +1,7 @@
 //! The integration tests, in one program so that they link once.
 
 mod agreement;
+mod auto_traits;
 mod batches;
 mod calibration;
 mod clients;
@@ -9,18 +10,22 @@ mod cross;
 mod dialects;
 mod formats;
 mod grounding;
+mod item_settings;
+mod lints;
 mod loop_properties;
 mod manual;
 mod messages;
 mod observing;
 mod reading;
 mod reading_properties;
+mod recordings;
 mod remedies;
 mod repairing;
 #[cfg(feature = "rig")]
 mod rig;
 mod run_time_schemas;
 mod secrets;
+mod settings;
 mod shapes;
 mod spellings;
 mod streaming;

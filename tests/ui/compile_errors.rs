@@ -2,10 +2,11 @@
 
 #[test]
 fn the_derive_says_what_to_write() {
-    let cases = trybuild::TestCases::new();
-    cases.compile_fail("derive/*.rs");
-    // The compiler lays out type errors differently from release to release.
-    if rustversion::cfg!(stable(1.95)) {
-        cases.compile_fail("compiler/*.rs");
-    }
+    trybuild::TestCases::new().compile_fail("derive/*.rs");
+}
+
+#[test]
+#[rustversion::attr(not(stable(1.95)), ignore = "the expected type errors are laid out as Rust 1.95 does it")]
+fn the_compiler_points_at_the_rule() {
+    trybuild::TestCases::new().compile_fail("compiler/*.rs");
 }

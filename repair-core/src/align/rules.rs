@@ -1,12 +1,10 @@
 //! Runs rules on the tree, where no decoded value will be there to run them.
 
-use std::collections::HashMap;
-
 use super::Aligner;
 use crate::issue::Issue;
-use crate::path::{Path, Segment};
+use crate::path::Segment;
 use crate::read::Value;
-use crate::rules::{Number, Rule, Scalar, Unit, not_one_of, repeated_item};
+use crate::rules::{Number, Rule, Scalar, Unit, one_of_breach, unique_items_breaches};
 use crate::schema::{Id, Kind, Node, Rest};
 
 impl Aligner<'_, '_> {
@@ -84,22 +82,16 @@ impl Aligner<'_, '_> {
             _ => None,
         };
         let issue = match (rule, &scalar, value) {
-            (Rule::Range(range), Some(Scalar::Number(number)), _) if !range.contains(*number) => {
+            (Rule::Range(range), Some(Scalar::Number(number)), _) => {
                 let noun = if matches!(node.kind, Kind::Integer { .. }) { "an integer" } else { "a number" };
-                Some(range.issue(noun, *number))
+                range.breach(noun, *number)
             }
-            (Rule::Length(length), ..) => {
-                size().filter(|(_, size)| !length.contains(*size)).map(|(unit, size)| length.issue(unit, size))
-            }
-            (Rule::Text(rule), Some(Scalar::Text(text)), _) if !rule.holds(text) => Some(rule.issue(text)),
-            (Rule::OneOf(choices), Some(scalar), _) if !choices.contains(scalar) => Some(not_one_of(choices, scalar)),
+            (Rule::Length(length), ..) => size().and_then(|(unit, size)| length.breach(unit, size)),
+            (Rule::Text(rule), Some(Scalar::Text(text)), _) => rule.breach(text),
+            (Rule::OneOf(choices), Some(scalar), _) => one_of_breach(choices, scalar),
             (Rule::UniqueItems, _, Value::List(items)) => {
-                let mut firsts = HashMap::new();
-                let repeat = |(index, item): (usize, &crate::read::Member)| {
-                    let first = *firsts.entry(self.tree.to_json(item.value).canonical()).or_insert(index);
-                    (first != index).then(|| Issue { path: Path(vec![Segment::Index(index)]), ..repeated_item(first) })
-                };
-                return self.tree.members(items).iter().enumerate().filter_map(repeat).collect();
+                let keyed = self.tree.members(items).iter().map(|item| (self.tree.to_json(item.value).canonical(), ()));
+                return unique_items_breaches(keyed);
             }
             _ => None,
         };

@@ -1,7 +1,6 @@
 //! One method a rule, for the derive's output to call. A value of `None` could not be decoded, and is passed over.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -11,7 +10,8 @@ use crate::issue::{Code, Findings, Issue, Mark};
 use crate::path::{Path, Segment};
 use crate::rules::cross::Evaluation;
 use crate::rules::{
-    Choice, Length, List, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual, not_one_of, repeated_item,
+    Choice, Length, List, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual, one_of_breach,
+    unique_items_breaches,
 };
 use crate::text::one_line;
 
@@ -160,9 +160,9 @@ impl<'a> Checker<'a> {
     }
 
     #[cold]
-    pub(super) fn report(&mut self, place: Place, message: Message, issue: &mut dyn FnMut() -> Issue) {
+    pub(super) fn report(&mut self, place: Place, message: Message, issue: Issue) {
         let entered = self.enter();
-        self.findings.issues.push(|| issue().worded(message));
+        self.findings.issues.push(|| issue.worded(message));
         self.leave_place(entered, place);
     }
 
@@ -208,23 +208,25 @@ impl<'a> Checker<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn range<V: Numeric>(&mut self, place: Place, value: Option<&V>, range: Range, message: Message) {
         if let Some(number) = value.and_then(V::number)
-            && !range.contains(number)
+            && let Some(issue) = range.breach(V::NOUN, number)
         {
-            self.report(place, message, &mut move || range.issue(V::NOUN, number));
+            self.report(place, message, issue);
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn length<V: Measurable>(&mut self, place: Place, value: Option<&V>, length: Length, message: Message) {
         let value = value.filter(|value| !value.is_surely_within(length));
-        if let Some(size) = value.and_then(V::size).filter(|size| !length.contains(*size)) {
-            self.report(place, message, &mut || length.issue(V::UNIT, size));
+        if let Some(size) = value.and_then(V::size)
+            && let Some(issue) = length.breach(V::UNIT, size)
+        {
+            self.report(place, message, issue);
         }
     }
 
     pub fn text<V: Textual>(&mut self, place: Place, value: Option<&V>, rule: &TextRule, message: Message) {
-        if let Some(text) = value.and_then(V::text).filter(|text| !rule.holds(text)) {
-            self.report(place, message, &mut || rule.issue(text));
+        if let Some(issue) = value.and_then(V::text).and_then(|text| rule.breach(text)) {
+            self.report(place, message, issue);
         }
     }
 
@@ -234,8 +236,8 @@ impl<'a> Checker<'a> {
         V: Choice<L::Kind>,
         L: crate::rules::Listed,
     {
-        if let Some(got) = value.and_then(V::choice).filter(|got| !choices.contains(got)) {
-            self.report(place, message, &mut || not_one_of(choices, &got));
+        if let Some(issue) = value.and_then(V::choice).and_then(|got| one_of_breach(choices, &got)) {
+            self.report(place, message, issue);
         }
     }
 
@@ -245,17 +247,10 @@ impl<'a> Checker<'a> {
     {
         let (Some(list), None) = (value, &self.gathered) else { return };
         // Only items with the same scalars can be equal, which spares comparing every pair.
-        let mut alike = HashMap::<_, Vec<(usize, &V::Item)>>::new();
-        for (index, item) in list.items().enumerate() {
-            let by_value = |text: String| Number::parse(&text).map_or(text, |number| number.to_string());
-            let earlier = alike.entry(self.gather(item).into_iter().map(by_value).collect::<Vec<_>>()).or_default();
-            match earlier.iter().find(|(_, other)| *other == item) {
-                Some(&(first, _)) => {
-                    let path = Path(vec![Segment::Index(index)]);
-                    self.report(place, message, &mut || Issue { path: path.clone(), ..repeated_item(first) });
-                }
-                None => earlier.push((index, item)),
-            }
+        let by_value = |text: String| Number::parse(&text).map_or(text, |number| number.to_string());
+        let keyed = list.items().map(|item| (self.gather(item).into_iter().map(by_value).collect::<Vec<_>>(), item));
+        for issue in unique_items_breaches(keyed) {
+            self.report(place, message, issue);
         }
     }
 
@@ -282,7 +277,7 @@ impl<'a> Checker<'a> {
         if self.pass.runs_checks()
             && let Some(Err(error)) = value.map(check)
         {
-            self.report(place, message, &mut || Issue::here(Code::Check, one_line(&error.to_string())));
+            self.report(place, message, Issue::here(Code::Check, one_line(&error.to_string())));
         }
     }
 
@@ -300,7 +295,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn lacks(&mut self, place: Place, what: &str) {
-        self.report(place, None, &mut || Issue::here(Code::MissingContext, format!("this rule needs {what}")));
+        self.report(place, None, Issue::here(Code::MissingContext, format!("this rule needs {what}")));
     }
 
     pub fn confidence<V: Numeric>(&mut self, place: Place, value: Option<&V>, message: Message) {

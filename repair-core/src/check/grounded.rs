@@ -74,13 +74,10 @@ impl Checker<'_> {
         };
         match span.map(Located::At).or(or_none.then_some(Located::Removed)) {
             Some(located) => self.observed.located.push((Path::default(), located)),
-            None => self.report(Place::HERE, None, &mut || {
-                Issue::expected(
-                    Code::Grounded,
-                    "a value that the input states, as it is written there",
-                    value.to_string(),
-                )
-            }),
+            None => {
+                let wanted = "a value that the input states, as it is written there";
+                self.report(Place::HERE, None, Issue::expected(Code::Grounded, wanted, value.to_string()));
+            }
         }
     }
 }

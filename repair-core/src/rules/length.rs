@@ -53,8 +53,13 @@ impl Length {
         }
     }
 
+    #[inline]
+    pub(crate) fn breach(&self, unit: Unit, size: usize) -> Option<Issue> {
+        if self.contains(size) { None } else { Some(self.issue(unit, size)) }
+    }
+
     #[cold]
-    pub(crate) fn issue(&self, unit: Unit, size: usize) -> Issue {
+    fn issue(&self, unit: Unit, size: usize) -> Issue {
         Issue::expected(Code::Length, self.words(unit), size.to_string())
     }
 }

@@ -1,4 +1,6 @@
 //! The rules: what each accepts, and its words for a prompt and for an issue.
+//!
+//! Each has one evaluator, a `breach`, which `align` runs on the tree and `check` on the decoded value.
 
 pub mod cross;
 mod length;
@@ -8,6 +10,9 @@ mod range;
 mod scalar;
 mod subject;
 mod text;
+
+use std::collections::HashMap;
+use std::hash::Hash;
 
 pub use self::length::Length;
 pub(crate) use self::length::Unit;
@@ -20,6 +25,7 @@ pub use self::subject::Listed;
 pub(crate) use self::subject::{Choice, List, Measurable, Numeric, Textual};
 pub use self::text::{Pattern, TextRule};
 use crate::issue::{Code, Issue};
+use crate::path::{Path, Segment};
 use crate::text::one_of;
 
 /// A rule that JSON Schema can state.
@@ -62,12 +68,26 @@ fn listed(choices: &[Scalar<'_>]) -> impl Iterator<Item = String> {
     })
 }
 
-#[cold]
-pub(crate) fn not_one_of(choices: &[Scalar<'_>], got: &Scalar<'_>) -> Issue {
-    Issue::expected(Code::OneOf, one_of(listed(choices)), got.to_string())
+pub(crate) fn one_of_breach(choices: &[Scalar<'_>], got: &Scalar<'_>) -> Option<Issue> {
+    if choices.contains(got) {
+        return None;
+    }
+    Some(Issue::expected(Code::OneOf, one_of(listed(choices)), got.to_string()))
 }
 
-#[cold]
-pub(crate) fn repeated_item(first: usize) -> Issue {
-    Issue::expected(Code::UniqueItems, "no item twice", format!("a repeat of item [{first}]"))
+/// An issue at each item that equals an earlier one. Only items with the same key are compared.
+pub(crate) fn unique_items_breaches<K: Hash + Eq, T: PartialEq>(items: impl Iterator<Item = (K, T)>) -> Vec<Issue> {
+    let mut alike = HashMap::<K, Vec<(usize, T)>>::new();
+    let mut issues = Vec::new();
+    for (index, (key, item)) in items.enumerate() {
+        let earlier = alike.entry(key).or_default();
+        match earlier.iter().find(|(_, other)| *other == item) {
+            Some((first, _)) => issues.push(Issue {
+                path: Path(vec![Segment::Index(index)]),
+                ..Issue::expected(Code::UniqueItems, "no item twice", format!("a repeat of item [{first}]"))
+            }),
+            None => earlier.push((index, item)),
+        }
+    }
+    issues
 }

@@ -35,7 +35,7 @@ impl Range {
 
     /// NaN is in no range that has a bound.
     #[inline(always)]
-    pub(crate) fn contains(&self, number: Number) -> bool {
+    fn contains(&self, number: Number) -> bool {
         let above = match self.low {
             Bound::Open => true,
             Bound::Inclusive(low) => number >= low,
@@ -49,8 +49,13 @@ impl Range {
             }
     }
 
+    #[inline(always)]
+    pub(crate) fn breach(&self, noun: &str, number: Number) -> Option<Issue> {
+        if self.contains(number) { None } else { Some(self.issue(noun, number)) }
+    }
+
     #[cold]
-    pub(crate) fn issue(&self, noun: &str, number: Number) -> Issue {
+    fn issue(&self, noun: &str, number: Number) -> Issue {
         Issue::expected(Code::Range, format_args!("{noun} {self}"), number.to_string())
     }
 

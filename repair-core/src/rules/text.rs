@@ -90,8 +90,12 @@ impl TextRule {
         }
     }
 
+    pub(crate) fn breach(&self, text: &str) -> Option<Issue> {
+        if self.holds(text) { None } else { Some(self.issue(text)) }
+    }
+
     #[cold]
-    pub(crate) fn issue(&self, text: &str) -> Issue {
+    fn issue(&self, text: &str) -> Issue {
         let code = match self {
             Self::Pattern(_) => Code::Pattern,
             Self::Email => Code::Email,

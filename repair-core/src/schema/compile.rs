@@ -143,8 +143,7 @@ impl<'a> Compiler<'a> {
     fn typed(&mut self, schema: &Value, note: &Note) -> Node {
         let constant = schema.get("const").map(std::slice::from_ref);
         let choices = constant.or(schema["enum"].as_array().map(Vec::as_slice));
-        let is_decimal = schema["pattern"].as_str().is_some_and(|pattern| pattern.starts_with(r"^-?\d+(\.\d+)?"))
-            && has_type(schema, "number");
+        let is_decimal = is_decimal(schema);
         let mut nodes = Vec::new();
         for name in ["boolean", "integer", "number", "string", "array", "object", "null"] {
             let chosen: Option<Vec<_>> = choices.map(|all| all.iter().filter(|one| is_of(one, name)).collect());
@@ -319,6 +318,11 @@ fn tag_word(shape: &Shape, variant: Id, tag: &str) -> Option<Word> {
     });
     let first = words.next()??;
     words.all(|word| word.is_some_and(|word| word.name.text == first.name.text)).then(|| first.clone())
+}
+
+/// schemars marks a decimal in no other way than as a number, or a string with this pattern.
+fn is_decimal(schema: &Value) -> bool {
+    has_type(schema, "number") && schema["pattern"].as_str().is_some_and(|it| it.starts_with(r"^-?\d+(\.\d+)?"))
 }
 
 fn integer_limits(format: Option<&str>) -> (i128, u128) {

@@ -1,10 +1,10 @@
 //! A recording's lines. This is a stored format: add only fields that have a default.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::hash::stable;
 use crate::message::{Capabilities, ClientError, ClientErrorKind, Content, Message, Mode, Reply, Request};
-use crate::parser::loose_json;
 use crate::text::{cap, quote};
 
 pub(super) const VERSION: u32 = 2;
@@ -87,10 +87,11 @@ impl Asked {
         }
         for (example, number) in origin.examples.iter().zip(1..) {
             add_turns(&mut lines, &format!("example {number} "), example.input.messages());
-            let json = example.json.as_deref().unwrap_or_default();
+            let mut value: Value =
+                serde_json::from_str(example.json.as_deref().unwrap_or_default()).unwrap_or_default();
             // A hash map serializes in another order each run.
-            let value = loose_json(json).map_or_else(|| json.to_owned(), |json| json.canonical());
-            add_lines(&mut lines, &format!("example {number} value"), &value);
+            value.sort_all_objects();
+            add_lines(&mut lines, &format!("example {number} value"), &value.to_string());
         }
         add_turns(&mut lines, "", origin.input.messages());
         for words in &origin.own_words {

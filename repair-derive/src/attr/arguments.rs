@@ -48,7 +48,7 @@ impl Arguments {
         let known = || keys.iter().copied().chain(["message"]);
         let unknown = arguments.keys().find(|key| !known().any(|name| *key == name)).cloned();
         match unknown {
-            Some(key) if usage.starts_with("cross") && arguments.values.is_empty() => {
+            Some(key) if meta.path().is_ident("cross") && arguments.values.is_empty() => {
                 Err(Error::new(key.span(), format!("`=` assigns; write `{key} == …` to compare")))
             }
             Some(key) => {

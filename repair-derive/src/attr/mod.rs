@@ -34,6 +34,10 @@ impl Attrs {
         attrs
     }
 
+    pub(crate) fn crate_path(&self) -> syn::Path {
+        self.krate.clone().unwrap_or_else(|| syn::parse_quote!(::repair_core))
+    }
+
     fn add(&mut self, meta: &Meta, errors: &mut Errors) {
         let path = meta.path();
         if path.is_ident("sensitive") {

@@ -5,7 +5,8 @@ use quote::quote;
 use syn::visit::{self, Visit};
 use syn::{Generics, Type, TypePath, WherePredicate, parse_quote};
 
-use crate::model::{Container, Position};
+use crate::check::Container;
+use crate::model::{DefaultValue, Position};
 
 /// The parameters in a type, with their associated types as in `T::Item`.
 fn parameters_in(ty: &Type, generics: &Generics) -> Vec<TypePath> {
@@ -13,8 +14,8 @@ fn parameters_in(ty: &Type, generics: &Generics) -> Vec<TypePath> {
 
     impl Visit<'_> for Finder<'_> {
         fn visit_type_path(&mut self, ty: &TypePath) {
-            let first = ty.path.segments.first().filter(|_| ty.path.leading_colon.is_none());
-            if first.is_some_and(|first| self.0.type_params().any(|parameter| parameter.ident == first.ident)) {
+            let is_parameter = |first: &syn::PathSegment| self.0.type_params().any(|it| it.ident == first.ident);
+            if ty.path.leading_colon.is_none() && ty.path.segments.first().is_some_and(is_parameter) {
                 self.1.push(ty.clone());
             } else if ty.path.segments.last().is_none_or(|last| last.ident != "PhantomData") {
                 visit::visit_type_path(self, ty);
@@ -39,12 +40,11 @@ pub(super) fn schema_predicates(container: &Container<'_>) -> Vec<WherePredicate
         .map(|it| parse_quote!(#it: __p::schemars::JsonSchema))
         .collect();
 
-    let is_by_trait = |path: &syn::ExprPath| path.path.leading_colon.is_some() && path.path.segments[0].ident == "core";
     let defaulted =
-        fields().filter(|field| field.default.as_ref().is_some_and(is_by_trait)).map(|field| &field.original.ty);
+        fields().filter(|field| matches!(field.default, Some(DefaultValue::Trait))).map(|field| &field.original.ty);
     let generic = defaulted.filter(|ty| !parameters_in(ty, generics).is_empty());
     predicates.extend(generic.map(|ty| -> WherePredicate { parse_quote!(#ty: ::core::default::Default) }));
-    if container.default.as_ref().is_some_and(is_by_trait) {
+    if matches!(container.default, Some(DefaultValue::Trait)) {
         let real = real_type(container);
         predicates.push(parse_quote!(#real: ::core::default::Default));
     }
@@ -52,7 +52,8 @@ pub(super) fn schema_predicates(container: &Container<'_>) -> Vec<WherePredicate
 }
 
 pub(super) fn real_type(container: &Container<'_>) -> TokenStream {
-    let (name, (_, generics, _)) = (&container.input.ident, container.input.generics.split_for_impl());
+    let name = &container.input.ident;
+    let (_, generics, _) = container.input.generics.split_for_impl();
     quote!(#name #generics)
 }
 

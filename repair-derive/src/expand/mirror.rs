@@ -1,12 +1,13 @@
 //! `JsonSchema`, through a hidden copy of the type that `schemars` derives it for, with our notes on it.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Attribute, Data, DeriveInput, parse_quote};
 
 use super::{bounds, label, rules};
 use crate::attr::{Kind, items_of};
-use crate::model::{Container, Field, Position, Tagging, Variant};
+use crate::check::{Container, Variant};
+use crate::model::{DefaultValue, Field, Position, Tagging};
 
 /// Container keys of serde that the mirror keeps as they are.
 const KEPT: [&str; 7] =
@@ -79,9 +80,10 @@ fn mirror(container: &Container<'_>) -> DeriveInput {
     mirror.attrs.push(parse_quote!(#[serde(#(#kept),*)]));
     if let Some(default) = &container.default {
         // schemars only reads the fields of what this gives, so the real type will do.
-        let by_trait = default.path.leading_colon.is_some() && default.path.segments[0].ident == "core";
-        let function =
-            if by_trait { quote!(<#real as ::core::default::Default>::default) } else { quote!(#default) }.to_string();
+        let function = match default {
+            DefaultValue::Trait => quote!(<#real as ::core::default::Default>::default).to_string(),
+            DefaultValue::Function(path) => quote!(#path).to_string(),
+        };
         mirror.attrs.push(parse_quote!(#[serde(default = #function)]));
     }
     match &mut mirror.data {
@@ -93,6 +95,7 @@ fn mirror(container: &Container<'_>) -> DeriveInput {
             for (copy, variant) in data.variants.iter_mut().zip(&container.variants) {
                 copy.attrs.retain(|attribute| is_any(attribute, &["doc", "serde", "schemars"]));
                 copy.discriminant = None;
+                disown(&mut copy.ident);
                 fields(container, variant, &mut copy.fields);
                 let id = format!("{}::{}", input.ident, copy.ident);
                 copy.attrs.extend(note(&id, &variant_remarks(container, variant)));
@@ -102,6 +105,11 @@ fn mirror(container: &Container<'_>) -> DeriveInput {
     }
     mirror.attrs.extend(note(&input.ident.to_string(), &remarks));
     mirror
+}
+
+/// Marks a copied name as the macro's own, so that no lint calls it unused.
+fn disown(name: &mut syn::Ident) {
+    name.set_span(name.span().resolved_at(Span::call_site()));
 }
 
 fn is_any(attribute: &Attribute, names: &[&str]) -> bool {
@@ -156,7 +164,11 @@ fn variant_remarks(container: &Container<'_>, variant: &Variant<'_>) -> TokenStr
 fn fields(container: &Container<'_>, variant: &Variant<'_>, copies: &mut syn::Fields) {
     for (index, (copy, field)) in copies.iter_mut().zip(&variant.fields).enumerate() {
         copy.attrs.retain(|attribute| is_any(attribute, &["doc", "serde", "schemars"]));
-        copy.vis = syn::Visibility::Inherited;
+        // A field without a name is known to lints by its first token.
+        copy.vis = if variant.original.is_none() { parse_quote!(pub(self)) } else { syn::Visibility::Inherited };
+        if let Some(name) = &mut copy.ident {
+            disown(name);
+        }
         let id = format!("{}.{index}", container.input.ident);
         let order = index as u32;
         match field.position {

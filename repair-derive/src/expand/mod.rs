@@ -1,20 +1,21 @@
 //! The checked model to code. The output is thin: the logic lives in `repair_core::__private`, here named `__p`.
 
 mod bounds;
+mod lints;
 mod mirror;
 mod parts;
 mod rules;
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
-use syn::parse_quote;
 use syn::spanned::Spanned;
 
+use crate::check::{Container, Variant};
 use crate::cross::binding;
-use crate::model::{Container, Field, Position, Tagging, Variant};
+use crate::model::{Field, Position, Tagging};
 
 pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
-    let krate = container.attrs.krate.clone().unwrap_or_else(|| parse_quote!(::repair_core));
+    let krate = container.attrs.crate_path();
     let name = &container.input.ident;
     let generics = bounds::for_repairable(container, &krate);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
@@ -33,8 +34,9 @@ pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
             }
         }
     });
+    let lints = lints::allowed(container.input);
     with_own_hygiene(quote! {
-        #[allow(unused, unreachable_patterns, deprecated, non_snake_case, non_camel_case_types, clippy::all, clippy::pedantic)]
+        #[allow(clippy::all, clippy::pedantic, #(#lints),*)]
         const _: () = {
             use #krate::{__private as __p, Repairable as __Repairable};
 
@@ -148,11 +150,10 @@ fn scalar(container: &Container<'_>) -> Option<TokenStream> {
         let is_shown = |field: &Field<'_>| {
             field.position == Position::Whole && field.is_nested() && field.attrs.sensitive.is_none()
         };
-        let at = variant
-            .fields
-            .iter()
-            .position(is_shown)
-            .filter(|_| matches!(variant.tagging, Tagging::Struct | Tagging::Untagged))?;
+        if !matches!(variant.tagging, Tagging::Struct | Tagging::Untagged) {
+            return None;
+        }
+        let at = variant.fields.iter().position(is_shown)?;
         let (local, ty) = (binding(at), &variant.fields[at].original.ty);
         Some(quote_spanned!(ty.span()=> #pattern => <#ty as __Repairable>::__scalar(#local),))
     };

@@ -5,8 +5,9 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::{label, nested, place, rules};
+use crate::check::{Container, Variant};
 use crate::cross::binding;
-use crate::model::{Container, Field, Position, Tagging, Variant};
+use crate::model::{Field, Position, Tagging};
 
 pub(super) fn check_parts(container: &Container<'_>) -> TokenStream {
     if let Some(source) = &container.source {

@@ -8,8 +8,9 @@ use syn::{Expr, LitStr};
 
 use super::place;
 use crate::attr::{Bound, Kind, Rule, literal_number};
+use crate::check::{Container, Variant};
 use crate::cross::{self, Cross, binding};
-use crate::model::{Container, Field, Position, Variant};
+use crate::model::{Field, Position};
 
 /// The fields that some rule of the variant reads.
 pub(super) fn read_fields(variant: &Variant<'_>) -> Vec<usize> {
@@ -20,13 +21,15 @@ pub(super) fn read_fields(variant: &Variant<'_>) -> Vec<usize> {
     (0..variant.fields.len()).filter(is_read).collect()
 }
 
-fn has_rules(variant: &Variant<'_>) -> bool {
-    !variant.is_skipped && (!variant.crosses.is_empty() || !read_fields(variant).is_empty())
+/// `None` if the variant has no rules.
+fn function_name(variant: &Variant<'_>, index: usize) -> Option<Ident> {
+    let has_rules = !variant.is_skipped && (!variant.crosses.is_empty() || !read_fields(variant).is_empty());
+    has_rules.then(|| format_ident!("__repair_rules_{index}"))
 }
 
 /// The variant's rules as one function, which takes `None` for a field that could not be decoded.
 pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStream> {
-    let name = Some(format_ident!("__repair_rules_{index}")).filter(|_| has_rules(variant))?;
+    let name = function_name(variant, index)?;
     let parameters = read_fields(variant).into_iter().map(|at| {
         let (local, ty) = (binding(at), &variant.fields[at].original.ty);
         quote!(#local: ::core::option::Option<&#ty>)
@@ -67,7 +70,7 @@ pub(super) fn call(
     index: usize,
     argument: impl Fn(Ident) -> TokenStream,
 ) -> Option<TokenStream> {
-    let name = Some(format_ident!("__repair_rules_{index}")).filter(|_| has_rules(variant))?;
+    let name = function_name(variant, index)?;
     let arguments = read_fields(variant).into_iter().map(binding).map(argument);
     Some(quote!(Self::#name(__checker, #(#arguments),*);))
 }
@@ -252,6 +255,10 @@ fn widened(expr: &Expr) -> Expr {
 
 /// Has the compiler check what the tokens do not show, such as the order of bounds that are not both literals.
 pub(super) fn assertions(container: &Container<'_>) -> TokenStream {
+    // A constant cannot name a type's parameters.
+    if !container.input.generics.params.is_empty() {
+        return TokenStream::new();
+    }
     let rules = container.fields().flat_map(|field| &field.attrs.rules).flat_map(Rule::and_inner);
     let assertion = |rule: &Rule| {
         let (low, high) = match &rule.kind {
@@ -277,6 +284,5 @@ pub(super) fn assertions(container: &Container<'_>) -> TokenStream {
             }
         })
     };
-    let all = rules.filter_map(assertion).chain(container.fields().filter_map(hides_option));
-    all.filter(|_| container.input.generics.params.is_empty()).collect()
+    rules.filter_map(assertion).chain(container.fields().filter_map(hides_option)).collect()
 }

@@ -7,11 +7,13 @@ mod settings;
 use std::error::Error;
 use std::fmt;
 
+use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use serde::Serialize;
-use sse_stream::SseStream;
+use sse_stream::{Sse, SseStream};
 
 pub(crate) use self::draft::{Draft, Reader, Unread};
 pub(crate) use self::environment::{model_from_env, required, variable};
@@ -22,14 +24,70 @@ use super::{Chunk, ClientError, ClientErrorKind, Reply, ReplyStream, Request};
 /// One request in a provider's terms.
 pub(crate) struct Call<'a> {
     pub(super) request: &'a Request,
-    pub(super) path: String,
+    /// The segments that follow the base URL's.
+    path: Vec<String>,
+    query: Option<(&'static str, &'static str)>,
     pub(super) body: serde_json::Result<Box<serde_json::value::RawValue>>,
     pub(super) read: Reader,
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn new(request: &'a Request, path: impl Into<String>, body: &impl Serialize, read: Reader) -> Self {
-        Self { request, path: path.into(), body: serde_json::value::to_raw_value(body), read }
+    pub(crate) fn new(request: &'a Request, path: &[&str], body: &impl Serialize, read: Reader) -> Self {
+        let path = path.iter().map(|segment| (*segment).to_owned()).collect();
+        Self { request, path, query: None, body: serde_json::value::to_raw_value(body), read }
+    }
+
+    #[cfg(feature = "gemini")]
+    pub(crate) fn with_query(self, name: &'static str, value: &'static str) -> Self {
+        Self { query: Some((name, value)), ..self }
+    }
+
+    fn url(&self, base_url: &str) -> Option<Url> {
+        let base = Url::parse(base_url).ok().filter(Url::has_host)?;
+        let mut url = base.clone();
+        url.path_segments_mut().ok()?.pop_if_empty().extend(&self.path);
+        if let Some((name, value)) = self.query {
+            url.query_pairs_mut().clear().append_pair(name, value).extend_pairs(base.query_pairs());
+        }
+        Some(url)
+    }
+}
+
+/// A streamed response under way.
+struct Reading {
+    events: BoxStream<'static, Result<Sse, sse_stream::Error>>,
+    draft: Draft,
+    read: Reader,
+    http: Http,
+    request: Request,
+}
+
+impl Reading {
+    /// The next chunk, and the reading again unless that was the last.
+    async fn next(mut self) -> (Result<Chunk, ClientError>, Option<Self>) {
+        let last = loop {
+            if let Some(text) = self.draft.take_fresh() {
+                return (Ok(Chunk::Text(text)), Some(self));
+            }
+            let event = if self.draft.ended { None } else { self.events.next().await };
+            let data = match event {
+                Some(Ok(event)) => event.data.unwrap_or_default(),
+                Some(Err(error)) => break Err(self.http.broken(&error)),
+                None if self.draft.ended || self.draft.may_end => break Ok(self.draft.into_reply(&self.request)),
+                None => break Err(ClientError::new(ClientErrorKind::Unavailable, "the stream broke off")),
+            };
+            match data.trim() {
+                "" => {}
+                "[DONE]" => self.draft.ended = true,
+                _ if self.draft.size() > self.http.max_response_bytes => break Err(self.http.too_large()),
+                data => {
+                    if let Err(fault) = (self.read)(&mut self.draft, data) {
+                        break self.http.explain(fault, 200, &HeaderMap::new(), data, &self.request);
+                    }
+                }
+            }
+        };
+        (last.map(Chunk::Done), None)
     }
 }
 
@@ -50,48 +108,24 @@ impl Http {
         // Each event repeats its envelope, so a stream is many times the size of its text.
         let body = Limited::new(reqwest::Body::from(response), self.max_response_bytes.saturating_mul(16));
         let events = SseStream::new(body.map_err(Cause));
-        let state = (Box::pin(events), Draft::default(), self.clone(), request.clone());
-        let chunks = stream::unfold(Some(state), move |state| async move {
-            let (mut events, mut draft, http, request) = state?;
-            let last = loop {
-                if let Some(text) = draft.take_fresh() {
-                    return Some((Ok(Chunk::Text(text)), Some((events, draft, http, request))));
-                }
-                let data = match if draft.ended { None } else { events.next().await } {
-                    Some(Ok(event)) => event.data.unwrap_or_default(),
-                    Some(Err(error)) => break Err(http.broken(&error)),
-                    None if draft.ended || draft.may_end => break Ok(draft.into_reply(&request)),
-                    None => break Err(ClientError::new(ClientErrorKind::Unavailable, "the stream broke off")),
-                };
-                match data.trim() {
-                    "" => {}
-                    "[DONE]" => draft.ended = true,
-                    _ if draft.size() > http.max_response_bytes => break Err(http.too_large()),
-                    data => {
-                        if let Err(fault) = read(&mut draft, data) {
-                            break http.explain(fault, 200, &HeaderMap::new(), data, &request);
-                        }
-                    }
-                }
-            };
-            Some((last.map(Chunk::Done), None))
-        });
-        Ok(Box::pin(chunks))
+        let reading = Reading {
+            events: events.boxed(),
+            draft: Draft::default(),
+            read,
+            http: self.clone(),
+            request: request.clone(),
+        };
+        Ok(Box::pin(stream::unfold(Some(reading), |reading| async { Some(reading?.next().await) })))
     }
 
     async fn send(&self, call: Call<'_>) -> Result<reqwest::Response, ClientError> {
+        let not_whole = || ClientError::config("the base URL must be a whole one, such as https://example.com/v1");
+        let url = call.url(&self.base_url).ok_or_else(not_whole)?;
         let body = call.body.and_then(|body| self.with_extra_fields(body)).map_err(ClientError::config)?;
-        let url = match self.base_url.split_once('?') {
-            Some((base, query)) => {
-                let joint = if call.path.contains('?') { '&' } else { '?' };
-                format!("{}/{}{joint}{query}", base.trim_end_matches('/'), call.path)
-            }
-            None => format!("{}/{}", self.base_url.trim_end_matches('/'), call.path),
-        };
         let request = self.client()?.post(url).header(CONTENT_TYPE, "application/json").headers(self.headers()?);
         request.body(String::from(Box::<str>::from(body))).send().await.map_err(|error| {
             if error.is_builder() {
-                return ClientError::config("the base URL must be a whole one, such as https://example.com/v1");
+                return not_whole();
             }
             // The URL may hold a key.
             self.broken(&error.without_url())

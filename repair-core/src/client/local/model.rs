@@ -115,9 +115,13 @@ impl Model {
             let piece = self.tokens.tok_trie().token(token);
             bytes.extend(piece.strip_prefix(&[TokTrie::SPECIAL_TOKEN_MARKER]).unwrap_or(piece));
             // A token may end inside a character.
-            let whole = std::str::from_utf8(&bytes[emitted..]).unwrap_or_default();
+            let fresh = &bytes[emitted..];
+            let whole = match std::str::from_utf8(fresh) {
+                Err(error) if error.error_len().is_none() => &fresh[..error.valid_up_to()],
+                _ => fresh,
+            };
             emitted += whole.len();
-            if !emit(whole.to_owned()) {
+            if !emit(String::from_utf8_lossy(whole).into_owned()) {
                 return Err("the call was dropped".into());
             }
             if let Some(matcher) = &mut matcher {

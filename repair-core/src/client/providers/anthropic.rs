@@ -82,7 +82,7 @@ impl Anthropic {
             stream,
             asking,
         };
-        Ok(Call::new(request, "v1/messages", &body, read))
+        Ok(Call::new(request, &["v1", "messages"], &body, read))
     }
 }
 

@@ -1,6 +1,5 @@
 //! Google's Gemini API.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -11,7 +10,6 @@ use crate::schema::{Dialect, WireSchema};
 
 /// `skip_thought_signature_validator` in base64, which marks a call that the model did not sign.
 const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
-const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 const FILTERED: [&str; 8] = [
     "SAFETY",
     "RECITATION",
@@ -82,9 +80,10 @@ impl Gemini {
                 },
             }),
         };
-        let model = utf8_percent_encode(self.http.model.trim_start_matches("models/"), ESCAPED_IN_PATH);
-        let method = if streams { "streamGenerateContent?alt=sse" } else { "generateContent" };
-        Ok(Call::new(request, format!("v1beta/models/{model}:{method}"), &body, read))
+        let model = self.http.model.trim_start_matches("models/");
+        let method = if streams { "streamGenerateContent" } else { "generateContent" };
+        let call = Call::new(request, &["v1beta", "models", &format!("{model}:{method}")], &body, read);
+        Ok(if streams { call.with_query("alt", "sse") } else { call })
     }
 }
 

@@ -81,10 +81,10 @@ impl OpenAi {
     fn call<'a>(&self, request: &'a Request, streams: bool) -> Result<Call<'a>, ClientError> {
         let model = &self.http.model;
         Ok(if self.responses {
-            Call::new(request, "responses", &responses::Body::new(request, model, streams), responses::read)
+            Call::new(request, &["responses"], &responses::Body::new(request, model, streams), responses::read)
         } else {
             let body = chat::Body::new(request, model, streams, self.legacy_max_tokens);
-            Call::new(request, "chat/completions", &body, chat::read)
+            Call::new(request, &["chat", "completions"], &body, chat::read)
         })
     }
 }
