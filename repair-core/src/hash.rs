@@ -9,6 +9,14 @@ pub(crate) fn stable(bytes: impl AsRef<[u8]>) -> u64 {
     hasher.finish()
 }
 
+/// As [`stable`], of bytes that stand in no slice.
+#[inline]
+pub(crate) fn stable_bytes(bytes: impl Iterator<Item = u8>) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    bytes.for_each(|byte| hasher.write_u8(byte));
+    hasher.finish()
+}
+
 /// 128 bits keyed by the operating system's randomness, since ids serve as idempotency keys across machines.
 pub(crate) fn random_id() -> String {
     let keys = RandomState::new();

@@ -1,6 +1,6 @@
 //! Values must occur in the input.
 
-use repair_core::client::Media;
+use repair_core::client::{Input, Media};
 use repair_core::{Code, ErrorKind, FixKind, Parser, Repairable, parse};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -106,4 +106,63 @@ async fn without_text_it_is_a_config_error_and_never_skipped() {
     let error = extractor.extract::<Vec<Found>>(Media::new("image/png", vec![1])).await.unwrap_err();
     assert_eq!((error.kind(), script.requests().len()), (ErrorKind::Config, 0));
     assert!(parse::<Found>(r#"{"text": "a"}"#).unwrap_err().iter().all(|issue| issue.code() == Code::MissingContext));
+}
+
+#[test]
+fn a_piece_of_an_address_or_a_code_is_not_stated() {
+    let pieces = [
+        ("ann@example.co", "mary.ann@example.co.uk"),
+        ("ann", "mary.ann@example.com"),
+        ("AB1234", "AB1234X"),
+        ("INV-2024", "INV-2024-001"),
+        ("555-0100", "1-800-555-0100"),
+        ("https://example.com/a", "https://example.com/a/b"),
+        ("user", "user_id"),
+        ("234", "1,234 people"),
+        ("A*", "Grade A overall"),
+    ];
+    pieces.iter().for_each(|(value, input)| assert!(!occurs(&json!(value), input), "{value} in {input}"));
+    let wholes = [
+        ("ann@example.com", "Write to ann@example.com."),
+        ("Paris", "a Paris-based firm"),
+        ("COVID-19", "COVID-19-related"),
+        ("10:30", "9:00-10:30"),
+        ("mg", "Take 5mg"),
+        ("example.com", "www.example.com/a"),
+        ("02134", "Mira,02134,5551234"),
+        ("01 23 45", "Tél. 01\u{a0}23\u{202f}45"),
+        ("shall indemnify the buyer", "shall indem-\nnify the **buyer**"),
+        ("well-known", "well-\r\nknown"),
+        ("A*", "Grade A* overall"),
+    ];
+    wholes.iter().for_each(|(value, input)| assert!(occurs(&json!(value), input), "{value} in {input}"));
+}
+
+#[test]
+fn a_number_has_its_own_sign_and_its_own_cell() {
+    let readings = [
+        ("Growth of 10%-15%", 15.0, -15.0),
+        ("Total.......45", 45.0, 0.45),
+        ("Owed: -₹500", -500.0, 500.0),
+        ("Owed: $-5", -5.0, 5.0),
+        ("Total (12.50)", -12.5, 1250.0),
+        ("Total ($1,250)", -1250.0, -1.25),
+        ("Total 12.50-", -12.5, 1250.0),
+        ("Total 12.50 CR", -12.5, 1250.0),
+        ("name,age,height\nMira,34,170", 34.0, 34_170.0),
+        ("id,count\n1,234", 234.0, 1234.0),
+        ("Mira,\"1,234\",Oslo", 1234.0, 234.0),
+        ("Rate .5", 0.5, 5.0),
+    ];
+    for (input, stated, other) in readings {
+        assert_eq!([stated, other].map(|number| occurs(&json!(number), input)), [true, false], "{input}");
+    }
+}
+
+#[tokio::test]
+async fn nothing_is_removed_that_a_picture_may_show() {
+    let input = Input::from("Four guests.").attach(Media::new("image/png", vec![1]));
+    let reply = r#"{"guests": 4, "city": "Oslo", "facilities": ["pool"]}"#;
+    let booking: Booking = scripted([reply]).0.extract(input).await.unwrap();
+    assert_eq!((booking.city.as_deref(), booking.facilities.len()), (Some("Oslo"), 1));
 }

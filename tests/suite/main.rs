@@ -13,6 +13,7 @@ mod grounding;
 mod item_settings;
 mod lints;
 mod loop_properties;
+mod losses;
 mod manual;
 mod messages;
 mod observing;

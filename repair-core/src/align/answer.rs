@@ -1,15 +1,15 @@
 //! Picks the answer among the JSON values of a reply.
 
-use super::{Aligner, Trial};
+use super::Aligner;
+use super::contender::Contender;
 use crate::issue::{Code, FixKind, Issue};
-use crate::read::{Candidate, Fault, Found, Member, Value};
-use crate::schema::{Kind, Name};
+use crate::json::Json;
+use crate::read::{Candidate, Fault, Found, Lead, Value, is_placeholder};
+use crate::schema::{Field, Kind, Name, Object, Rest};
 
-/// How many values serde may visit in vain, beyond this many for each that counts.
-const WASTE_ALLOWED: (usize, usize) = (1 << 20, 50);
-
-const TYPE_NAMES: [&str; 12] =
-    ["string", "str", "integer", "int", "number", "float", "boolean", "bool", "any", "array", "object", "yyyy"];
+/// How many values serde may visit in vain: this many, and some more for each that counts.
+const WASTE_ALLOWED: usize = 1 << 20;
+const WASTE_A_VALUE: usize = 50;
 
 /// The value of a reply.
 pub(crate) struct Answer<'d> {
@@ -25,168 +25,220 @@ pub(crate) enum NoAnswer {
     Other(Box<Issue>),
 }
 
-/// One candidate, or a row of them, read as the type.
-struct Contender<'d> {
-    candidates: &'d [Candidate],
-    source: Value,
-    trial: Trial,
-    fault: Option<Fault>,
+/// The best whole contender so far.
+struct Leader<'d> {
+    contender: Contender<'d>,
+    /// Its fitted value and that value's canonical text, made once however many others it is compared with.
+    meaning: Option<(Json, String)>,
 }
 
-impl Contender<'_> {
-    fn resembles(&self) -> bool {
-        self.trial.score.matched > 0 || self.trial.score.faults == 0 && is_empty(self.source)
-    }
+/// A candidate that is not whole JSON.
+struct Wreck<'d> {
+    fault: Fault,
+    candidate: &'d Candidate,
+    /// It has something of the type, or it broke too early to tell.
+    could_be_answer: bool,
+}
 
-    fn fits(&self) -> bool {
-        self.trial.score.faults == 0 && self.resembles()
-    }
-
-    /// Whether it is a whole answer with faulty values, rather than a fragment or a template.
-    fn is_faulty_answer(&self) -> bool {
-        let is_of_value = |issue: &Issue| match issue.code {
-            Code::Missing | Code::UnknownKey | Code::SchemaEcho => false,
-            _ => !issue.got().is_some_and(|got| is_placeholder(got) || got.contains('|')),
-        };
-        self.resembles() && self.trial.findings.issues.kept.iter().all(is_of_value)
-    }
-
-    /// Whether it could be the answer that `fitting` is only an example of, or a part of.
-    fn rivals(&self, fitting: &Self, wants_list: bool) -> bool {
-        let is_later = self.candidates[0].extent.start > fitting.candidates[0].extent.start;
-        let is_adjacent = if is_later { self.candidates[0].in_a_row } else { fitting.candidates[0].in_a_row };
-        let loses_items = wants_list && is_later && self.resembles() && (is_adjacent || is_empty(fitting.source));
-        loses_items || (is_later || is_adjacent) && self.is_faulty_answer()
+impl Wreck<'_> {
+    /// Whether the answer may be taken in spite of it: it is something else, a template, or a draft that the answer follows.
+    fn is_beside(&self, answer: &Candidate, text: &str) -> bool {
+        let is_superseded = text.get(self.candidate.extent.end..answer.extent.start).is_some_and(|between| {
+            let is_apart = !answer.in_a_row && !between.trim_start().bytes().take(200).any(|byte| byte == b'"');
+            self.candidate.is_template() || is_apart
+        });
+        self.fault.code != Code::TooDeep && (is_superseded || !self.could_be_answer)
     }
 }
 
-fn is_empty(value: Value) -> bool {
-    matches!(value, Value::List(members) | Value::Object(members) if members.len() == 0) || value == Value::Null
-}
-
-/// Whether the text starts with what a template has for a value: `...`, `<name>` or a type's name.
-fn is_placeholder(text: &str) -> bool {
-    let text = text.trim_start_matches('"');
-    let word = text.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    text.starts_with(['.', '…', '<', '?', '_']) || TYPE_NAMES.iter().any(|name| word.eq_ignore_ascii_case(name))
-}
-
-fn is_container(candidate: &Candidate) -> bool {
-    matches!(candidate.value, Value::List(_) | Value::Object(_))
-}
-
-impl Aligner<'_, '_> {
+impl<'r> Aligner<'r, '_> {
     pub(crate) fn answer<'d>(&mut self, found: &'d Found, text: &str) -> Result<Answer<'d>, NoAnswer> {
         let answer = match &found.candidates[..] {
             _ if found.cut_in_reasoning => {
                 return Err(NoAnswer::Broken(Fault { code: Code::Truncated, at: text.len(), expected: "an answer" }));
             }
-            candidates @ [only] if only.fault.or(only.unfinished_row).is_none() && is_container(only) => {
-                let is_plain = !self.framing.wrapped && self.is_plain(only.value, self.shape.root);
-                let (source, fitted) = if is_plain { (only.value, only.value) } else { self.root(only.value) };
+            candidates @ [only] if only.fault.or(only.unfinished_row).is_none() && only.value.is_container() => {
+                if !self.framing.wrapped && !self.tree.has_remarks() && self.is_plain(only.value, self.shape.root) {
+                    return Ok(Answer { source: only.value, fitted: only.value, candidates });
+                }
+                self.bare_field = self.bare_field_for(found);
+                let (source, fitted) = self.root(only.value);
                 Answer { source, fitted, candidates }
             }
-            _ => self.among_several(found, text)?,
+            _ => {
+                self.bare_field = self.bare_field_for(found);
+                self.among_several(found, text)?
+            }
         };
-        if self.score.wasted > WASTE_ALLOWED.0 + WASTE_ALLOWED.1 * self.score.matched {
+        if self.score.wasted > WASTE_ALLOWED + WASTE_A_VALUE * self.score.matched {
             let message = "expected less nesting: these untagged variants would take too long to tell apart";
             return Err(NoAnswer::Other(Issue::here(Code::TooDeep, message).into()));
         }
         Ok(answer)
     }
 
-    fn among_several<'d>(&mut self, found: &'d Found, text: &str) -> Result<Answer<'d>, NoAnswer> {
-        let root = self.shape.root;
-        let wants_list = matches!(self.shape.core(root), Kind::List(_));
-        let is_object = |candidate: &Candidate| matches!(candidate.value, Value::Object(_));
-        let rows = found.candidates.chunk_by(|a, b| wants_list && b.in_a_row && is_object(a) && is_object(b));
-        // A line of prose may happen to be a number or a quotation.
-        let has_container = found.candidates.iter().any(is_container);
-        let takes_any = matches!(self.shape.core(root), Kind::Any);
-        let counts_scalars = self.wants_scalar(root) || !has_container && (takes_any || !found.has_prose);
+    /// The root's only field, if it is a list and the reply never names it.
+    fn bare_field_for(&self, found: &Found) -> Option<&'r Field> {
+        let shape = self.shape;
+        let Kind::Object(Object { fields, rest: Rest::Dropped | Rest::Denied }) = shape.core(shape.root) else {
+            return None;
+        };
+        let [field] = &fields[..] else { return None };
+        let is_list = matches!(shape.core(field.shape), Kind::List(_));
+        let is_named = || found.candidates.iter().any(|candidate| self.names_root_field(candidate.value));
+        (is_list && !self.framing.is_patch && !self.is_own_key(field.shape, &field.name.text) && !is_named())
+            .then_some(field)
+    }
 
-        let (mut best, mut meaning) = (None::<Contender<'d>>, None);
-        let (mut broken, mut lookalikes) = (Vec::new(), 0);
-        for candidates in rows {
-            let is_encoded = matches!(candidates[0].value, Value::String(text) if self.tree.text(text).trim_start().starts_with(['{', '[']));
-            if !(is_container(&candidates[0]) || counts_scalars || is_encoded || candidates[0].fault.is_some()) {
+    fn names_root_field(&self, value: Value) -> bool {
+        let (Value::List(members) | Value::Object(members)) = value else { return false };
+        let is_field = |key| value.is_object() && self.shape.has_field(self.shape.root, self.tree.text(key));
+        self.tree.members(members).iter().any(|member| is_field(member.key) || self.names_root_field(member.value))
+    }
+
+    /// The answer is the one value that fits the type, or failing that the one most like it. It is taken only if nothing
+    /// that is passed over could be the answer instead, or more of it.
+    fn among_several<'d>(&mut self, found: &'d Found, text: &str) -> Result<Answer<'d>, NoAnswer> {
+        let wants_list = matches!(self.shape.core(self.shape.root), Kind::List(_)) || self.bare_field.is_some();
+        let is_row =
+            |a: &Candidate, b: &Candidate| wants_list && b.in_a_row && a.value.is_object() && b.value.is_object();
+        let counts_scalars = self.counts_scalars(found);
+
+        let mut leader = None;
+        let mut wrecks = Vec::new();
+        let mut distinct_objects = 0;
+        for candidates in found.candidates.chunk_by(is_row) {
+            if !counts_scalars && !self.may_be_container(&candidates[0]) {
                 continue;
             }
             let contender = self.contender(candidates, wants_list);
             let broke_at_once =
                 contender.fault.is_some_and(|fault| self.broke_at_first_value(&candidates[0], fault, text));
-            let resembles = contender.resembles() || broke_at_once;
-            lookalikes += usize::from(resembles && is_object(&candidates[0]));
-            if let Some(fault) = contender.fault {
-                let is_empty = is_empty(contender.source) && !broke_at_once;
-                // A lone `[` cannot be the start of an object.
-                let is_stray = is_empty && !wants_list && matches!(candidates[0].value, Value::List(_));
-                broken.push((fault, &candidates[0], resembles && !is_stray, is_empty, is_stray));
-                continue;
-            }
-            match &best {
-                Some(first) if first.fits() && contender.fits() => {
-                    let first = meaning.get_or_insert_with(|| self.tree.to_json(first.trial.value).canonical());
-                    if *first != self.tree.to_json(contender.trial.value).canonical() {
-                        return Err(ambiguous());
-                    }
-                    lookalikes -= usize::from(is_object(&candidates[0]));
+            let is_lookalike = candidates[0].value.is_object() && (contender.resembles() || broke_at_once);
+            let is_copy = match contender.fault {
+                Some(fault) => {
+                    let could_be_answer = broke_at_once || self.could_be_answer(&contender, fault, wants_list, text);
+                    wrecks.push(Wreck { fault, candidate: &candidates[0], could_be_answer });
+                    false
                 }
-                Some(first) if first.fits() && contender.rivals(first, wants_list) => return Err(ambiguous()),
-                Some(first) if contender.fits() && first.rivals(&contender, wants_list) => return Err(ambiguous()),
-                Some(first)
-                    if first.fits()
-                        || !contender.fits() && first.trial.score.matched > contender.trial.score.matched => {}
-                _ => best = Some(contender),
-            }
+                None => self.challenge(&mut leader, contender, wants_list)?,
+            };
+            distinct_objects += usize::from(is_lookalike && !is_copy);
         }
 
+        let best = leader.map(|leader| leader.contender);
         let chosen = best.as_ref().filter(|best| best.resembles());
-        for &(fault, candidate, resembles, is_empty, is_stray) in broken.iter().rev() {
-            let is_beside_the_point = chosen.is_some_and(|chosen| {
-                let between = text.get(candidate.extent.end..chosen.candidates[0].extent.start);
-                let is_superseded = between.is_some_and(|text| {
-                    let near = text.trim_start().bytes().take(200);
-                    candidate.is_template() || !chosen.candidates[0].in_a_row && near.clone().all(|byte| byte != b'"')
-                });
-                let could_be_it = resembles || is_empty && !is_stray && !candidate.is_template();
-                fault.code != Code::TooDeep && (is_superseded || !could_be_it || candidate.is_template() && is_empty)
-            });
-            if !is_beside_the_point {
-                return Err(NoAnswer::Broken(fault));
-            }
+        if let Some(wreck) =
+            wrecks.iter().rfind(|wreck| !chosen.is_some_and(|chosen| wreck.is_beside(chosen.first(), text)))
+        {
+            return Err(NoAnswer::Broken(wreck.fault));
         }
         let Some(best) = best else { return self.bare_word(found, text) };
         // One of several objects, made a list by itself, would be a list with items lost.
-        if wants_list && lookalikes > 1 && best.fits() && matches!(best.candidates[0].value, Value::Object(_)) {
+        let loses_items = wants_list && distinct_objects > 1 && best.first().value.is_object();
+        let is_overtaken = found.has_prose && !best.first().value.is_container() && self.is_overtaken(&best, text);
+        if best.fits() && (loses_items || is_overtaken) {
             return Err(ambiguous());
         }
+        self.out.findings.is_doubtful |= distinct_objects > 1 && !best.fits();
         Ok(Answer { source: best.source, candidates: best.candidates, fitted: self.adopt(best.trial) })
     }
 
-    fn contender<'d>(&mut self, candidates: &'d [Candidate], wants_list: bool) -> Contender<'d> {
-        let mut source = candidates[0].value;
-        let trial = self.attempt(|aligner| {
-            if candidates.len() > 1 {
-                aligner.fix(FixKind::Wrapped);
-                source = Value::List(aligner.tree.collect(candidates.iter().map(|part| Member::from(part.value))));
+    /// A line of prose may happen to be a number or a quotation.
+    fn counts_scalars(&self, found: &Found) -> bool {
+        let has_container = found.candidates.iter().any(|candidate| candidate.value.is_container());
+        let takes_any = matches!(self.shape.core(self.shape.root), Kind::Any);
+        self.wants_scalar(self.shape.root) || !has_container && (takes_any || !found.has_prose)
+    }
+
+    /// Whether a candidate is a container, is one in a string, or says that there is none.
+    fn may_be_container(&self, candidate: &Candidate) -> bool {
+        match candidate.value {
+            _ if candidate.fault.is_some() => true,
+            Value::String(text) => self.tree.text(text).trim_start().starts_with(['{', '[']),
+            Value::Null => {
+                candidate.lead == Lead::Announced
+                    || candidate.lead == Lead::Alone && self.shape.takes_null(self.shape.root)
             }
-            let fitted;
-            (source, fitted) = aligner.root(source);
-            fitted
-        });
-        let last = &candidates[candidates.len() - 1];
-        // A comma after a whole list promises nothing, but an ellipsis does.
-        let is_row = matches!(last.value, Value::Object(_));
-        let unfinished = last.unfinished_row.filter(|fault| wants_list && (is_row || fault.code == Code::Syntax));
-        Contender { candidates, source, trial, fault: candidates.iter().find_map(|part| part.fault).or(unfinished) }
+            other => other.is_container(),
+        }
+    }
+
+    /// Makes the better of the two the leader, and says whether they are the same answer.
+    fn challenge<'d>(
+        &self,
+        leader: &mut Option<Leader<'d>>,
+        later: Contender<'d>,
+        wants_list: bool,
+    ) -> Result<bool, NoAnswer> {
+        let is_better = match leader {
+            None => true,
+            Some(Leader { contender: earlier, meaning }) if earlier.fits() => {
+                let (json, canonical) = meaning.get_or_insert_with(|| {
+                    let json = self.tree.to_json(earlier.trial.value);
+                    let canonical = json.canonical();
+                    (json, canonical)
+                });
+                if later.fits() {
+                    let is_same = *canonical == self.tree.to_json(later.trial.value).canonical();
+                    // A copy may have left over what the first has not.
+                    if is_same && later.trial.score.doubts > earlier.trial.score.doubts {
+                        *earlier = later;
+                    }
+                    return if is_same { Ok(true) } else { Err(ambiguous()) };
+                }
+                if self.rivals(&later, earlier, json, wants_list) {
+                    return Err(ambiguous());
+                }
+                false
+            }
+            Some(Leader { contender: earlier, .. }) => {
+                if later.fits() && self.rivals(earlier, &later, &Json::Null, wants_list) {
+                    return Err(ambiguous());
+                }
+                later.fits() || later.trial.score.matched >= earlier.trial.score.matched
+            }
+        };
+        if is_better {
+            *leader = Some(Leader { contender: later, meaning: None });
+        }
+        Ok(false)
+    }
+
+    /// Whether broken JSON has something of the type, is called the answer, or broke too early to tell.
+    fn could_be_answer(&self, broken: &Contender<'_>, fault: Fault, wants_list: bool, text: &str) -> bool {
+        let candidate = broken.first();
+        if candidate.lead == Lead::Announced && !is_placeholder(&text[fault.at..]) {
+            return true;
+        }
+        if !self.holds_nothing(broken.source) {
+            return broken.resembles();
+        }
+        // A lone `[` cannot be the start of an object.
+        let is_stray = !wants_list && matches!(candidate.value, Value::List(items) if items.len() == 0);
+        !is_stray && !candidate.is_template()
+    }
+
+    /// Whether a value is no more than brackets.
+    fn holds_nothing(&self, value: Value) -> bool {
+        match value {
+            Value::List(members) | Value::Object(members) => self
+                .tree
+                .members(members)
+                .iter()
+                .all(|member| member.value.is_container() && self.holds_nothing(member.value)),
+            other => other == Value::Null,
+        }
     }
 
     /// Whether an object broke at the value of one of the type's keys, with nothing read that would show its likeness.
     fn broke_at_first_value(&self, candidate: &Candidate, fault: Fault, text: &str) -> bool {
-        let read = text.get(candidate.extent.start..fault.at).filter(|_| is_empty(candidate.value));
-        let key = read.unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric());
-        candidate.is_template() && self.is_own_key(self.shape.root, key) && !is_placeholder(&text[fault.at..])
+        let read = text.get(candidate.extent.start..fault.at).unwrap_or_default();
+        let key = read.trim_matches(|c: char| !c.is_alphanumeric());
+        self.holds_nothing(candidate.value)
+            && candidate.is_template()
+            && self.is_own_key(self.shape.root, key)
+            && !is_placeholder(&text[fault.at..])
     }
 
     /// A reply that is nothing but one of an enum's words.

@@ -6,6 +6,7 @@ use chrono::{Datelike, NaiveDate, NaiveTime};
 use regex::Regex;
 
 use super::scalar::narrowed;
+use crate::rules::DayOrder;
 
 /// After `simplify`, which leaves single spaces between the parts.
 const DATE_FORMATS: [&str; 6] = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%B %d %Y", "%d %B %Y", "%Y %B %d"];
@@ -25,11 +26,11 @@ pub(super) enum Spelling {
 }
 
 /// Reads a string of a JSON Schema `format`. Any format but a date's is left for the type's `Deserialize` to judge.
-pub(super) fn read(text: &str, format: &str) -> Spelling {
+pub(super) fn read(text: &str, format: &str, order: Option<DayOrder>) -> Spelling {
     let reading = match format {
-        "date" => date(text),
+        "date" => date(text, order),
         "partial-time" => time(text.trim()).map_or(Spelling::AsSent, |time| Spelling::Respelt(time.to_string())),
-        "date-time" | "partial-date-time" => date_time(text, format == "date-time"),
+        "date-time" | "partial-date-time" => date_time(text, format == "date-time", order),
         _ => Spelling::AsSent,
     };
     match reading {
@@ -38,7 +39,7 @@ pub(super) fn read(text: &str, format: &str) -> Spelling {
     }
 }
 
-fn date(text: &str) -> Spelling {
+fn date(text: &str, order: Option<DayOrder>) -> Spelling {
     if text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).eq(*b"0000-00-00") {
         return if text.parse::<NaiveDate>().is_ok() { Spelling::AsSent } else { Spelling::NoSuchDay };
     }
@@ -53,12 +54,14 @@ fn date(text: &str) -> Spelling {
     let is_whole = text.split(' ').count() >= 3;
     let mut dates: Vec<_> =
         DATE_FORMATS.into_iter().filter_map(parse).filter(|date| is_whole && has_year(date)).collect();
-    dates.sort();
     dates.dedup();
+    // Of two, the formats give the one with the day first.
     match dates[..] {
+        [day_first, _] if order == Some(DayOrder::DayFirst) => Spelling::Respelt(day_first.to_string()),
+        [_, month_first] if order == Some(DayOrder::MonthFirst) => Spelling::Respelt(month_first.to_string()),
         [] => Spelling::None,
         [only] => Spelling::Respelt(only.to_string()),
-        [first, second, ..] => Spelling::Two(first, second),
+        [first, second, ..] => Spelling::Two(first.min(second), first.max(second)),
     }
 }
 
@@ -70,26 +73,32 @@ fn simplify(text: &str) -> Option<String> {
 
 fn time(text: &str) -> Option<NaiveTime> {
     // With a fraction, the digits stay as they were sent.
-    TIME_FORMATS
-        .into_iter()
-        .find_map(|format| NaiveTime::parse_from_str(text, format).ok())
-        .filter(|_| !text.contains('.'))
+    if text.contains('.') {
+        return None;
+    }
+    TIME_FORMATS.into_iter().find_map(|format| NaiveTime::parse_from_str(text, format).ok())
 }
 
 /// Mends a space in place of the `T`, and absent seconds. An offset is never supplied, nor dropped.
-fn date_time(text: &str, has_offset: bool) -> Spelling {
-    let Some((day, clock)) = text.split_once(['T', 't', ' ']).filter(|(day, _)| day.parse::<NaiveDate>().is_ok())
-    else {
+fn date_time(text: &str, has_offset: bool, order: Option<DayOrder>) -> Spelling {
+    let Some((day, clock)) = text.split_once(['T', 't', ' ']).filter(|(day, _)| day.contains(['-', '/', '.'])) else {
         // jiff would read a day alone as its midnight.
         return if text.parse::<NaiveDate>().is_ok() { Spelling::None } else { Spelling::AsSent };
     };
-    let (clock, offset) = clock.split_at(clock.find(['Z', 'z', '+', '-', 'U']).unwrap_or(clock.len()));
+    let day = match date(day, order) {
+        Spelling::AsSent => day.to_owned(),
+        Spelling::Respelt(day) => day,
+        // A year beyond four digits has a sign.
+        _ if day.starts_with(['+', '-']) => return Spelling::AsSent,
+        _ => return Spelling::None,
+    };
+    let (clock, offset) = clock.split_at(clock.find(['Z', 'z', '+', '-', 'U', 'G']).unwrap_or(clock.len()));
     if has_offset == offset.is_empty() {
         return Spelling::None;
     }
     let clock = time(clock.trim()).map_or_else(|| clock.trim().to_owned(), |time| time.to_string());
     let offset = match offset {
-        "UTC" => "Z".to_owned(),
+        "UTC" | "GMT" => "Z".to_owned(),
         _ if offset.len() == 5 && offset[1..].bytes().all(|byte| byte.is_ascii_digit()) => {
             format!("{}:{}", &offset[..3], &offset[3..])
         }

@@ -1,5 +1,6 @@
 //! Lists and tuples, and values of any type. No list comes back shorter than it was sent.
 
+use super::remark::says_nothing_is_there;
 use super::scalar::is_none_word;
 use super::{Aligner, describe};
 use crate::issue::{Code, FixKind, Issue};
@@ -20,9 +21,8 @@ impl Aligner<'_, '_> {
     /// Fits one item of a list.
     #[inline]
     pub(crate) fn item(&mut self, value: Value, id: Id) -> Value {
-        let is_container = matches!(value, Value::List(_) | Value::Object(_));
         // `[1, 2]` for a list of lists could be one row or one column.
-        if !is_container && matches!(self.shape[id].kind, Kind::List(_)) && self.decoded(value).is_none() {
+        if !value.is_container() && matches!(self.shape[id].kind, Kind::List(_)) && self.decoded(value).is_none() {
             return self.mismatch(value, id);
         }
         self.fit(value, id)
@@ -38,7 +38,8 @@ impl Aligner<'_, '_> {
             // The list is copied only from its first change on.
             let mut base = None;
             for (index, at) in items.range().enumerate() {
-                let (mark, value) = (aligner.out.findings.mark(), aligner.tree.member(at).value);
+                let mark = aligner.out.findings.mark();
+                let value = aligner.tree.member(at).value;
                 let fitted = fit(aligner, value, index);
                 aligner.out.findings.nest(mark, || Segment::Index(index));
                 if base.is_none() && fitted != value {
@@ -56,10 +57,7 @@ impl Aligner<'_, '_> {
     pub(super) fn wrap(&mut self, value: Value, item: Id, outer: Id) -> Value {
         let is_one_item = match value {
             Value::Null => false,
-            Value::String(text) => {
-                let text = self.tree.text(text);
-                !text.contains([',', '，', '、', '،']) && !text.trim_start().starts_with('[') && !is_none_word(text)
-            }
+            Value::String(text) | Value::Word(text) => is_one_item(self.tree.text(text)),
             _ => true,
         };
         // Wrapping twice has no single reading, and in a recursive type no end.
@@ -99,4 +97,14 @@ impl Aligner<'_, '_> {
         self.score.matched += 1;
         value
     }
+}
+
+/// Whether a text is neither several items nor none.
+fn is_one_item(text: &str) -> bool {
+    const SEPARATORS: [char; 13] = [',', '，', '、', '،', ';', '；', '؛', '\n', '\r', '\t', '|', '•', '·'];
+    let text = text.trim();
+    let is_numbered = text.split_once(['.', ')']).is_some_and(|(number, rest)| number == "1" && rest.starts_with(' '));
+    let has_bullet = ["- ", "* ", "– "].iter().any(|bullet| text.starts_with(bullet)) || is_numbered;
+    let has_several = text.contains(SEPARATORS) || text.contains("</") || text.contains(" / ") || text.contains(" #");
+    !(has_several || has_bullet || text.starts_with('[') || is_none_word(text) || says_nothing_is_there(text))
 }

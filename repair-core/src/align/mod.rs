@@ -3,10 +3,14 @@
 //! A value with an issue is replaced by [`Value::Invalid`], so that what stands beside it can still be decoded.
 
 mod answer;
+mod contender;
 mod date;
+mod leftovers;
 mod list;
+mod markup;
 mod object;
 mod plain;
+mod remark;
 mod rules;
 mod scalar;
 mod union;
@@ -18,8 +22,8 @@ pub(crate) use self::answer::{Answer, NoAnswer};
 pub(crate) use self::scalar::is_none_word;
 use crate::issue::{Code, Findings, FixKind, Issue};
 use crate::read::{Tree, Value, read_encoded};
-use crate::rules::Unit;
-use crate::schema::{Framing, Id, Kind, Node, Shape};
+use crate::rules::{Locale, Unit};
+use crate::schema::{Field, Framing, Id, Kind, Node, Shape};
 use crate::text::{cap, quote};
 
 /// So many faults that a union never takes the variant for its closest.
@@ -35,6 +39,10 @@ struct Score {
     broken_rules: usize,
     /// Fixes that serde could not do without.
     changes: usize,
+    /// Keys with data that found no place.
+    dropped: usize,
+    /// Those of them that could be meant for a field.
+    near_misses: usize,
     /// Keys and scalars that found their place.
     matched: usize,
     /// Values that serde will visit in vain, trying untagged variants.
@@ -47,6 +55,8 @@ impl Score {
         self.doubts += other.doubts;
         self.broken_rules += other.broken_rules;
         self.changes += other.changes;
+        self.dropped += other.dropped;
+        self.near_misses += other.near_misses;
         self.matched += other.matched;
         self.wasted = self.wasted.saturating_add(other.wasted);
     }
@@ -84,6 +94,7 @@ pub(crate) struct Aligner<'r, 't> {
     out: Aligned,
     score: Score,
     framing: Framing,
+    locale: Locale,
     /// How many more levels JSON inside a string may have.
     depth_left: usize,
     /// Inside an opaque field, where no decoded value will run the stated rules.
@@ -93,6 +104,8 @@ pub(crate) struct Aligner<'r, 't> {
     /// Unions inside unions are fitted once, however many outer variants hold them.
     fitted_unions: FnvHashMap<(Value, Id), Trial>,
     open_unions: usize,
+    /// The only field of the root, if the reply may be that field's list by itself.
+    bare_field: Option<&'r Field>,
 }
 
 impl<'r, 't> Aligner<'r, 't> {
@@ -102,6 +115,7 @@ impl<'r, 't> Aligner<'r, 't> {
         findings: Findings,
         depth: usize,
         framing: Framing,
+        locale: Locale,
     ) -> Self {
         Self {
             shape,
@@ -109,11 +123,13 @@ impl<'r, 't> Aligner<'r, 't> {
             out: Aligned { findings, choices: FnvHashSet::default(), secrets: Vec::new() },
             score: Score::default(),
             framing,
+            locale,
             depth_left: depth,
             in_opaque: false,
             slots: Vec::new(),
             fitted_unions: FnvHashMap::default(),
             open_unions: 0,
+            bare_field: None,
         }
     }
 
@@ -122,7 +138,10 @@ impl<'r, 't> Aligner<'r, 't> {
         self.fit(value, self.shape.root)
     }
 
-    pub(crate) fn finish(self) -> Aligned {
+    pub(crate) fn finish(mut self, fitted: Value) -> Aligned {
+        if self.tree.may_hold(b'<') {
+            self.refuse_markup(fitted);
+        }
         self.out
     }
 
@@ -153,7 +172,8 @@ impl<'r, 't> Aligner<'r, 't> {
     #[inline(never)]
     fn fit_with_rules(&mut self, value: Value, id: Id, outer: Id) -> Value {
         let node = &self.shape[id];
-        let (mark, was_opaque) = (self.out.findings.mark(), self.in_opaque);
+        let mark = self.out.findings.mark();
+        let was_opaque = self.in_opaque;
         self.in_opaque |= node.opaque;
         let fitted = self.fit_kind(value, id, outer);
         let fitted = self.enforce(fitted, node);
@@ -175,6 +195,10 @@ impl<'r, 't> Aligner<'r, 't> {
             (Kind::Nullable(inner), _) if self.means_none(value, *inner) => self.mended(FixKind::Nulled, Value::Null),
             (Kind::Nullable(inner), _) => self.fit_within(value, *inner, outer),
             (Kind::Tuple(shapes), Value::List(items)) if items.len() == shapes.len() => self.tuple(items, shapes),
+            // A run-time schema's validator knows how short a tuple may be.
+            (Kind::Tuple(shapes), Value::List(items)) if items.len() < shapes.len() && !shape.is_derived => {
+                self.tuple(items, shapes)
+            }
             (Kind::Tagged { tag, words, variants }, Value::Object(members)) => {
                 self.tagged(members, tag, words, variants)
             }
@@ -224,7 +248,8 @@ impl<'r, 't> Aligner<'r, 't> {
 
     fn attempt(&mut self, fit: impl FnOnce(&mut Self) -> Value) -> Trial {
         let fresh = self.out.findings.fresh();
-        let (findings, score) = (std::mem::replace(&mut self.out.findings, fresh), std::mem::take(&mut self.score));
+        let findings = std::mem::replace(&mut self.out.findings, fresh);
+        let score = std::mem::take(&mut self.score);
         let value = fit(self);
         let findings = std::mem::replace(&mut self.out.findings, findings);
         Trial { value, findings, score: std::mem::replace(&mut self.score, score) }

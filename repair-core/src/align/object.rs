@@ -3,28 +3,28 @@
 use std::collections::HashMap;
 
 use super::{Aligner, describe};
-use crate::ground::words_of;
 use crate::issue::{Code, FixKind, Issue};
 use crate::json::Numeral;
 use crate::path::Segment;
 use crate::read::{Member, Run, Value};
-use crate::schema::{Field, Id, Keys, Kind, Name, Object, Rest, fold};
-use crate::text::{one_of, quote};
+use crate::schema::{Field, Id, Keys, Name, Object, Rest};
 
-const ABSENT: u32 = u32::MAX;
+pub(super) const ABSENT: u32 = u32::MAX;
 
 /// An object while it is fitted. Its members so far are the tree's pending ones from `base` on.
-struct Open<'o> {
-    object: &'o Object,
-    base: usize,
+pub(super) struct Open<'o> {
+    pub(super) object: &'o Object,
+    pub(super) base: usize,
     /// Where its fields start in the aligner's slots.
-    slots: usize,
-    changed: bool,
+    pub(super) slots: usize,
+    pub(super) changed: bool,
 }
 
 impl Aligner<'_, '_> {
     pub(super) fn object(&mut self, members: Run, object: &Object, id: Id) -> Value {
         let faults = self.score.issues();
+        let dropped = self.score.dropped;
+        let mark = self.out.findings.mark();
         let fitted = self.deeper(|aligner| {
             let mut open =
                 Open { object, base: aligner.tree.pending.len(), slots: aligner.slots.len(), changed: false };
@@ -32,6 +32,12 @@ impl Aligner<'_, '_> {
             let strays = aligner.exact_keys(members, &mut open);
             if !strays.is_empty() {
                 aligner.other_keys(strays, &mut open);
+            }
+            if aligner.score.dropped > dropped {
+                aligner.question_keys_dropped_inside(mark, &open);
+            }
+            if aligner.tree.has_remarks() {
+                aligner.question_remark(members, &open);
             }
             if aligner.slots[open.slots..].contains(&ABSENT) {
                 aligner.absent_fields(&mut open);
@@ -53,7 +59,8 @@ impl Aligner<'_, '_> {
     #[inline]
     fn exact_keys(&mut self, members: Run, open: &mut Open<'_>) -> Vec<usize> {
         let fields = &open.object.fields;
-        let (mut strays, mut next) = (Vec::new(), 0);
+        let mut strays = Vec::new();
+        let mut next = 0;
         for at in members.range() {
             let key = self.tree.member(at).key;
             let is_named = |field: &Field| self.tree.is(key, &field.name.text);
@@ -72,7 +79,8 @@ impl Aligner<'_, '_> {
 
     #[inline]
     fn field(&mut self, at: usize, key: Run, index: usize, open: &mut Open<'_>) {
-        let (field, member) = (&open.object.fields[index], self.tree.member(at));
+        let field = &open.object.fields[index];
+        let member = self.tree.member(at);
         let mark = self.out.findings.mark();
         self.slots[open.slots + index] = at as u32;
         self.score.matched += 1;
@@ -102,12 +110,15 @@ impl Aligner<'_, '_> {
         let object = open.object;
         match &object.rest {
             Rest::Kept { keys, values } => self.entries(unknown, keys, *values, open, &mut repeats),
-            rest => unknown.into_iter().for_each(|(_, key)| self.unknown_key(key, matches!(rest, Rest::Denied), open)),
+            _ => self.unknown_keys(unknown, open),
         }
     }
 
     fn field_meant(&self, key: &str, open: &Open<'_>) -> Option<usize> {
-        let index = Name::find(open.object.names(), key).filter(|_| !open.object.fields.is_empty())?;
+        if open.object.fields.is_empty() {
+            return None;
+        }
+        let index = Name::find(open.object.names(), key)?;
         let Field { name, required, .. } = &open.object.fields[index];
         // Where other keys are kept, a reply that fits as it is must not be altered.
         let is_needed = *required && self.slots[open.slots + index] == ABSENT;
@@ -117,7 +128,8 @@ impl Aligner<'_, '_> {
 
     fn respelt_field(&mut self, at: usize, index: usize, open: &mut Open<'_>, repeats: &mut Repeats) {
         let field = &open.object.fields[index];
-        let (mark, first) = (self.out.findings.mark(), self.slots[open.slots + index]);
+        let mark = self.out.findings.mark();
+        let first = self.slots[open.slots + index];
         open.changed = true;
         if first == ABSENT {
             self.fix(FixKind::KeyMatched);
@@ -167,7 +179,8 @@ impl Aligner<'_, '_> {
     ) {
         let mut seen = HashMap::<String, (usize, usize)>::with_capacity(entries.len());
         for (at, written) in entries {
-            let (mark, member) = (self.out.findings.mark(), self.tree.member(at));
+            let mark = self.out.findings.mark();
+            let member = self.tree.member(at);
             let fitted = match self.entry_key(&written, keys) {
                 Err(wanted) => {
                     let issue = Issue::here(Code::UnknownKey, format!("expected a key that is {wanted}"));
@@ -203,34 +216,10 @@ impl Aligner<'_, '_> {
             Keys::Any | Keys::Matching(_) => Ok(key.to_owned()),
             Keys::Integer => {
                 let digits = key.trim().parse::<i128>().map_or_else(|_| key.to_owned(), |number| number.to_string());
-                let whole = Numeral::parse(&digits).filter(|_| !digits.contains('.'));
+                let whole = if digits.contains('.') { None } else { Numeral::parse(&digits) };
                 whole.and_then(|numeral| numeral.to_integer()).ok_or_else(|| "an integer".into())
             }
         }
-    }
-
-    fn unknown_key(&mut self, key: String, is_denied: bool, open: &mut Open<'_>) {
-        let mark = self.out.findings.mark();
-        let fields = open.object.fields.iter().filter(|field| !matches!(self.shape[field.shape].kind, Kind::Never));
-        let is_absent = |(index, _): &(usize, &Field)| self.slots[open.slots + index] == ABSENT;
-        let mut absent = open.object.fields.iter().enumerate().filter(is_absent);
-        let meant = absent.find(|(_, field)| looks_like(&key, &field.name.text));
-        open.changed = true;
-        if meant.is_none() && !is_denied {
-            self.fix(FixKind::UnknownKey);
-        } else {
-            *(if is_denied { &mut self.score.faults } else { &mut self.score.doubts }) += 1;
-            self.out.findings.issues.push(|| {
-                let message = match meant {
-                    Some((_, field)) => format!("unknown key; did you mean {}?", quote(&field.name.text)),
-                    None => {
-                        format!("unknown key; expected only {}", one_of(fields.map(|field| quote(&field.name.text))))
-                    }
-                };
-                Issue::here(Code::UnknownKey, message)
-            });
-        }
-        self.out.findings.nest(mark, || Segment::Key(key));
     }
 
     fn absent_fields(&mut self, open: &mut Open<'_>) {
@@ -260,16 +249,3 @@ impl Aligner<'_, '_> {
 
 /// By the place of a key's first member: what its value means, or `None` once a conflict is reported.
 type Repeats = HashMap<usize, Option<String>>;
-
-/// Whether a key is two edits from a field's name, or holds it.
-fn looks_like(key: &str, field: &str) -> bool {
-    if key.len() > field.len() + 100 {
-        return false;
-    }
-    let (folded_key, folded_field) = (fold(key), fold(field));
-    let size = folded_field.chars().count();
-    let is_near = folded_key.chars().count().abs_diff(size) <= 2
-        && strsim::osa_distance(&folded_key, &folded_field) <= 2.min(size.saturating_sub(1));
-    // A short name counts only as a whole word: "confidence" does not hold "id".
-    is_near || if size >= 4 { folded_key.contains(&folded_field) } else { words_of(key).contains(&folded_field) }
-}

@@ -43,6 +43,13 @@ impl Aligner<'_, '_> {
         }
     }
 
+    fn readings(&self, value: Value, text: &str) -> Vec<String> {
+        if matches!(value, Value::Number(_)) {
+            return vec![text.to_owned()];
+        }
+        self.locale.numbers_in(&narrowed(text.trim()))
+    }
+
     fn accepted(&mut self, value: Value) -> Value {
         self.score.matched += 1;
         value
@@ -64,7 +71,9 @@ impl Aligner<'_, '_> {
     }
 
     fn integer(&mut self, value: Value, text: &str, (min, max): (i128, u128), id: Id, outer: Id) -> Value {
-        let readings = readings(value, text);
+        // Bare `25.000` is a JSON number, and also how much of the world writes thousands.
+        let has_marks = text.contains('.') && numbers_in(text).len() == 2;
+        let readings = if has_marks { self.locale.numbers_in(text) } else { self.readings(value, text) };
         let numeral = match &readings[..] {
             [only] => Numeral::parse(only),
             // To an integer, "1,234" has one reading; "1.000" still has two.
@@ -93,7 +102,7 @@ impl Aligner<'_, '_> {
     fn fraction(&mut self, value: Value, text: &str, kind: &Kind, outer: Id) -> Value {
         let signs = text.matches(CURRENCY_SIGNS).count();
         let bare = if signs == 1 { without_currency(text.trim()) } else { text.to_owned() };
-        let readings = readings(value, &bare);
+        let readings = self.readings(value, &bare);
         let number = match &readings[..] {
             [only] => only,
             [english, _] if is_number(bare.trim()) && (signs == 0 || text.contains('$')) => english,
@@ -115,10 +124,14 @@ impl Aligner<'_, '_> {
         let Some(digits) = fitted else {
             return self.refuse(value, || "a number within the range and precision of its type".into());
         };
-        let digits = self.tree.add_text(&digits);
+        let is_respelt = self.locale.decimal_mark == Some(',') && digits != text;
+        let could_be_misread = self.locale.decimal_mark == Some(',') && numbers_in(&digits).len() == 2;
+        let digits = if could_be_misread { self.tree.add_numeral(&digits) } else { self.tree.add_text(&digits) };
         // A decimal is decoded from a string, so that no digit passes through a float.
         let (fitted, is_as_sent) = match (kind, value) {
-            (Kind::Decimal, Value::String(_)) => (Value::String(digits), is_number(text) && !text.contains(['e', 'E'])),
+            (Kind::Decimal, Value::String(_)) => {
+                (Value::String(digits), is_number(text) && !text.contains(['e', 'E']) && !is_respelt)
+            }
             (Kind::Decimal, _) => (Value::String(digits), matches!(value, Value::Number(_))),
             _ => (Value::Number(digits), matches!(value, Value::Number(_))),
         };
@@ -127,22 +140,25 @@ impl Aligner<'_, '_> {
 
     fn text(&mut self, value: Value, text: &str, format: Option<&str>, outer: Id) -> Value {
         let is_digits = text.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());
-        let respelt = match (format.map_or(Spelling::AsSent, |format| date::read(text, format)), value) {
-            (Spelling::AsSent, Value::String(_)) => return self.accepted(value),
-            (Spelling::AsSent, _) if is_digits => text.to_owned(),
-            (Spelling::Respelt(text), _) => text,
-            (Spelling::NoSuchDay, _) => return self.refuse(value, || "a date that exists, as YYYY-MM-DD".into()),
-            (Spelling::Two(first, second), _) => {
-                return self.undecided(value, "a date as YYYY-MM-DD", &first.to_string(), &second.to_string());
-            }
-            _ => return self.mismatch(value, outer),
-        };
+        let respelt =
+            match (format.map_or(Spelling::AsSent, |format| date::read(text, format, self.locale.day_order)), value) {
+                (Spelling::AsSent, Value::String(_)) => return self.accepted(value),
+                (Spelling::AsSent, _) if is_digits => text.to_owned(),
+                (Spelling::Respelt(text), _) => text,
+                (Spelling::NoSuchDay, _) => return self.refuse(value, || "a date that exists, as YYYY-MM-DD".into()),
+                (Spelling::Two(first, second), _) => {
+                    return self.undecided(value, "a date as YYYY-MM-DD", &first.to_string(), &second.to_string());
+                }
+                _ => return self.mismatch(value, outer),
+            };
         let text = self.tree.add_text(&respelt);
         self.mended(FixKind::Converted, Value::String(text))
     }
 
     fn word(&mut self, value: Value, text: &str, words: &[Word], outer: Id) -> Value {
-        let Some(index) = find_word(words, text) else {
+        let index =
+            find_word(words, text).filter(|index| !(words[*index].takes_unknown && matches!(value, Value::Word(_))));
+        let Some(index) = index else {
             return self.reject(Some(value), |shape, tree| {
                 Issue::expected(Code::UnknownVariant, shape.expects(outer), describe(tree, value))
             });
@@ -169,14 +185,12 @@ impl Aligner<'_, '_> {
 }
 
 pub(super) fn find_word(words: &[Word], text: &str) -> Option<usize> {
-    Name::find(words.iter().map(|word| &word.name), text).or_else(|| words.iter().position(|word| word.takes_unknown))
-}
-
-fn readings(value: Value, text: &str) -> Vec<String> {
-    if matches!(value, Value::Number(_)) {
-        return vec![text.to_owned()];
-    }
-    numbers_in(&narrowed(text.trim()))
+    let find = |text| Name::find(words.iter().map(|word| &word.name), text);
+    find(text).or_else(|| {
+        let other = words.iter().position(|word| word.takes_unknown)?;
+        // "Billing." is no other word.
+        Some(find(text.trim_matches(|c: char| c.is_whitespace() || ".,;!*`\"'。".contains(c))).unwrap_or(other))
+    })
 }
 
 /// With full-width forms as ASCII. Folding all compatible forms would also make 102 of "10²".

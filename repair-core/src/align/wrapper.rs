@@ -1,6 +1,7 @@
-//! What may stand around the value at the root: the request's own frame, one wrapper key, or a schema.
+//! What may stand around the value at the root: a tool call, the request's own frame, one wrapper key, or a schema.
 
-use super::Aligner;
+use super::remark::{is_aside, is_count, is_denial, is_failure, is_metadata, is_sentence, says_nothing_is_there};
+use super::{Aligner, Score};
 use crate::issue::{Code, FixKind, Issue};
 use crate::read::{Member, Value};
 use crate::schema::{Id, Kind, Object, REASONING, Rest, WRAPPER};
@@ -19,20 +20,24 @@ const SCHEMA_KEYWORDS: [&str; 10] = [
 ];
 const SCHEMA_TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "array", "object", "null"];
 
-/// What stands under these is a complaint, never the answer.
-const COMPLAINTS: [&str; 4] = ["error", "errors", "refusal", "warning"];
+/// Where a tool call has its arguments, and the keys that it has beside them.
+const PAYLOAD_KEYS: [&str; 5] = ["arguments", "parameters", "input", "args", "params"];
+const TOOL_NAME_KEYS: [&str; 4] = ["name", "tool", "tool_name", "function"];
+const CALL_KEYS: [&str; 4] = ["type", "id", "call_id", "index"];
+/// These hold a call, or a list of calls.
+const CALL_HOLDERS: [&str; 4] = ["function", "function_call", "tool_call", "tool_calls"];
 
 impl Aligner<'_, '_> {
     /// Gives the value without its wrapper, as written and as fitted.
     pub(super) fn root(&mut self, value: Value) -> (Value, Value) {
         let id = self.shape.root;
-        let value = self.opened(value);
-        let Value::Object(members) = value else { return (value, self.fit(value, id)) };
-        let members = self.tree.members(members);
-        let is_frame = |member: &Member| [WRAPPER, REASONING].contains(&self.tree.text(member.key));
+        let mut value = self.opened(value);
+        if let Some(arguments) = self.arguments(value) {
+            self.fix(FixKind::Unwrapped);
+            value = self.opened(arguments);
+        }
         if self.framing.wrapped
-            && members.iter().all(is_frame)
-            && let Some(inner) = self.tree.get(value, WRAPPER)
+            && let Some(inner) = self.framed(value)
         {
             self.framing.wrapped = false;
             let fitted = self.root(inner);
@@ -43,6 +48,7 @@ impl Aligner<'_, '_> {
             let issue = Issue::here(Code::SchemaEcho, "expected data that fits the schema, not the schema itself");
             return (value, self.reject(Some(value), |_, _| issue));
         }
+        let value = self.in_bare_field(value);
         let Some(inner) = self.wrapped_value(value, id) else { return (value, self.fit(value, id)) };
 
         let direct = self.attempt(|aligner| aligner.fit(value, id));
@@ -52,24 +58,99 @@ impl Aligner<'_, '_> {
             source = aligner.opened(inner);
             aligner.fit(source, id)
         });
-        let is_list_for_list = matches!((self.shape.core(id), source), (Kind::List(_), Value::List(_)));
-        let is_map_for_map = matches!((self.shape.core(id), source),
-            (Kind::Object(Object { rest: Rest::Kept { values, .. }, .. }), Value::Object(_)) if self.wants_scalar(*values));
-        let fits_directly = direct.score.issues() == 0 && direct.score.matched > 0;
-        let is_better = match (unwrapped.score.issues(), unwrapped.score.matched) {
-            _ if fits_directly => is_list_for_list && direct.score.changes > 0 && unwrapped.score.issues() == 0,
-            (0, 0) => {
-                is_list_for_list || source == Value::Null && self.shape.takes_null(id) || direct.score.issues() > 0
+        if self.is_better_unwrapped(source, unwrapped.score, direct.score) {
+            (source, self.adopt(unwrapped))
+        } else {
+            (value, self.adopt(direct))
+        }
+    }
+
+    fn is_better_unwrapped(&self, inner: Value, unwrapped: Score, direct: Score) -> bool {
+        let id = self.shape.root;
+        let is_list_for_list = matches!((self.shape.core(id), inner), (Kind::List(_), Value::List(_)));
+        let is_map_for_map = match self.shape.core(id) {
+            Kind::Object(Object { rest: Rest::Kept { values, .. }, .. }) => {
+                inner.is_object() && self.wants_scalar(*values)
             }
-            (_, matched) => {
-                matched > direct.score.matched
-                    || is_map_for_map
-                    || is_list_for_list
-                    || self.wants_scalar(id)
-                    || unwrapped.score.issues() == 0
-            }
+            _ => false,
         };
-        if is_better { (source, self.adopt(unwrapped)) } else { (value, self.adopt(direct)) }
+        if direct.issues() == 0 && direct.matched > 0 {
+            return is_list_for_list && direct.changes > 0 && unwrapped.issues() == 0;
+        }
+        if unwrapped.issues() == 0 && unwrapped.matched == 0 {
+            return is_list_for_list || inner == Value::Null && self.shape.takes_null(id) || direct.issues() > 0;
+        }
+        unwrapped.issues() == 0
+            || unwrapped.matched > direct.matched
+            || is_map_for_map
+            || is_list_for_list
+            || self.wants_scalar(id)
+    }
+
+    /// The value inside the request's own wrapper.
+    fn framed(&self, value: Value) -> Option<Value> {
+        let Value::Object(members) = value else { return None };
+        let is_frame = |member: &Member| [WRAPPER, REASONING].contains(&self.tree.text(member.key));
+        if self.tree.members(members).iter().all(is_frame) { self.tree.get(value, WRAPPER) } else { None }
+    }
+
+    /// The arguments, if the value is a tool call written out. Several calls give a list.
+    fn arguments(&mut self, value: Value) -> Option<Value> {
+        let id = self.shape.root;
+        let members = match value {
+            Value::List(calls) if calls.len() > 0 => {
+                let calls = self.tree.members(calls);
+                if !calls[0].value.is_object() {
+                    return None;
+                }
+                let mut all = calls.to_vec();
+                for call in &mut all {
+                    call.value = self.arguments(call.value)?;
+                }
+                return Some(if let [only] = all[..] { only.value } else { Value::List(self.tree.collect(all)) });
+            }
+            Value::Object(members) => self.tree.members(members),
+            _ => return None,
+        };
+        let key = |member: &Member| self.tree.text(member.key);
+        let holds_json = |value| match value {
+            Value::String(text) => self.tree.text(text).trim_start().starts_with(['{', '[']),
+            other => other.is_container(),
+        };
+        let payload = *members.iter().find(|member| holds_json(member.value))?;
+        let has_only = |allowed: &[&[&str]]| {
+            members.iter().all(|member| *member == payload || allowed.iter().any(|keys| keys.contains(&key(member))))
+        };
+        let is_named = members.iter().any(|member| TOOL_NAME_KEYS.contains(&key(member)));
+        let is_call = PAYLOAD_KEYS.contains(&key(&payload)) && is_named && has_only(&[&TOOL_NAME_KEYS, &CALL_KEYS]);
+        let holds_call = CALL_HOLDERS.contains(&key(&payload)) && has_only(&[&CALL_KEYS]);
+        if !(is_call || holds_call) || self.is_own_key(id, key(&payload)) || self.keeps_any_key(id) {
+            return None;
+        }
+        if is_call { Some(payload.value) } else { self.arguments(payload.value) }
+    }
+
+    /// Whether the type, or its item, would keep a tool call's arguments under their key.
+    fn keeps_any_key(&self, id: Id) -> bool {
+        self.takes_anything(id) || matches!(self.shape.core(id), Kind::List(item) if self.takes_anything(*item))
+    }
+
+    /// A list, or its one item, put under the key of the root's only field.
+    fn in_bare_field(&mut self, value: Value) -> Value {
+        let Some(field) = self.bare_field else { return value };
+        let is_content = match value {
+            Value::List(_) => true,
+            Value::Object(members) => {
+                self.tree.members(members).iter().any(|member| self.is_own_key(field.shape, self.tree.text(member.key)))
+            }
+            _ => false,
+        };
+        if !is_content {
+            return value;
+        }
+        self.fix(FixKind::Wrapped);
+        let key = self.tree.add_text(&field.name.text);
+        Value::Object(self.tree.collect([Member { key, value }]))
     }
 
     /// JSON that was encoded as a string, read, unless the type wants a string.
@@ -85,19 +166,61 @@ impl Aligner<'_, '_> {
         value
     }
 
-    /// What would be left if the object were a wrapper.
+    /// What would be left if the object were a wrapper, whose other keys only say that the answer is there and whole.
     fn wrapped_value(&self, value: Value, id: Id) -> Option<Value> {
         let Value::Object(members) = value else { return None };
+        let members = self.tree.members(members);
         let key = |member: &Member| self.tree.text(member.key);
-        let (key, inner) = match self.tree.members(members) {
-            [only] => (key(only), only.value),
-            all if all.iter().all(|member| SCHEMA_KEYWORDS.contains(&key(member))) => {
-                ("properties", self.tree.get(value, "properties")?)
+        let is_schema_like = members.len() > 1 && members.iter().all(|member| SCHEMA_KEYWORDS.contains(&key(member)));
+        let inner = match members {
+            [only] => only,
+            _ if is_schema_like => members.iter().find(|member| key(member) == "properties")?,
+            _ => {
+                let is_content = |member: &&Member| {
+                    let holds_data =
+                        member.value.is_container() && !(is_aside(key(member)) && self.tree.is_blank(member.value));
+                    holds_data || !is_metadata(key(member))
+                };
+                let inner = members.iter().find(is_content).filter(|inner| key(inner) != "enum")?;
+                let is_harmless = |other: &Member| other == inner || self.is_harmless_beside(other, inner.value, id);
+                members.iter().all(is_harmless).then_some(inner)?
             }
-            _ => return None,
         };
-        let is_complaint = COMPLAINTS.iter().any(|word| key.eq_ignore_ascii_case(word));
-        (!is_complaint && !self.is_own_key(id, key) && !matches!(self.shape.core(id), Kind::Any)).then_some(inner)
+        let is_wrapper = !self.is_own_key(id, key(inner)) && !matches!(self.shape.core(id), Kind::Any);
+        (is_wrapper && !self.is_remark(inner, id)).then_some(inner.value)
+    }
+
+    fn is_harmless_beside(&self, member: &Member, inner: Value, id: Id) -> bool {
+        let key = self.tree.text(member.key);
+        let is_field =
+            self.is_own_key(id, key) && !matches!(inner, Value::List(_)) && self.tree.get(inner, key).is_none();
+        let tells_of_loss = match (member.value, inner) {
+            (value, _) if self.tree.is_blank(value) => false,
+            (Value::False, _) => !key.starts_with("error"),
+            _ if key.starts_with("error") => true,
+            (Value::Number(count), Value::List(items)) if is_count(key) => {
+                self.tree.text(count).parse() != Ok(items.len())
+            }
+            (Value::String(status), _) => {
+                let status = self.tree.text(status);
+                !is_aside(key) && (is_failure(status) || is_denial(status) && !self.tree.is_blank(inner))
+            }
+            (value, _) => value.is_container(),
+        };
+        is_metadata(key) && !is_field && !tells_of_loss
+    }
+
+    /// Whether what stands under a key is about the answer: a complaint, a count, or a word that there is none.
+    fn is_remark(&self, member: &Member, id: Id) -> bool {
+        let key = self.tree.text(member.key);
+        let text = if let Value::String(text) = member.value { self.tree.text(text) } else { "" };
+        if member.value.is_container() || text.trim_start().starts_with(['{', '[']) {
+            return is_aside(key) && (key.to_lowercase().starts_with("error") || !member.value.is_object());
+        }
+        if self.shape.alternatives(id).iter().any(|kind| matches!(kind, Kind::List(_))) {
+            return is_metadata(key) || is_sentence(text);
+        }
+        is_aside(key) || says_nothing_is_there(text) || is_metadata(key) && is_sentence(text) && is_denial(text)
     }
 
     /// Whether the key is a field of the type, or of its items. A variant's name counts as one.

@@ -10,7 +10,7 @@ use crate::issue::{Code, Findings, Issue, Mark};
 use crate::path::{Path, Segment};
 use crate::rules::cross::Evaluation;
 use crate::rules::{
-    Choice, Length, List, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual, one_of_breach,
+    Choice, Length, List, Locale, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual, one_of_breach,
     unique_items_breaches,
 };
 use crate::text::one_line;
@@ -112,6 +112,7 @@ pub struct Checker<'a> {
     pub(super) pass: Pass,
     /// Whether the type has a sensitive field anywhere.
     pub(crate) has_secrets: bool,
+    pub(crate) locale: Locale,
     /// While set, the walk only gathers the scalars that it meets.
     pub(super) gathered: Option<Vec<String>>,
 }
@@ -122,7 +123,16 @@ pub(super) struct Entered(pub(super) Mark, pub(super) usize);
 
 impl<'a> Checker<'a> {
     pub(crate) fn new(pass: Pass, findings: Findings, input: Option<&'a Source>, contexts: &'a [Context]) -> Self {
-        Self { findings, observed: Observed::default(), input, contexts, pass, has_secrets: false, gathered: None }
+        Self {
+            findings,
+            observed: Observed::default(),
+            input,
+            contexts,
+            pass,
+            has_secrets: false,
+            locale: Locale::default(),
+            gathered: None,
+        }
     }
 
     #[inline]

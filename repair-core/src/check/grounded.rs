@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ops::Range;
 
 use super::{Checker, Each, Place};
+use crate::ground::{Sought, Source};
 use crate::issue::{Code, Issue};
 use crate::path::Path;
 use crate::rules::{Scalar, ToNumber, for_numbers};
@@ -22,7 +23,7 @@ pub(crate) enum Located {
 
 #[diagnostic::on_unimplemented(
     message = "`grounded` cannot look for a `{Self}` in the input",
-    label = "use it on a string, a number, a unit enum or a list of them"
+    label = "use it on a string, a number, a date, a unit enum or a list of them"
 )]
 pub trait Groundable {
     fn ground(&self, checker: &mut Checker<'_>, or_none: bool);
@@ -48,7 +49,7 @@ impl Checker<'_> {
         value: Option<&V>,
         message: Option<&'static str>,
     ) {
-        self.ground_field(place, value, self.pass.may_remove(), message);
+        self.ground_field(place, value, true, message);
     }
 
     fn ground_field(&mut self, place: Place, value: Option<&impl Groundable>, or_none: bool, message: Option<&str>) {
@@ -67,20 +68,47 @@ impl Checker<'_> {
 
     /// With `is_name`, the value is an enum's word, which the input may spell as prose.
     pub fn locate(&mut self, value: Option<Scalar<'_>>, is_name: bool, or_none: bool) {
-        let (Some(value), Some(input)) = (value, self.input) else { return };
-        let span = match &value {
-            Scalar::Text(name) if is_name => input.index().find_name(name),
-            other => input.index().find(other),
+        let Some(value) = value else { return };
+        let sought = match &value {
+            Scalar::Text(name) if is_name => Sought::Name(name),
+            Scalar::Text(text) => Sought::Text(text),
+            Scalar::Number(number) => Sought::Number(*number),
+            Scalar::Null | Scalar::Bool(_) => Sought::Text(""),
         };
-        match span.map(Located::At).or(or_none.then_some(Located::Removed)) {
-            Some(located) => self.observed.located.push((Path::default(), located)),
+        self.seek(sought, &value, or_none);
+    }
+
+    fn seek(&mut self, sought: Sought<'_>, value: &Scalar<'_>, or_none: bool) {
+        let located = match self.input.and_then(|input| input.find(sought, self.locale, 1).pop()) {
+            Some(span) => Located::At(span),
+            // The picture may show it.
+            None if or_none && self.input.is_some_and(Source::is_partial) => return,
+            None if or_none && self.pass.may_remove() => Located::Removed,
             None => {
                 let wanted = "a value that the input states, as it is written there";
-                self.report(Place::HERE, None, Issue::expected(Code::Grounded, wanted, value.to_string()));
+                return self.report(Place::HERE, None, Issue::expected(Code::Grounded, wanted, value.to_string()));
             }
-        }
+        };
+        self.observed.located.push((Path::default(), located));
     }
 }
+
+/// A date with a time is found by its day.
+#[cfg(any(feature = "chrono", feature = "jiff"))]
+macro_rules! dates {
+    ($($ty:ty),*) => {$(
+        impl Groundable for $ty {
+            fn ground(&self, checker: &mut Checker<'_>, or_none: bool) {
+                let text = self.to_string();
+                checker.seek(Sought::Date(&text), &Scalar::Text(Cow::Borrowed(&text)), or_none);
+            }
+        }
+    )*};
+}
+#[cfg(feature = "chrono")]
+dates!(chrono::NaiveDate, chrono::NaiveDateTime, chrono::DateTime<chrono::FixedOffset>);
+#[cfg(feature = "jiff")]
+dates!(jiff::civil::Date, jiff::civil::DateTime, jiff::Zoned);
 
 macro_rules! strings {
     ($($ty:ty),*) => {$(

@@ -138,24 +138,37 @@ impl<'a, 't> Parts<'a, 't> {
         if self.failures > failures { None } else { self.opaque(part) }
     }
 
-    /// The whole of an enum with untagged variants, whose parts `check` goes through.
-    pub fn untagged<T: Repairable>(&mut self, part: &Part, check: impl FnOnce(&mut Self)) -> Option<T> {
-        let (failures, fresh) = (self.failures, self.checker.findings.fresh());
-        let (earlier, located) =
-            (std::mem::replace(&mut self.checker.findings, fresh), self.checker.observed.located.len());
+    /// The whole of an enum with untagged variants. `check` goes through the parts of the variant that fits the schema,
+    /// and `is_checked` tells whether serde has built that one: it also takes a list for a struct, and goes on to a later
+    /// variant where one does not decode.
+    pub fn untagged<T: Repairable>(
+        &mut self,
+        part: &Part,
+        check: impl FnOnce(&mut Self),
+        is_checked: impl FnOnce(&Self, &T) -> bool,
+    ) -> Option<T> {
+        let failures = self.failures;
+        let located = self.checker.observed.located.len();
+        let fresh = self.checker.findings.fresh();
+        let earlier = std::mem::replace(&mut self.checker.findings, fresh);
         check(self);
         let found = std::mem::replace(&mut self.checker.findings, earlier);
-        // serde goes on to a later variant where the one that fits the schema does not decode.
-        if self.failures > failures
-            && let Ok(value) = T::deserialize(self.decoder(part))
-        {
-            self.failures = failures;
-            self.checker.observed.located.truncate(located);
-            self.checker.visit(&value);
-            return Some(value);
+        match T::deserialize(self.decoder(part)) {
+            Ok(value) if self.failures > failures || !is_checked(self, &value) => {
+                self.failures = failures;
+                self.checker.observed.located.truncate(located);
+                self.checker.visit(&value);
+                Some(value)
+            }
+            Ok(value) => {
+                self.checker.findings.append(found);
+                Some(value)
+            }
+            Err(_) => {
+                self.checker.findings.append(found);
+                self.whole(part, failures)
+            }
         }
-        self.checker.findings.append(found);
-        self.whole(part, failures)
     }
 
     /// Reads the field at `place` by `read`. `absent` gives its default.
@@ -206,8 +219,20 @@ impl<'a, 't> Parts<'a, 't> {
         place: Place,
         read: fn(&mut Self, &Part) -> Option<T>,
     ) -> Option<Option<T>> {
-        let is_present = self.chose(&self.within(rest, place)?, std::any::type_name::<T>());
-        if is_present { self.flattened(rest, place, read).map(Some) } else { Some(None) }
+        /// serde reads flattened fields from a buffer, which cannot give all types, and makes `None` of a failure.
+        #[derive(serde::Deserialize)]
+        struct Buffered<T> {
+            #[serde(flatten)]
+            _inner: T,
+        }
+
+        let inner = self.within(rest, place)?;
+        if !self.chose(&inner, std::any::type_name::<T>()) {
+            return Some(None);
+        }
+        let value = self.flattened(rest, place, read)?;
+        self.opaque::<Buffered<T>>(&inner)?;
+        Some(Some(value))
     }
 
     fn within(&self, part: &Part, place: Place) -> Option<Part> {

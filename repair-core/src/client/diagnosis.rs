@@ -99,6 +99,10 @@ pub(super) fn diagnose(
     if let Some(output) = problem.failed_generation {
         return Ok(Reply::text(output));
     }
+    // One generation failed, which says nothing of the mode.
+    if ["tool_use_failed", "json_validate_failed"].iter().any(|code| problem.code == *code) {
+        return Ok(Reply::text("").with_finish(Finish::Malformed));
+    }
     if problem.code == "content_filter" {
         return Ok(Reply::text(message).with_finish(Finish::Refused));
     }

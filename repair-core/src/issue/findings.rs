@@ -69,6 +69,10 @@ pub(crate) struct Mark {
     fixes: usize,
 }
 
+impl Mark {
+    pub(crate) const START: Self = Self { issues: 0, fixes: 0 };
+}
+
 impl Findings {
     #[inline]
     pub(crate) fn new(max_issues: usize, max_fixes: usize) -> Self {
@@ -128,6 +132,11 @@ impl Findings {
 
     pub(crate) fn issues_since(&mut self, mark: Mark) -> &mut [Issue] {
         &mut self.issues.kept[mark.issues..]
+    }
+
+    /// Where unknown keys were dropped, of those that are listed.
+    pub(crate) fn dropped_since(&self, mark: Mark) -> impl Iterator<Item = &Path> {
+        self.fixes.kept[mark.fixes..].iter().filter(|fix| fix.kind == FixKind::UnknownKey).filter_map(Fix::path)
     }
 
     fn fix_paths(&mut self, mark: Mark) -> impl Iterator<Item = &mut Path> {

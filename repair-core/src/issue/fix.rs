@@ -15,7 +15,7 @@ named_enum! {
         MissingComma = "missing_comma",
         /// A comment was left out.
         Comment = "comment",
-        /// Single or curly quotes were read as double quotes.
+        /// Single, curly or triple quotes, or backticks, were read as double quotes.
         Quotes = "quotes",
         /// A key or word without quotes was read as a string.
         Unquoted = "unquoted",
@@ -25,7 +25,7 @@ named_enum! {
         Punctuation = "punctuation",
         /// A raw line break or tab in a string was kept.
         ControlCharacter = "control_character",
-        /// An invalid escape was kept as text.
+        /// An invalid escape was kept as text, or read as in Python, JavaScript or Markdown.
         Escape = "escape",
         /// An unescaped quote in a string was kept as text.
         InnerQuote = "inner_quote",
@@ -53,6 +53,8 @@ named_enum! {
         Decoded = "decoded",
         /// A `grounded(or_none)` value that is not in the input was removed.
         Ungrounded = "ungrounded",
+        /// A tuple in round brackets was read as a list.
+        Tuple = "tuple",
     }
 }
 
@@ -82,6 +84,7 @@ impl FixKind {
             Self::Wrapped => ("items without their list", "a list"),
             Self::Unwrapped => ("a wrapper around the value", "the value alone"),
             Self::Decoded => ("JSON inside a string", "the JSON itself"),
+            Self::Tuple => ("round brackets", "square brackets for a list"),
             Self::Ungrounded => ("a value that is not in the input", "a value from the input, or none"),
         }
     }

@@ -33,6 +33,10 @@ impl Input {
         texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 
+    pub(crate) fn has_media(&self) -> bool {
+        self.0.iter().flat_map(|message| &message.content).any(|content| matches!(content, Content::Media(_)))
+    }
+
     pub(crate) fn fingerprint(&self) -> u64 {
         let hash = |content: &Content| match content {
             Content::Text(text) | Content::ToolResult(ToolResult { text, .. }) => crate::hash::stable(text),

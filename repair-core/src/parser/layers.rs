@@ -47,7 +47,7 @@ impl Layers<'_> {
     }
 
     pub(super) fn aligner<'r, 't>(&'r self, tree: &'r mut Tree<'t>, framing: Framing) -> Aligner<'r, 't> {
-        Aligner::new(self.shape, tree, self.setup.findings(), self.setup.max_depth, framing)
+        Aligner::new(self.shape, tree, self.setup.findings(), self.setup.max_depth, framing, self.setup.locale)
     }
 
     /// Finds the answer in the tree's text, and fits it to the shape.
@@ -62,7 +62,7 @@ impl Layers<'_> {
             Err(NoAnswer::Broken(fault)) => return Err(fault.to_issue(reply, max_depth).into()),
             Err(NoAnswer::Other(issue)) => return Err((*issue).into()),
         };
-        let mut aligned = aligner.finish();
+        let mut aligned = aligner.finish(answer.fitted);
         let is_mended = answer.candidates.iter().any(|candidate| candidate.repairs.1 > 0);
         if is_mended || found.has_surroundings || found.candidates.len() > 1 {
             let later = std::mem::replace(&mut aligned.findings, self.setup.findings());
@@ -81,9 +81,9 @@ impl Layers<'_> {
         }
         let (findings, mut observed) = self.walk(Pass::Rules, needs.by_parts, tree, fitting, build);
         fitting.aligned.findings.append(findings);
-        // Only the parts show that two items became one.
-        if observed.may_have_merged && !needs.by_parts && fitting.aligned.findings.issues.total == 0 {
-            let (findings, _) = self.walk(Pass::Decoding, true, tree, fitting, build);
+        // Only the parts show that two items became one, and only the whole shows all that serde has put in it.
+        if (observed.may_have_merged || needs.by_parts) && fitting.aligned.findings.issues.total == 0 {
+            let (findings, _) = self.walk(Pass::Decoding, !needs.by_parts, tree, fitting, build);
             fitting.aligned.findings.append(findings);
         }
 

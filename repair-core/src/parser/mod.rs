@@ -21,6 +21,7 @@ use crate::check::{Checker, Context, Pass, Repairable, scrub};
 use crate::ground::Source;
 use crate::issue::{Findings, Fix, Issues};
 use crate::message::Input;
+use crate::rules::{DayOrder, Locale};
 use crate::schema::{Framing, Schema, Shape};
 
 /// Offsets in the tree have 32 bits, and mended text adds to them.
@@ -100,6 +101,7 @@ struct Setup {
     input: Option<Arc<Source>>,
     contexts: Vec<Context>,
     strict: bool,
+    locale: Locale,
     max_reply_bytes: usize,
     max_depth: usize,
     max_issues: usize,
@@ -112,6 +114,7 @@ impl Default for Setup {
             input: None,
             contexts: Vec::new(),
             strict: false,
+            locale: Locale::default(),
             max_reply_bytes: 16 << 20,
             max_depth: 128,
             max_issues: 100,
@@ -128,6 +131,7 @@ impl Setup {
     fn checker(&self, pass: Pass, shape: &Shape) -> Checker<'_> {
         let mut checker = Checker::new(pass, self.findings(), self.input.as_deref(), &self.contexts);
         checker.has_secrets = shape.needs.secrecy;
+        checker.locale = self.locale;
         checker
     }
 }
@@ -151,7 +155,7 @@ impl<T: Repairable> Parser<T> {
     /// The text that `grounded` values must occur in.
     #[must_use]
     pub fn input(mut self, text: impl Into<String>) -> Self {
-        self.setup.input = Some(Arc::new(Source::new(text.into())));
+        self.setup.input = Some(Arc::new(Source::of_text(text.into())));
         self
     }
 
@@ -166,6 +170,29 @@ impl<T: Repairable> Parser<T> {
     #[must_use]
     pub fn strict(mut self) -> Self {
         self.setup.strict = true;
+        self
+    }
+
+    /// Settles numbers such as `1.234` and `1,234`, in replies and in the input. Any mark but `.` and `,` settles none.
+    ///
+    /// A bare JSON number is read anew only for an integer: with `,`, `25.000` is then 25000.
+    #[must_use]
+    pub fn decimal_mark(mut self, mark: char) -> Self {
+        self.setup.locale.decimal_mark = matches!(mark, '.' | ',').then_some(mark);
+        self
+    }
+
+    /// Reads `05/03/2024` as 5 March, in replies and in the input.
+    #[must_use]
+    pub fn day_first(mut self) -> Self {
+        self.setup.locale.day_order = Some(DayOrder::DayFirst);
+        self
+    }
+
+    /// Reads `05/03/2024` as 3 May, in replies and in the input.
+    #[must_use]
+    pub fn month_first(mut self) -> Self {
+        self.setup.locale.day_order = Some(DayOrder::MonthFirst);
         self
     }
 
@@ -257,9 +284,10 @@ impl<T: Repairable> Parser<T> {
         self
     }
 
-    /// Sets the input if a rule needs one and the parser has none.
-    pub(crate) fn grounded_in(self, input: &Input) -> Self {
-        if self.schema.shape().needs.input && self.setup.input.is_none() { self.input(input.text()) } else { self }
+    /// Sets the input if the parser has none.
+    pub(crate) fn grounded_in(mut self, input: &Input) -> Self {
+        self.setup.input.get_or_insert_with(|| Arc::new(Source::of_input(input.clone())));
+        self
     }
 
     pub(crate) fn reply_limit(&self) -> usize {
@@ -305,10 +333,12 @@ impl<T> Clone for Parser<T> {
 
 impl<T> fmt::Debug for Parser<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Setup { input: _, contexts: _, strict, max_reply_bytes, max_depth, max_issues, max_fixes } = &self.setup;
+        let Setup { input: _, contexts: _, strict, locale, max_reply_bytes, max_depth, max_issues, max_fixes } =
+            &self.setup;
         f.debug_struct("Parser")
             .field("type", &self.schema.title())
             .field("strict", strict)
+            .field("locale", locale)
             .field("max_reply_bytes", max_reply_bytes)
             .field("max_depth", max_depth)
             .field("max_issues", max_issues)

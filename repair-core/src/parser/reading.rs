@@ -109,7 +109,7 @@ impl Layers<'_> {
             Given::Item(_) => aligner.item(written, self.shape.root),
             _ => aligner.bare(written),
         };
-        let aligned = aligner.finish();
+        let aligned = aligner.finish(fitted);
         Ok((tree, Fitting { written, fitted, aligned }))
     }
 }

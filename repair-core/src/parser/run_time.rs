@@ -4,14 +4,18 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use serde_json::Value;
+use jsonschema::paths::Location;
+use serde_json::{Value, json};
 
 use super::{Parser, Setup};
 use crate::issue::{Code, Findings, Issue};
 use crate::json::Json;
 use crate::path::{Path, Segment};
-use crate::schema::Schema;
-use crate::text::one_line;
+use crate::schema::{Schema, as_json_schema, is_before_2019};
+use crate::text::{cap, one_line};
+
+/// Formats that a model is told of in any draft, and that the older ones leave unchecked.
+const NEWER_FORMATS: [&str; 4] = ["uuid", "duration", "date", "time"];
 
 /// A document that is not a JSON Schema, or refers to another document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +48,8 @@ impl jsonschema::Retrieve for Offline {
 impl Parser<Value> {
     /// A parser for a JSON Schema, with the same reading and issues as for a derived type.
     ///
+    /// The schema may stand inside a provider's tool or response format, and may use OpenAPI's `nullable`.
+    ///
     /// ```
     /// use serde_json::json;
     ///
@@ -57,8 +63,16 @@ impl Parser<Value> {
     ///
     /// If the schema is invalid, or refers to another document: nothing is fetched.
     pub fn from_json_schema(schema: &Value) -> Result<Self, SchemaError> {
-        let options = jsonschema::options().with_retriever(Offline).should_validate_formats(true);
-        let compiled = options.build(schema).map_err(|error| SchemaError(one_line(&error.to_string())))?;
+        let schema = &as_json_schema(schema);
+        let options = || jsonschema::options().with_retriever(Offline).should_validate_formats(true);
+        let mut own_options = options();
+        if is_before_2019(schema) {
+            for format in NEWER_FORMATS {
+                let newer = options().build(&json!({"format": format})).map_err(schema_error)?;
+                own_options = own_options.with_format(format, move |text| newer.is_valid(&text.into()));
+            }
+        }
+        let compiled = own_options.build(schema).map_err(schema_error)?;
         let validator = Some(Arc::new(Validator { keywords: Keywords(compiled), as_value: |value| value }));
         Ok(Self { validator, ..Self::with(Cow::Owned(Schema::new(schema, false)), Setup::default()) })
     }
@@ -73,13 +87,13 @@ impl Keywords {
         let value = json.to_value();
         let known: Vec<_> = findings.issues.kept.iter().map(|issue| issue.path.clone()).collect();
         for error in self.0.iter_errors(&value) {
-            let path = path_of(json, error.instance_path().as_str());
+            let path = path_of(&value, error.instance_path());
             let follows_from =
                 |known: &Path| path.starts_with(known) || known.starts_with(&path) && repeats(&error, known, &path);
             if !known.iter().any(follows_from) {
                 let message = one_line(&error.masked_with("the value").to_string());
                 let is_scalar = !error.instance().is_array() && !error.instance().is_object();
-                let got = is_scalar.then(|| crate::text::cap(&error.instance().to_string(), 60).into_owned());
+                let got = is_scalar.then(|| cap(&error.instance().to_string(), 60).into_owned());
                 findings.issues.push(|| Issue { path, got, ..Issue::here(Code::Schema, message) });
             }
         }
@@ -96,15 +110,24 @@ fn repeats(error: &jsonschema::ValidationError<'_>, known: &Path, path: &Path) -
     }
 }
 
-fn path_of(mut json: &Json, pointer: &str) -> Path {
+fn path_of(mut value: &Value, location: &Location) -> Path {
     let mut path = Path::default();
-    for token in pointer.split('/').skip(1) {
-        let segment = match (json, token.parse()) {
-            (Json::List(_), Ok(index)) => Segment::Index(index),
-            _ => Segment::Key(token.replace("~1", "/").replace("~0", "~")),
+    for step in location {
+        let step = step.to_string();
+        let (segment, child) = match (value, step.parse()) {
+            (Value::Array(items), Ok(index)) => (Segment::Index(index), items.get(index)),
+            _ => (Segment::Key(step.clone()), value.get(&step)),
         };
-        json = json.child(&segment).unwrap_or(&Json::Null);
+        value = child.unwrap_or(&Value::Null);
         path.0.push(segment);
     }
     path
+}
+
+/// The reason without the schema's own text, which may be long enough to crowd it out.
+fn schema_error(error: jsonschema::ValidationError<'_>) -> SchemaError {
+    let found = cap(&error.instance().to_string(), 60).into_owned();
+    let reason = error.masked_with(found).to_string();
+    let place = error.instance_path();
+    SchemaError(one_line(&if place.is_empty() { reason } else { format!("at {place}: {reason}") }))
 }

@@ -70,7 +70,7 @@ impl Form {
         let sends_schema = matches!(mode, Mode::Schema | Mode::Tool);
         Self {
             schema: WireSchema::new(shape, subject, wrapped, dialect, wording.constrain_values),
-            framing: Framing { wrapped, nulls: sends_schema && dialect.requires_all_keys() },
+            framing: Framing { wrapped, nulls: sends_schema && dialect.requires_all_keys(), is_patch: false },
             mode,
             text: compact(shape, if sends_schema { WordsAside::Never } else { aside }),
             remarks: None,

@@ -7,7 +7,7 @@ use super::value::Reader;
 
 impl Reader<'_, '_> {
     /// Whether the allowance covered the cost.
-    fn charge(&mut self, bytes: usize) -> bool {
+    pub(super) fn charge(&mut self, bytes: usize) -> bool {
         self.allowance = self.allowance.saturating_sub(bytes);
         self.allowance > 0
     }
@@ -19,8 +19,9 @@ impl Reader<'_, '_> {
             // Straight after a quote, `#fff` and `//cdn` are text.
             let set_apart =
                 at > from || matches!(&self.bytes[at..], [b'/', b'*', ..] | [b'/', b'/', b' ', ..] | [b'#', b' ', ..]);
-            match set_apart.then(|| comment_len(self.bytes, at).filter(|_| self.allowance > 0)) {
-                Some(Some(len)) => at += len,
+            let comment = if set_apart && self.allowance > 0 { comment_len(self.bytes, at) } else { None };
+            match comment {
+                Some(len) => at += len,
                 _ if next.is_ascii_whitespace() => at += len,
                 _ => break,
             }
@@ -34,23 +35,29 @@ impl Reader<'_, '_> {
 
     /// Whether the document goes on validly if the current string ends just before `after`.
     pub(super) fn is_valid_after(&mut self, after: usize, is_first_quote: bool) -> bool {
-        let Some(container) = self.open.last().copied().filter(|_| self.allowance > 0) else { return true };
+        let Some(&container) = self.open.last() else { return true };
+        if self.allowance == 0 {
+            return true;
+        }
         let at = self.skip_blank(after);
         let Some((next, len)) = mark(self.bytes, at) else { return true };
         match next {
             b'}' | b']' if is_first_quote => true,
             b'}' | b']' => self.closes_validly(at),
+            b')' if container.closer == b')' => self.closes_validly(at),
             b',' => {
                 let at = self.skip_blank(at + len);
                 match mark(self.bytes, at) {
                     None => true,
                     Some((b'}' | b']', _)) => is_first_quote || self.closes_validly(at),
+                    Some((b')', _)) if container.closer == b')' => self.closes_validly(at),
                     Some(_) if is_first_quote && token::quote(self.bytes, at).is_some() => true,
-                    Some(_) => self.is_member_at(at, container.is_object),
+                    Some(_) if is_first_quote && self.is_loose_member_at(at, container.is_object()) => true,
+                    Some(_) => self.is_member_at(at, container.is_object()),
                 }
             }
             // A comma is missing.
-            _ if container.is_object => self.is_member_at(at, true),
+            _ if container.is_object() => self.is_member_at(at, true),
             _ => {
                 at > after
                     && (self.bytes[after..at].contains(&b'\n') || token::quote(self.bytes, at).is_some())
@@ -70,15 +77,31 @@ impl Reader<'_, '_> {
         elides || is_fence(rest) && self.in_fence || if in_object { self.is_key_at(at) } else { self.is_value_at(at) }
     }
 
+    /// Whether a member starts at `at` whose value is a bare word, a tuple or in backticks. Prose may look like that.
+    pub(super) fn is_loose_member_at(&mut self, mut at: usize, in_object: bool) -> bool {
+        if in_object {
+            let Some(len) = self.bare_key_len(at) else { return false };
+            self.charge(len);
+            let colon = self.skip_blank(at + len);
+            let Some((b':', len)) = mark(self.bytes, colon) else { return false };
+            at = self.skip_blank(colon + len);
+        }
+        let rest = &self.text[at..];
+        self.charge(word_len(rest));
+        token::bare_word(rest).is_some()
+            || ["('", "(\"", "({", "()"].iter().any(|it| rest.starts_with(it))
+            || in_object && token::opens_backticks(rest)
+    }
+
     /// Whether the closing brackets at `at` match those that are open, and something valid follows them.
     fn closes_validly(&mut self, mut at: usize) -> bool {
         for depth in (0..self.open.len()).rev() {
-            let closer = if self.open[depth].is_object { b'}' } else { b']' };
+            let container = self.open[depth];
             match mark(self.bytes, at) {
-                Some((next, len)) if next == closer => at = self.skip_blank(at + len),
+                Some((next, len)) if next == container.closer => at = self.skip_blank(at + len),
                 Some((b'}' | b']', _)) => return false,
                 None | Some((b',', _)) => return true,
-                Some(_) => return self.is_member_at(at, self.open[depth].is_object) && !self.quote_closes_at(at),
+                Some(_) => return self.is_member_at(at, container.is_object()) && !self.quote_closes_at(at),
             }
         }
         // The whole value would end here, unless a quote and a bracket straight after it are the true end.
@@ -142,7 +165,8 @@ impl Reader<'_, '_> {
             if is_even && !self.opens_value(after) && self.is_valid_after(after, false) {
                 return true;
             }
-            (from, is_even) = (after, !is_even);
+            from = after;
+            is_even = !is_even;
         }
     }
 
@@ -150,51 +174,4 @@ impl Reader<'_, '_> {
         let before = self.bytes[..after_quote - 1].iter().rev().take(80).find(|byte| !byte.is_ascii_whitespace());
         before == Some(&b':')
     }
-
-    /// Whether the quotes inside a string look like those of neighbouring members, run together by another fault.
-    pub(super) fn swallows_structure(&self, start: usize, inner: &[usize]) -> bool {
-        let before = |at: usize| &self.text[start..at];
-        let after = |at: usize| &self.text[at + token::quote(self.bytes, at).map_or(1, |(_, len)| len)..];
-        let after_comma = |at| before(at).trim_end_matches([' ', '\t', '\r']).ends_with([',', '，', '\n', ';']);
-
-        // `, "key":` outside any braces of the string's own.
-        let (mut depth, mut scanned) = (0isize, start);
-        let holds_key = inner.windows(2).any(|pair| {
-            let count = |brace| self.bytes[scanned..pair[0]].iter().filter(|byte| **byte == brace).count() as isize;
-            depth += count(b'{') - count(b'}');
-            scanned = pair[0];
-            let is_key = after(pair[1]).trim_start_matches(' ').starts_with([':', '：']);
-            is_key
-                && (depth < 0
-                    || depth == 0
-                        && (after_comma(pair[0])
-                            || pair[0] != inner[0] && inner.len().is_multiple_of(2) && !opens(before(inner[0]))))
-        });
-
-        // `"a" or "b"`, `"a", b"`: the first quote closes, as the string's own would.
-        let (first, last) = (inner[0], inner[inner.len() - 1]);
-        let is_inch_mark = before(first).ends_with(|c: char| c.is_ascii_digit());
-        let closes =
-            !opens(before(first)) && after(first).starts_with([' ', ',', ';', ':', '\n', '\r', '\t', '+', '|']);
-        let before_comma = after(first).trim_start_matches([' ', '\t']).starts_with([',', ';', ':', '\n', '\r']);
-        let reopens = inner.len() > 1 && before(last).ends_with([' ', '\n', '\t', ',', '+', '|', ':']);
-        let inverted = closes && (reopens || before_comma && !is_inch_mark);
-
-        // `"a""b"`, `"""a"""`: a missing comma, or another language's way of quoting.
-        let is_doubled = |pair: &[usize]| pair[1] == pair[0] + 1 && (pair[0] == start || !opens(before(pair[0])));
-        // `"a, "b"`, `"a, key: "b"`: the quote before the comma is missing.
-        let lacks_quote = after_comma(first) || before(first).trim_end().ends_with(':');
-        // `"Use {"a": "b"}`: the bracket that would close the document is the string's own.
-        let is_open =
-            |[opener, closer]: [char; 2]| before(last).matches(opener).count() > before(last).matches(closer).count();
-        holds_key
-            || inverted
-            || inner.windows(2).any(is_doubled)
-            || inner.len() % 2 == 1 && (lacks_quote || is_open(['{', '}']) || is_open(['[', ']']))
-    }
-}
-
-/// Whether a quote after this text opens a quotation.
-fn opens(before: &str) -> bool {
-    before.is_empty() || before.ends_with([' ', '\n', '\t', '(', '[', '{', '=', ':', '：', '，'])
 }

@@ -1,8 +1,13 @@
 //! Text to JSON, tolerantly and in linear time. Knows no types.
 
+mod comment;
+mod edges;
+mod escape;
+mod lead;
 mod lookahead;
 mod plain;
 mod prose;
+mod quotes;
 mod stream;
 mod string;
 mod tag;
@@ -10,6 +15,8 @@ mod token;
 mod tree;
 mod value;
 
+pub(crate) use self::comment::Remark;
+pub(crate) use self::lead::{Lead, is_placeholder, takes_back};
 pub(crate) use self::prose::{Candidate, Found, read};
 pub(crate) use self::stream::{ItemStream, Layout, StreamedItem};
 pub(crate) use self::tree::{Member, Run, Tree, Value};
@@ -59,7 +66,8 @@ impl<'a> Locator<'a> {
 
     fn count_up_to(&mut self, offset: usize) {
         if offset < self.at {
-            (self.at, self.position) = (0, Position { line: 1, column: 1 });
+            self.at = 0;
+            self.position = Position { line: 1, column: 1 };
         }
         for byte in &self.bytes[self.at..offset] {
             match byte {

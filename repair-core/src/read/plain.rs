@@ -39,7 +39,9 @@ impl Reader<'_, '_> {
                 }
             }
             self.tree.pending.push(member);
-            (self.at, rest, last) = (len - after.len(), following, Some(member.value));
+            self.at = len - after.len();
+            rest = following;
+            last = Some(member.value);
         }
         last
     }
@@ -90,6 +92,11 @@ fn member<const QUOTE: u8>(mut rest: &[u8], len: usize, in_object: bool) -> Opti
         _ => return None,
     };
     // Other text after the comma may show that the quote was inside the string.
-    let is_clear = [QUOTE, b'}', b']'].contains(following.first()?) || !matches!(value, Value::String(_));
+    // In an object, it may also be the rest of `25,000`.
+    let is_clear = match *following.first()? {
+        next if [QUOTE, b'}', b']'].contains(&next) => true,
+        b'0'..=b'9' if in_object => false,
+        _ => !matches!(value, Value::String(_)),
+    };
     is_clear.then_some((Member { key, value }, after, following))
 }

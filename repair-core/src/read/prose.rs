@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::tag::{Tag, reasoning_end, tag_at};
-use super::token::{self, is_ellipsis, is_fence, mark};
+use super::lead::{Lead, is_announced, is_given, is_in_quotation};
+use super::tag::{Tag, flat_reasoning_end, opens_flat_reasoning, reasoning_end, tag_at};
+use super::token::{self, is_fence, mark};
 use super::tree::{Tree, Value};
-use super::value::{A_COLON, A_VALUE, ALL_ITEMS, Fault, Reader};
+use super::value::{A_COLON, A_VALUE, ALL_ITEMS, Fault, NO_COMMENT, Reader};
 use crate::issue::{Code, FixKind};
 use crate::json::is_number;
 
@@ -19,6 +20,7 @@ pub(crate) struct Candidate {
     /// Whether only a comma, a line break or a bullet parts it from the one before.
     pub(crate) in_a_row: bool,
     pub(crate) is_after_prose: bool,
+    pub(crate) lead: Lead,
     pub(crate) has_mended_quotes: bool,
     /// What follows promises more of a row: a last comma, or an ellipsis.
     pub(crate) unfinished_row: Option<Fault>,
@@ -29,7 +31,9 @@ pub(crate) struct Candidate {
 impl Candidate {
     /// Whether it broke at `...`, `<name>` or a type's name, as a template does.
     pub(crate) fn is_template(&self) -> bool {
-        self.fault.is_some_and(|fault| fault.code == Code::Syntax && [A_VALUE, ALL_ITEMS].contains(&fault.expected))
+        self.fault.is_some_and(|fault| {
+            fault.code == Code::Syntax && [A_VALUE, ALL_ITEMS, NO_COMMENT].contains(&fault.expected)
+        })
     }
 }
 
@@ -62,7 +66,9 @@ pub(crate) fn read(tree: &mut Tree<'_>, max_depth: usize, max_fixes: usize) -> F
     let Scanner { reader, mut found, lines, .. } = scanner;
     found.repairs = reader.repairs.kept;
     found.has_prose = lines > 0;
-    found.lone_line = found.lone_line.filter(|_| lines == 1 && found.candidates.is_empty());
+    if lines != 1 || !found.candidates.is_empty() {
+        found.lone_line = None;
+    }
     found
 }
 
@@ -74,15 +80,15 @@ enum Line {
     Prose,
 }
 
-struct Scanner<'t, 'a> {
-    reader: Reader<'t, 'a>,
-    found: Found,
+pub(super) struct Scanner<'t, 'a> {
+    pub(super) reader: Reader<'t, 'a>,
+    pub(super) found: Found,
     max_fixes: usize,
     line: Line,
     /// How many lines have held prose.
     lines: usize,
     /// Where the text since the last candidate starts.
-    gap: usize,
+    pub(super) gap: usize,
     /// A search for the end of reasoning has failed, and is not to be repeated.
     has_unclosed_tag: bool,
 }
@@ -99,8 +105,10 @@ impl Scanner<'_, '_> {
                     self.found.has_surroundings |= len > 1;
                     self.reader.at += len;
                 }
-                b'<' | b'[' if self.tag() => {}
+                b'<' | b'[' | 0xE2 if self.tag() => {}
                 b'{' | b'[' if !self.is_mentioned() => self.container(),
+                b'(' if self.is_tuple() => self.container(),
+                b'a' if self.is_at_start() && opens_flat_reasoning(self.reader.rest()) => self.skip_flat_reasoning(),
                 b'`' | b'~' if is_fence(self.reader.rest()) => self.fence(),
                 _ if self.line != Line::Prose && may_start_scalar(next) && self.scalar() => {}
                 _ => self.prose(next, len),
@@ -113,6 +121,11 @@ impl Scanner<'_, '_> {
         let rest = &self.reader.bytes[start + len..];
         let is_plain = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b' ' || (0x80..0xC0).contains(*byte);
         self.reader.at += len + if next == b':' { 0 } else { rest.iter().take_while(is_plain).count() };
+        let run = self.reader.text.get(start..self.reader.at).unwrap_or_default();
+        if let Some(end) = flat_reasoning_end(run) {
+            self.reader.at = start + end;
+            return self.forget_reasoning();
+        }
         if self.line == Line::Empty {
             self.lines += 1;
             self.found.lone_line = Some(start..start);
@@ -122,6 +135,43 @@ impl Scanner<'_, '_> {
         }
         self.found.has_surroundings = true;
         self.line = if next == b':' { Line::EndsInColon } else { Line::Prose };
+        if let Some(before) = run.trim_end().strip_suffix("null") {
+            self.null_in_prose(start + before.len());
+        }
+    }
+
+    /// "The answer is null."
+    fn null_in_prose(&mut self, at: usize) {
+        let (before, after) = self.reader.text.split_at(at);
+        if !before.ends_with(char::is_alphanumeric) && is_announced(before) && is_given(before, &after[4..], false) {
+            self.reader.at = at;
+            self.read_candidate();
+        }
+    }
+
+    fn is_at_start(&self) -> bool {
+        self.lines == 0 && self.found.candidates.is_empty()
+    }
+
+    fn skip_flat_reasoning(&mut self) {
+        match flat_reasoning_end(self.reader.rest()) {
+            Some(end) => self.reader.at += end,
+            None => self.end_in_reasoning(),
+        }
+        self.found.has_surroundings = true;
+    }
+
+    fn end_in_reasoning(&mut self) {
+        self.found.cut_in_reasoning = true;
+        self.reader.at = self.reader.bytes.len();
+    }
+
+    /// Round brackets are a list only around the whole reply.
+    fn is_tuple(&self) -> bool {
+        let rest = self.reader.rest();
+        self.is_at_start()
+            && rest[1..].starts_with(|c: char| c == '"' || c == '\'' || c.is_ascii_digit())
+            && rest.trim_end_matches(|c: char| c.is_whitespace() || c == '`').ends_with(')')
     }
 
     /// A bracket that is itself in quotes, or ends a smiley.
@@ -131,6 +181,12 @@ impl Scanner<'_, '_> {
             matches!((before, after), ([.., open @ (b'"' | b'\'' | b'`')], [_, close, ..]) if open == close);
         is_quoted && self.line == Line::Prose && !after.get(2).is_some_and(u8::is_ascii_alphabetic)
             || before.ends_with(b":-")
+            || self.line == Line::Prose
+                && self
+                    .reader
+                    .text
+                    .split_at_checked(self.reader.at)
+                    .is_some_and(|(before, after)| is_in_quotation(before, after))
     }
 
     fn fence(&mut self) {
@@ -156,7 +212,7 @@ impl Scanner<'_, '_> {
             Tag::OpensReasoning(kind) => match reasoning_end(self.reader.rest(), Some(kind)) {
                 Some(end) => self.reader.at += end,
                 None if may_be_prose => self.has_unclosed_tag = true,
-                None => (self.found.cut_in_reasoning, self.reader.at) = (true, self.reader.bytes.len()),
+                None => self.end_in_reasoning(),
             },
             Tag::ClosesReasoning(_) => self.forget_reasoning(),
             Tag::Other => {}
@@ -168,13 +224,16 @@ impl Scanner<'_, '_> {
     fn forget_reasoning(&mut self) {
         self.found.candidates.clear();
         self.found.has_surroundings = true;
-        (self.lines, self.line, self.reader.in_fence) = (0, Line::Empty, false);
+        self.lines = 0;
+        self.line = Line::Empty;
+        self.reader.in_fence = false;
     }
 
     /// Reads a string, number or literal that is the rest of its line.
     fn scalar(&mut self) -> bool {
-        let (start, rest) = (self.reader.at, self.reader.rest());
-        let is_first = self.lines == 0 && self.found.candidates.is_empty();
+        let start = self.reader.at;
+        let rest = self.reader.rest();
+        let is_first = self.is_at_start();
         let end = match token::quote(self.reader.bytes, start) {
             Some((kind, len)) if self.reader.allowance > 0 => {
                 let end = self.reader.next_quote(start + len, kind).map(|(_, after)| after);
@@ -184,7 +243,7 @@ impl Scanner<'_, '_> {
                     Some(end) if is_first || !rest[..end - start].contains('\n') => end,
                     None if is_first
                         && rest.starts_with('"')
-                        && !rest[1..].starts_with(['{', '[']) | rest.contains("\\\"") =>
+                        && (!rest[1..].starts_with(['{', '[']) || rest.contains("\\\"")) =>
                     {
                         self.read_candidate();
                         return true;
@@ -208,26 +267,13 @@ impl Scanner<'_, '_> {
     }
 
     fn container(&mut self) {
-        let line = self.line;
+        let bare_words = self.reader.repairs.bare_words;
         self.read_candidate();
         let Some(candidate) = self.found.candidates.last() else { return };
-        let (text, extent) = (self.reader.text, candidate.extent.clone());
-        let stands_alone = line == Line::Empty && ends_line(&text[extent.end..]);
-        let is_prose = match (candidate.fault, candidate.value) {
-            (Some(fault), value) => fault.code == Code::Syntax && !self.was_json(value, extent.start, fault),
-            _ if stands_alone || candidate.in_a_row => false,
-            (None, Value::List(members) | Value::Object(members)) => match self.reader.tree.members(members) {
-                [] => true,
-                // A citation, "[1]".
-                [only] => {
-                    matches!(only.value, Value::Number(_))
-                        && only.key.len() == 0
-                        && line != Line::EndsInColon
-                        && !(line == Line::Empty && text[extent.end..].starts_with(','))
-                }
-                _ => false,
-            },
-            _ => false,
+        let extent = candidate.extent.clone();
+        let is_prose = match candidate.fault {
+            Some(fault) => fault.code == Code::Syntax && !self.was_json(candidate.value, extent.start, fault),
+            None => self.is_in_passing(candidate, self.reader.repairs.bare_words - bare_words),
         };
         if is_prose {
             self.found.candidates.pop();
@@ -241,12 +287,43 @@ impl Scanner<'_, '_> {
         self.line = Line::Prose;
     }
 
+    /// Whether whole brackets are a part of a sentence: `[]` as a term, the citation `[1]`, or `[sic]`.
+    fn is_in_passing(&self, candidate: &Candidate, bare_words: usize) -> bool {
+        let (Value::List(members) | Value::Object(members)) = candidate.value else { return false };
+        let members = self.reader.tree.members(members);
+        let before = &self.reader.text[..candidate.extent.start];
+        let after = &self.reader.text[candidate.extent.end..];
+        let stands_alone = self.line == Line::Empty && ends_line(after);
+        let is_list = !candidate.value.is_object();
+        if is_list && bare_words > 0 && !members.iter().any(|item| item.value.is_container()) {
+            // One word in brackets is a label, such as `[DONE]`.
+            return members.len() == 1 || self.line == Line::Prose || !ends_line(after);
+        }
+        match members {
+            _ if stands_alone || candidate.in_a_row => false,
+            [] => !(candidate.extent.len() == 2 && is_given(before, after, false)),
+            [only] if is_list && matches!(only.value, Value::Number(_)) => {
+                let starts_row = self.line == Line::Empty && after.starts_with(',');
+                self.line != Line::EndsInColon && !starts_row && !is_given(before, after, true)
+            }
+            _ => false,
+        }
+    }
+
     /// Whether a container that broke was JSON at all, rather than `{name}` or `[see below]`.
     fn was_json(&self, partial: Value, start: usize, fault: Fault) -> bool {
         let (read, unread) = self.reader.text[start..].split_at(fault.at - start);
         let has_members = matches!(partial, Value::List(members) | Value::Object(members) if members.len() > 0);
         match partial {
             Value::Object(_) if ["\\\"", "\\n "].iter().any(|escape| unread.starts_with(escape)) => true,
+            // Words in brackets, "[see also, below]".
+            Value::List(_)
+                if self.line == Line::Prose
+                    && read[1..].starts_with(char::is_alphabetic)
+                    && !read.contains(['"', '{']) =>
+            {
+                false
+            }
             // An interval, "[0, 120)".
             Value::List(_) if unread.starts_with(')') && !read.contains(['"', '\'', '{']) => false,
             Value::Object(_) => {
@@ -254,6 +331,7 @@ impl Scanner<'_, '_> {
             }
             _ => {
                 fault.expected == ALL_ITEMS && has_members
+                    || fault.expected == NO_COMMENT
                     || read.contains(['"', '\'', '{', ','])
                     || read.contains('\n')
                     || has_members && self.line == Line::Empty
@@ -295,84 +373,24 @@ impl Scanner<'_, '_> {
         }
         let in_a_row = !self.found.candidates.is_empty() && is_row_gap(&reader.text[self.gap..start]);
         self.gap = reader.at;
+        // Only a scalar, or a value that follows another, is judged by the words before it.
+        let is_in_question = !value.is_container() || !self.found.candidates.is_empty();
+        let lead = match self.line {
+            _ if is_in_question && !in_a_row && is_announced(&reader.text[..start]) => Lead::Announced,
+            Line::Empty => Lead::Alone,
+            _ => Lead::Labelled,
+        };
         self.found.candidates.push(Candidate {
             value,
             extent: start..reader.at,
             fault,
             in_a_row,
             is_after_prose: self.lines > 0,
+            lead,
             has_mended_quotes,
             unfinished_row: None,
             repairs,
         });
-    }
-
-    /// Moves past the rest of broken JSON, so that no part of it is taken for a whole answer.
-    fn skip_broken(&mut self, start: usize, fault: Fault) {
-        let bytes = self.reader.bytes;
-        let (mut at, mut depth, mut in_string) = (start, 0usize, false);
-        while let Some((next, len)) = mark(bytes, at) {
-            match next {
-                b'\\' => at += 1,
-                b'"' => in_string = !in_string,
-                b'\n' => in_string = false,
-                b'<' | b'['
-                    if at >= fault.at
-                        && matches!(tag_at(&self.reader.text[at..]), Some((Tag::ClosesReasoning(_), _))) =>
-                {
-                    break;
-                }
-                b'{' | b'[' if !in_string => depth += 1,
-                b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
-                b'`' if at >= fault.at && !in_string && bytes[at..].starts_with(b"```") => break,
-                _ => {}
-            }
-            at += len;
-            if depth == 0 && at > fault.at {
-                break;
-            }
-        }
-        let at = (at.min(bytes.len())..).find(|at| self.reader.text.is_char_boundary(*at)).unwrap_or(bytes.len());
-        (self.reader.at, self.gap) = (at, at);
-    }
-
-    /// Looks for signs that a whole value is only part of what was meant.
-    fn check_edges(&mut self, extent: Range<usize>) {
-        let text = self.reader.text;
-        let after = text[extent.end..].trim_start_matches(|c: char| c.is_whitespace() || c == '}' || c == ']');
-        let is_list = !text[..extent.end].ends_with(['}', '｝']);
-        let nearby = (extent.start.saturating_sub(400)..).find(|at| text.is_char_boundary(*at)).unwrap_or(0);
-        let before = text[nearby..extent.start].trim_end();
-        if after.is_empty() && before.is_empty() || is_fence(after) && !before.ends_with(':') {
-            return;
-        }
-        let beyond_comma = after.strip_prefix([',', '，']).map(str::trim_start);
-        let next = beyond_comma.unwrap_or(after);
-        let at = text.len() - next.len();
-        let at = if beyond_comma.is_some() { self.reader.skip_blank(at) } else { at };
-        let is_quoted = token::quote(self.reader.bytes, at).is_some();
-
-        let member_follows = at < text.len()
-            && (is_quoted || beyond_comma.is_some())
-            && (self.reader.is_key_at(at) && next.contains([':', '：']) | is_quoted & beyond_comma.is_some()
-                || is_list && beyond_comma.is_some() && (is_quoted || next.starts_with(|c: char| c.is_ascii_digit())));
-        let fault = if member_follows || has_stray_closer(after) {
-            Some(Fault { code: Code::Syntax, at, expected: "the last closing bracket after every key and item" })
-        } else if follows_member(before) {
-            Some(Fault { code: Code::Syntax, at: extent.start, expected: "an opening `{` before the first key" })
-        } else {
-            None
-        };
-        let unfinished_row = match next {
-            "" if beyond_comma.is_some() => Some(Fault { code: Code::Truncated, at, expected: "more" }),
-            _ if is_ellipsis(next.trim_start_matches(['/', '#', ' '])) => {
-                Some(Fault { code: Code::Syntax, at, expected: ALL_ITEMS })
-            }
-            _ => None,
-        };
-        if let Some(candidate) = self.found.candidates.last_mut() {
-            (candidate.fault, candidate.unfinished_row) = (fault, unfinished_row);
-        }
     }
 }
 
@@ -396,24 +414,4 @@ fn ends_line(text: &str) -> bool {
 
 fn is_row_gap(gap: &str) -> bool {
     gap.chars().all(|c| c.is_whitespace() || c.is_ascii_digit() || ",，;-*•.)".contains(c))
-}
-
-/// Whether the paragraph after a value closes a bracket that nothing opened, straight after what could be a value.
-fn has_stray_closer(after: &str) -> bool {
-    let end = after.find(['{', '[', '}', ']', '`']).filter(|end| after[*end..].starts_with(['}', ']']));
-    end.map(|end| &after[..end]).is_some_and(|text| {
-        let ends_in_value = text.trim_end().ends_with(|c: char| c.is_alphanumeric() || "\"',".contains(c));
-        ends_in_value && !text.contains("\n\n") && text.contains(['"', '\'', ':', ','])
-    })
-}
-
-/// Whether the text ends in `, "key":`, so that the value is a member of an object whose opening brace is missing.
-fn follows_member(before: &str) -> bool {
-    let key = before.strip_suffix(':').and_then(|text| text.trim_end().strip_suffix('"'));
-    let before_key = key.and_then(|text| text.rsplit_once('"')).map(|(text, _)| text.trim_end());
-    let last_value = before_key.and_then(|text| text.strip_suffix(','));
-    last_value.is_some_and(|text| {
-        text.ends_with(|c: char| "\"]}el".contains(c) || c.is_ascii_digit())
-            && text.rsplit_once('\n').map_or(text, |(_, line)| line).contains("\":")
-    })
 }

@@ -190,7 +190,9 @@ impl Reader<'_, '_> {
             }
             self.at = end;
         }
-        if self.repairs.mended_strings > 0 {
+        // Words in brackets may be prose, and only the type can tell what a comment leaves out.
+        let may_be_prose = layout == Layout::Scalars && self.repairs.bare_words > 0;
+        if self.repairs.mended_strings > 0 || may_be_prose || self.tree.has_remarks() {
             return Err(Halt::ForGood);
         }
         let text = self.text[start..end].to_owned();

@@ -1,12 +1,15 @@
 //! Reads strings: other quotes, raw line breaks, bad escapes, and quotes that were not escaped.
 
+use std::ops::Range;
+
+use super::escape::{ESCAPED_BACKSLASHES, unescape};
+use super::quotes::{ESCAPED_QUOTES, InnerQuotes};
 use super::token::{self, Quote};
 use super::tree::Run;
 use super::value::{Fault, Reader};
 use crate::issue::{Code, FixKind};
 
 pub(super) const CLOSING_QUOTE: &str = "a closing quote";
-const ESCAPED_QUOTES: &str = "a string that ends in one place only, with \\\" for each quote inside it";
 
 /// The offset of the first quote, backslash or control character, eight bytes at a time.
 #[inline(always)]
@@ -51,7 +54,7 @@ impl Reader<'_, '_> {
             return Ok(span);
         }
         let (end, after) = self.next_quote(self.at + len, kind).ok_or_else(|| self.unterminated(&[]))?;
-        Ok(self.finish_string(kind, self.at + len..end, after))
+        self.finish_string(kind, self.at + len..end, after, true)
     }
 
     #[inline]
@@ -66,6 +69,9 @@ impl Reader<'_, '_> {
     }
 
     fn any_string(&mut self, kind: Quote, len: usize) -> Result<Run, Fault> {
+        if let Some(triple) = ["\"\"\"", "'''"].into_iter().find(|triple| self.rest().starts_with(triple)) {
+            return self.delimited(triple, kind);
+        }
         let start = self.at + len;
         let mut inner = Vec::new();
         let mut from = start;
@@ -78,7 +84,12 @@ impl Reader<'_, '_> {
             from = after;
         };
         if let Some(&first) = inner.first() {
-            let is_doubtful = self.swallows_structure(start, &inner)
+            let quotes = InnerQuotes {
+                text: &self.text[start..end],
+                offsets: inner.iter().map(|at| at - start).collect(),
+                in_list: self.open.last().is_some_and(|container| !container.is_object()),
+            };
+            let is_doubtful = quotes.may_be_structure()
                 || inner.len() % 2 == 1 && self.has_even_end(after, kind)
                 || self.allowance == 0;
             if is_doubtful {
@@ -87,7 +98,28 @@ impl Reader<'_, '_> {
             self.repairs.mended_strings += 1;
             inner.iter().for_each(|at| self.fix(FixKind::InnerQuote, *at));
         }
-        Ok(self.finish_string(kind, start..end, after))
+        self.finish_string(kind, start..end, after, false)
+    }
+
+    /// A string between triple quotes or backticks, in which other quotes are text.
+    #[cold]
+    pub(super) fn delimited(&mut self, delimiter: &str, kind: Quote) -> Result<Run, Fault> {
+        let start = self.at + delimiter.len();
+        let mut end = start;
+        loop {
+            let rest = &self.bytes[end..];
+            match rest {
+                [] => return Err(Fault { code: Code::Truncated, at: self.bytes.len(), expected: CLOSING_QUOTE }),
+                [b'\\', _, ..] => end += 2,
+                // Of four quotes in a row, the first is text.
+                _ if rest.starts_with(delimiter.as_bytes()) && !rest[1..].starts_with(delimiter.as_bytes()) => break,
+                _ => end += 1,
+            }
+        }
+        if kind == Quote::Double {
+            self.fix(FixKind::Quotes, self.at);
+        }
+        self.finish_string(kind, start..end, end + delimiter.len(), false)
     }
 
     #[cold]
@@ -123,7 +155,7 @@ impl Reader<'_, '_> {
         self.text[..at].ends_with(char::is_alphanumeric) && self.text[at + len..].starts_with(char::is_alphabetic)
     }
 
-    fn finish_string(&mut self, kind: Quote, content: std::ops::Range<usize>, after: usize) -> Run {
+    fn finish_string(&mut self, kind: Quote, content: Range<usize>, after: usize, is_key: bool) -> Result<Run, Fault> {
         if kind != Quote::Double {
             self.fix(FixKind::Quotes, self.at);
         }
@@ -133,44 +165,13 @@ impl Reader<'_, '_> {
             self.fix(FixKind::ControlCharacter, content.start + offset);
         }
         if !raw.contains('\\') {
-            return self.span(content.start, content.end);
+            return Ok(self.span(content.start, content.end));
         }
-        let mut text = String::with_capacity(raw.len());
-        let mut rest = raw;
-        while let Some((before, escape)) = rest.split_once('\\') {
-            text.push_str(before);
-            let decoded = unescape(escape);
-            if decoded.is_none() || escape.starts_with('\'') && kind == Quote::Double {
-                self.fix(FixKind::Escape, content.end - escape.len() - 1);
-            }
-            let (c, len) = decoded.unwrap_or(('\\', 0));
-            text.push(c);
-            rest = &escape[len..];
+        let two_readings = |at| Fault { code: Code::Syntax, at: content.start + at, expected: ESCAPED_BACKSLASHES };
+        let unescaped = unescape(raw, is_key, kind == Quote::Double).map_err(two_readings)?;
+        for at in unescaped.mended {
+            self.fix(FixKind::Escape, content.start + at);
         }
-        text.push_str(rest);
-        self.tree.add_text(&text)
+        Ok(self.tree.add_text(&unescaped.text))
     }
-}
-
-/// The character that the text after a backslash stands for, and the length of that text.
-fn unescape(escape: &str) -> Option<(char, usize)> {
-    let unit = |at: usize| {
-        let digits = escape.get(at..at + 4).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
-        u16::from_str_radix(digits, 16).ok()
-    };
-    let c = match escape.chars().next()? {
-        c @ ('"' | '\\' | '/' | '\'') => c,
-        'b' => '\u{8}',
-        'f' => '\u{c}',
-        'n' => '\n',
-        'r' => '\r',
-        't' => '\t',
-        'u' => {
-            let second = unit(7).filter(|_| escape.get(5..7) == Some("\\u"));
-            let c = char::decode_utf16([unit(1)?].into_iter().chain(second)).next()?.ok()?;
-            return Some((c, c.len_utf16() * 6 - 1));
-        }
-        _ => return None,
-    };
-    Some((c, 1))
 }

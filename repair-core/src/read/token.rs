@@ -1,5 +1,7 @@
 //! The smallest pieces of almost-JSON, each recognised without side effects.
 
+use super::lead::is_placeholder;
+
 /// Punctuation and white space in their full-width and no-break forms, as `(ASCII, length)`.
 #[cold]
 fn wide(bytes: &[u8]) -> Option<(u8, usize)> {
@@ -84,5 +86,18 @@ pub(super) fn literal(word: &str) -> Option<Option<bool>> {
 
 /// Words that stand where a number would, and are an issue of their field rather than of syntax.
 pub(super) fn is_non_number(word: &str) -> bool {
-    ["nan", "inf", "infinity", "undefined"].iter().any(|spelling| word.eq_ignore_ascii_case(spelling))
+    ["nan", "inf", "infinity", "undefined", "nil"].iter().any(|spelling| word.eq_ignore_ascii_case(spelling))
+}
+
+/// The word that `text` starts with, if it is a whole value without quotes. A type's name stands for one, in a template.
+pub(super) fn bare_word(text: &str) -> Option<&str> {
+    let (word, after) = text.split_at(word_len(text));
+    let next = after.trim_start_matches([' ', '\t']);
+    let is_whole = mark(next.as_bytes(), 0).is_some_and(|(next, _)| b",}])\n\r".contains(&next))
+        || next.len() < after.len() && next.starts_with(['/', '#']) && comment_len(next.as_bytes(), 0).is_some();
+    (is_whole && word.starts_with(char::is_alphabetic) && !is_placeholder(word)).then_some(word)
+}
+
+pub(super) fn opens_backticks(text: &str) -> bool {
+    text.starts_with('`') && !is_fence(text)
 }

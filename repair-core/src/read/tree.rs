@@ -3,6 +3,7 @@
 //! Values are small handles into one arena and never change. An edit makes a new container that shares the rest, so
 //! a clean reply is never copied, and a reading that is tried and dropped leaves nothing to undo.
 
+use super::Remark;
 use crate::json::Json;
 
 /// A run of text or of members: its length in the high half, and its start in the low.
@@ -44,6 +45,16 @@ pub(crate) enum Value {
     Invalid(Run),
 }
 
+impl Value {
+    pub(crate) fn is_container(self) -> bool {
+        matches!(self, Self::List(_) | Self::Object(_))
+    }
+
+    pub(crate) fn is_object(self) -> bool {
+        matches!(self, Self::Object(_))
+    }
+}
+
 impl From<bool> for Value {
     fn from(value: bool) -> Self {
         if value { Self::True } else { Self::False }
@@ -71,12 +82,23 @@ pub(crate) struct Tree<'a> {
     members: Vec<Member>,
     /// The members of the containers that are being built, innermost last.
     pub(crate) pending: Vec<Member>,
+    /// By where the object's members start, in order.
+    remarks: Vec<(usize, Remark)>,
+    /// The starts of the strings that are numbers in a copy, in order.
+    numerals: Vec<usize>,
 }
 
 impl<'a> Tree<'a> {
     pub(crate) fn new(source: &'a str) -> Self {
         let members = Vec::with_capacity((source.len() / 12).min(1 << 17));
-        Self { source, spill: String::new(), members, pending: Vec::with_capacity(24) }
+        Self {
+            source,
+            spill: String::new(),
+            members,
+            pending: Vec::with_capacity(24),
+            remarks: Vec::new(),
+            numerals: Vec::new(),
+        }
     }
 
     pub(crate) fn source(&self) -> &'a str {
@@ -121,6 +143,13 @@ impl<'a> Tree<'a> {
         Run::new(start, start + text.len())
     }
 
+    /// Adds a decimal's digits, which as a string would be read as another number if a copy were read again.
+    pub(crate) fn add_numeral(&mut self, digits: &str) -> Run {
+        let run = self.add_text(digits);
+        self.numerals.push(run.range().start);
+        run
+    }
+
     #[inline]
     pub(crate) fn members(&self, run: Run) -> &[Member] {
         &self.members[run.range()]
@@ -134,6 +163,34 @@ impl<'a> Tree<'a> {
     pub(crate) fn get(&self, object: Value, key: &str) -> Option<Value> {
         let Value::Object(run) = object else { return None };
         self.members(run).iter().find(|member| self.is(member.key, key)).map(|member| member.value)
+    }
+
+    pub(super) fn remark_on_next_container(&mut self, remark: Remark) {
+        self.remarks.push((self.members.len(), remark));
+    }
+
+    pub(crate) fn has_remarks(&self) -> bool {
+        !self.remarks.is_empty()
+    }
+
+    /// The comment after the last of an object's members.
+    pub(crate) fn remark(&self, members: Run) -> Option<Remark> {
+        let index = self.remarks.binary_search_by_key(&members.range().start, |(start, _)| *start).ok()?;
+        (members.len() > 0).then_some(self.remarks[index].1)
+    }
+
+    /// Whether any string or other text of the reply may hold this byte.
+    pub(crate) fn may_hold(&self, byte: u8) -> bool {
+        [self.source, &self.spill].iter().any(|text| memchr::memchr(byte, text.as_bytes()).is_some())
+    }
+
+    /// Whether the value holds no data: it is `null`, or an empty string, list or object.
+    pub(crate) fn is_blank(&self, value: Value) -> bool {
+        match value {
+            Value::Null => true,
+            Value::String(run) | Value::List(run) | Value::Object(run) => run.len() == 0,
+            _ => false,
+        }
     }
 
     /// Makes a container of the pending members from `base` on.
@@ -168,6 +225,9 @@ impl<'a> Tree<'a> {
             Value::Null => Json::Null,
             Value::True | Value::False => Json::Bool(value == Value::True),
             Value::Number(run) | Value::Word(run) => Json::Number(self.text(run).to_owned()),
+            Value::String(run) if run.len() > 0 && self.numerals.binary_search(&run.range().start).is_ok() => {
+                Json::Number(self.text(run).to_owned())
+            }
             Value::String(run) => self.text(run).into(),
             Value::List(run) => self.members(run).iter().map(|item| self.to_json(item.value)).collect(),
             Value::Object(run) => {

@@ -1,6 +1,7 @@
 //! Reads one value, in one pass and without recursion.
 
-use super::token::{self, comment_len, is_ellipsis, is_fence, mark, word_len};
+use super::comment::remark;
+use super::token::{self, Quote, comment_len, is_ellipsis, is_fence, mark, word_len};
 use super::tree::{Member, Run, Tree, Value};
 use crate::issue::{Code, FixKind};
 use crate::json::number_len;
@@ -14,17 +15,24 @@ pub(crate) struct Fault {
 }
 
 pub(super) const ALL_ITEMS: &str = "every item written out, not an ellipsis";
+pub(super) const NO_COMMENT: &str = "every item written out, not a comment";
 pub(super) const A_COLON: &str = "`:`";
 pub(super) const A_VALUE: &str = "a value";
 
 /// A container that is being read.
 #[derive(Clone, Copy)]
 pub(super) struct Container {
-    pub(super) is_object: bool,
+    pub(super) closer: u8,
     /// Where its members start among the pending ones.
     base: usize,
     /// Its key in the object around it.
     key: Run,
+}
+
+impl Container {
+    pub(super) fn is_object(self) -> bool {
+        self.closer == b'}'
+    }
 }
 
 /// The fixes to the text, by offset. Past the cap they are only counted.
@@ -35,6 +43,7 @@ pub(crate) struct Repairs {
     pub(super) room: usize,
     /// How many strings have had quotes inside them mended.
     pub(super) mended_strings: usize,
+    pub(super) bare_words: usize,
 }
 
 pub(super) struct Reader<'t, 'a> {
@@ -50,6 +59,7 @@ pub(super) struct Reader<'t, 'a> {
     /// Bytes that looking ahead may still cost; this keeps the whole read linear.
     pub(super) allowance: usize,
     pub(super) in_fence: bool,
+    last_comment_end: usize,
 }
 
 impl<'t, 'a> Reader<'t, 'a> {
@@ -65,6 +75,7 @@ impl<'t, 'a> Reader<'t, 'a> {
             repairs: Repairs::default(),
             allowance: text.len() * 8 + 4096,
             in_fence: false,
+            last_comment_end: 0,
         }
     }
 
@@ -111,19 +122,24 @@ impl<'t, 'a> Reader<'t, 'a> {
     #[inline]
     fn closed(&mut self, container: Container) -> Value {
         let members = self.tree.close(container.base);
-        if container.is_object { Value::Object(members) } else { Value::List(members) }
+        if container.is_object() { Value::Object(members) } else { Value::List(members) }
     }
 
     pub(super) fn value(&mut self) -> Result<Value, Fault> {
         let mut key = Run::default();
         loop {
             let mut value = match self.peek()? {
-                opener @ (b'{' | b'[') => {
+                opener @ (b'{' | b'[' | b'(') => {
                     if self.open.len() >= self.max_depth {
                         return Err(Fault { code: Code::TooDeep, at: self.at, expected: "less nesting" });
                     }
+                    let closer = match opener {
+                        b'{' => b'}',
+                        b'[' => b']',
+                        _ => self.open_tuple()?,
+                    };
                     self.step();
-                    self.open.push(Container { is_object: opener == b'{', base: self.tree.pending.len(), key });
+                    self.open.push(Container { closer, base: self.tree.pending.len(), key });
                     None
                 }
                 b'-' | b'+' | b'.' | b'0'..=b'9' => Some(self.number()?),
@@ -137,13 +153,14 @@ impl<'t, 'a> Reader<'t, 'a> {
                 if let Some(value) = value {
                     self.tree.pending.push(Member { key, value });
                 }
-                let last = self.plain_members(container.is_object, value);
+                let last = self.plain_members(container.is_object(), value);
                 if self.has_member(container, last)? {
-                    key = if container.is_object { self.key()? } else { Run::default() };
+                    key = if container.is_object() { self.key()? } else { Run::default() };
                     break;
                 }
                 self.open.pop();
-                (value, key) = (Some(self.closed(container)), container.key);
+                value = Some(self.closed(container));
+                key = container.key;
             }
         }
     }
@@ -151,7 +168,6 @@ impl<'t, 'a> Reader<'t, 'a> {
     /// Moves to the container's next member, or past its end.
     #[inline]
     fn has_member(&mut self, container: Container, last: Option<Value>) -> Result<bool, Fault> {
-        let closer = if container.is_object { b'}' } else { b']' };
         let after_last = self.at;
         let mut next = self.peek()?;
         let comma = (next == b',' && last.is_some()).then_some(self.at);
@@ -160,7 +176,10 @@ impl<'t, 'a> Reader<'t, 'a> {
             next = self.peek()?;
         }
         let at_fence = matches!(next, b'`' | b'~') && last.is_some() && self.at_closing_fence();
-        if next == closer || at_fence {
+        if next == container.closer || at_fence {
+            if self.last_comment_end > after_last {
+                self.check_last_comments(container, after_last, last.is_none())?;
+            }
             if let Some(comma) = comma {
                 self.fix(FixKind::TrailingComma, comma);
             }
@@ -177,18 +196,45 @@ impl<'t, 'a> Reader<'t, 'a> {
         Ok(true)
     }
 
+    /// Gives the closer. `(12.50)` is an accountant's minus, and no tuple.
+    #[cold]
+    fn open_tuple(&mut self) -> Result<u8, Fault> {
+        let inside = self.rest()[1..].trim_start();
+        let after_number = inside.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+        let has_numbers =
+            after_number.starts_with(", ") || after_number.starts_with(",)") || after_number.starts_with(",\n");
+        if !(inside.is_empty() || has_numbers || inside.starts_with(['"', '\'', '{', '[', '(', ')'])) {
+            return Err(self.fault(A_VALUE));
+        }
+        self.fix(FixKind::Tuple, self.at);
+        Ok(b')')
+    }
+
+    /// A comment after the last member may stand for more of them.
+    #[cold]
+    fn check_last_comments(&mut self, container: Container, after_last: usize, is_empty: bool) -> Result<(), Fault> {
+        let gap = &self.text[after_last..self.at];
+        let Some(remark) = remark(gap, is_empty) else { return Ok(()) };
+        if is_empty || !container.is_object() {
+            let at = after_last + gap.find(['/', '#']).unwrap_or(0);
+            return Err(Fault { code: Code::Syntax, at, expected: NO_COMMENT });
+        }
+        self.tree.remark_on_next_container(remark);
+        Ok(())
+    }
+
     #[cold]
     fn supply_comma(&mut self, container: Container, last: Value, after_last: usize) -> Result<(), Fault> {
         let gap = &self.bytes[after_last..self.at];
-        let is_clear = if container.is_object {
-            self.is_key_at(self.at)
+        let is_clear = if container.is_object() {
+            self.is_key_at(self.at) || gap.contains(&b'\n') && self.is_loose_member_at(self.at, true)
         } else {
             // `1 234` and `80 -15` are not two numbers.
             let set_apart = !matches!(last, Value::Number(_) | Value::Word(_)) || gap.contains(&b'\n');
             set_apart && self.is_value_at(self.at)
         };
         if !is_clear {
-            return Err(self.fault(if container.is_object { "`,` or `}`" } else { "`,` or `]`" }));
+            return Err(self.fault(if container.is_object() { "`,` or `}`" } else { "`,` or `]`" }));
         }
         self.fix(FixKind::MissingComma, after_last);
         Ok(())
@@ -216,25 +262,16 @@ impl<'t, 'a> Reader<'t, 'a> {
         loop {
             let (next, _) = mark(self.bytes, self.at).ok_or_else(|| self.fault("more"))?;
             if let Some(len) = comment_len(self.bytes, self.at) {
-                if self.hides_items(&self.rest()[..len]) {
-                    return Err(self.fault(ALL_ITEMS));
-                }
+                self.check_comment(&self.rest()[..len])?;
                 self.fix(FixKind::Comment, self.at);
                 self.at += len;
+                self.last_comment_end = self.at;
             } else if matches!(next, b' ' | b'\n' | b'\r' | b'\t') {
                 self.step();
             } else {
                 return Ok(next);
             }
         }
-    }
-
-    /// Whether a comment stands for members that were not written.
-    fn hides_items(&self, comment: &str) -> bool {
-        let words = comment.trim_start_matches(['/', '*', '#', ' ', '(']).to_lowercase();
-        let in_list = self.open.last().is_some_and(|container| !container.is_object);
-        let signs = ["...", ". . .", "…", "and so on", "omitted", "more items", "remaining items"];
-        is_ellipsis(&words) || in_list && (words.starts_with("etc") || signs.iter().any(|sign| words.contains(sign)))
     }
 
     /// Moves past the mark that `peek` gave.
@@ -281,6 +318,9 @@ impl<'t, 'a> Reader<'t, 'a> {
         let in_token = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-' | b'+' | b'%');
         if let Some(len) = number_len(rest).filter(|len| !rest.get(*len).is_some_and(in_token)) {
             self.at += len;
+            if matches!(rest[len..], [b',', b'0'..=b'9', ..]) && self.pass_digit_groups() {
+                return Ok(Value::Word(self.span(start, self.at)));
+            }
             return Ok(Value::Number(self.span(start, self.at)));
         }
         let word = &self.rest()[..rest.iter().take_while(|byte| in_token(byte)).count()];
@@ -292,8 +332,27 @@ impl<'t, 'a> Reader<'t, 'a> {
         Ok(Value::Word(self.span(start, self.at)))
     }
 
+    /// Moves past the rest of `25,000` or `12,5`, where a comma could only be followed by a key.
+    #[cold]
+    fn pass_digit_groups(&mut self) -> bool {
+        if !self.open.last().is_some_and(|container| container.is_object()) {
+            return false;
+        }
+        let rest = self.rest();
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',' || c == '.');
+        let groups = rest[..rest.len() - after.len()].trim_end_matches(',');
+        let is_key =
+            rest[groups.len()..].trim_start_matches(' ').starts_with(|c: char| c == ':' || c.is_alphanumeric());
+        if !is_key {
+            self.at += groups.len();
+        }
+        !is_key
+    }
+
     fn word(&mut self) -> Result<Value, Fault> {
-        let (start, word) = (self.at, &self.rest()[..word_len(self.rest())]);
+        let start = self.at;
+        let word = &self.rest()[..word_len(self.rest())];
+        let is_member = !self.open.is_empty();
         let value = match token::literal(word) {
             Some(value) => {
                 if !matches!(word, "true" | "false" | "null") {
@@ -302,6 +361,14 @@ impl<'t, 'a> Reader<'t, 'a> {
                 value.map_or(Value::Null, Value::from)
             }
             None if token::is_non_number(word) => Value::Word(self.span(start, start + word.len())),
+            None if is_member && token::opens_backticks(self.rest()) => {
+                return self.delimited("`", Quote::Double).map(Value::String);
+            }
+            None if is_member && token::bare_word(self.rest()).is_some() => {
+                self.fix(FixKind::Unquoted, start);
+                self.repairs.bare_words += 1;
+                Value::String(self.span(start, start + word.len()))
+            }
             None => {
                 // A word that the text ends in may be a literal that was cut.
                 if word.len() == self.rest().trim_end().len() {

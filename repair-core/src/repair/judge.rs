@@ -109,7 +109,7 @@ impl<T: Repairable> Judge<'_, T> {
         base: &Json,
     ) -> Result<(Reading<T>, Echo), Panicked> {
         let shape = self.parser.schema().shape();
-        let as_patch = self.parser.fit(&patch.shape(shape), answer, self.framing);
+        let as_patch = self.parser.fit(&patch.shape(shape), answer, Framing { is_patch: true, ..self.framing });
         let by_key = match &as_patch.written {
             Some(written) if !has_syntax_issue(&as_patch) => patch.values_by_key(written),
             _ => None,
@@ -127,7 +127,8 @@ impl<T: Repairable> Judge<'_, T> {
         if let Some(values) = by_key {
             return self.read_merged(reply, patch.apply(base, &values), &as_patch);
         }
-        if !has_syntax_issue(&as_whole)
+        if !has_syntax_issue(&as_patch)
+            && !has_syntax_issue(&as_whole)
             && let Some(values) = as_whole.written.as_ref().and_then(|written| patch.values_by_path(base, written))
         {
             return self.read_merged(reply, patch.apply(base, &values), &as_whole);

@@ -170,7 +170,9 @@ impl<T: Repairable> ListLoop<T> {
             Json::Object(members) => {
                 let is_map =
                     spot.has(|node| matches!(&node.kind, Kind::Object(it) if matches!(it.rest, Rest::Kept { .. })));
-                is_map || members.iter().all(|(key, value)| !value.is_container() || spot.declares(key))
+                let may_hold_list =
+                    |value: &Json| value.is_container() || value.as_str().is_some_and(|it| it.starts_with(['{', '[']));
+                is_map || members.iter().all(|(key, value)| !may_hold_list(value) || spot.declares(key))
             }
             Json::List(_) => spot.has(|node| matches!(node.kind, Kind::List(_) | Kind::Tuple(_))),
             _ => true,

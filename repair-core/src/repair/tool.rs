@@ -35,7 +35,7 @@ impl<T: Repairable> Tool<T> {
     /// The parser brings any contexts and input that the rules need.
     pub fn new(parser: Parser<T>, dialect: Dialect) -> Self {
         let definition = dialect.adapt_root(parser.schema(), false, true);
-        let framing = Framing { wrapped: definition.is_wrapped(), nulls: dialect.requires_all_keys() };
+        let framing = Framing { wrapped: definition.is_wrapped(), nulls: dialect.requires_all_keys(), is_patch: false };
         Self { parser, definition, framing }
     }
 

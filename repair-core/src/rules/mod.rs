@@ -4,6 +4,7 @@
 
 pub mod cross;
 mod length;
+mod locale;
 mod notation;
 mod number;
 mod range;
@@ -16,6 +17,7 @@ use std::hash::Hash;
 
 pub use self::length::Length;
 pub(crate) use self::length::Unit;
+pub(crate) use self::locale::{DayOrder, Locale};
 pub(crate) use self::notation::numbers_in;
 pub use self::number::ToNumber;
 pub(crate) use self::number::{Number, for_numbers};

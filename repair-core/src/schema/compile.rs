@@ -21,8 +21,8 @@ const OPENING: [&str; 6] =
     ["if", "dependentSchemas", "dependentRequired", "dependencies", "propertyNames", "minProperties"];
 
 pub(super) fn compile(document: &Value, is_derived: bool) -> Shape {
-    let shape = Shape { nodes: Vec::new(), root: 0, any: 0, needs: Needs::default() };
-    let mut compiler = Compiler { document, is_derived, shape, known: HashMap::new(), depth: 0 };
+    let shape = Shape { nodes: Vec::new(), root: 0, any: 0, needs: Needs::default(), is_derived };
+    let mut compiler = Compiler { document, shape, known: HashMap::new(), depth: 0 };
     compiler.shape.root = compiler.reference("#");
     compiler.shape.nodes[0].name = document["title"].as_str().map(identifier);
     compiler.shape.any = compiler.shape.add(Kind::Any);
@@ -31,7 +31,6 @@ pub(super) fn compile(document: &Value, is_derived: bool) -> Shape {
 
 struct Compiler<'a> {
     document: &'a Value,
-    is_derived: bool,
     shape: Shape,
     known: HashMap<String, Id>,
     depth: usize,
@@ -118,7 +117,9 @@ impl<'a> Compiler<'a> {
             compiler.once(all.to_string(), &all)
         };
         Some(match (combinator, &keywords[combinator]) {
-            ("$ref", Value::String(reference)) if base.is_empty() => Kind::Ref(self.reference(reference)),
+            ("$ref", Value::String(reference)) if base.is_empty() || is_before_2019(self.document) => {
+                Kind::Ref(self.reference(reference))
+            }
             ("$ref", Value::String(reference)) => Kind::Ref(merged(self, &[self.target(reference)])),
             ("allOf", Value::Array(parts)) => Kind::Ref(merged(self, &parts.iter().collect::<Vec<_>>())),
             (_, Value::Array(parts)) => {
@@ -238,15 +239,18 @@ impl<'a> Compiler<'a> {
     }
 
     fn rest(&mut self, schema: &Value) -> Rest {
-        let others = schema.get("additionalProperties").or(schema.get("unevaluatedProperties"));
+        // Which keys a condition evaluates is known only to the validator.
+        let is_conditional = OPENING.iter().any(|key| schema.get(key).is_some());
+        let unevaluated = if is_conditional { None } else { schema.get("unevaluatedProperties") };
+        let others = schema.get("additionalProperties").or(unevaluated);
         let patterns: Vec<_> = schema["patternProperties"].as_object().into_iter().flatten().collect();
-        let is_open = schema.get("properties").is_none() || OPENING.iter().any(|key| schema.get(key).is_some());
+        let is_open = schema.get("properties").is_none() || is_conditional;
         let (keys, values) = match (&patterns[..], others) {
             ([], Some(Value::Bool(false))) => return Rest::Denied,
-            ([], None) if self.is_derived || !is_open => return Rest::Dropped,
+            ([], None) if self.shape.is_derived || !is_open => return Rest::Dropped,
             ([], Some(values)) => (Keys::Any, values),
             ([(pattern, values)], Some(Value::Bool(false))) => match pattern.as_str() {
-                r"^\d+$" | r"^-?\d+$" if self.is_derived => (Keys::Integer, *values),
+                r"^\d+$" | r"^-?\d+$" if self.shape.is_derived => (Keys::Integer, *values),
                 _ => (Keys::Matching(TextRule::Pattern(Pattern::owned(pattern))), *values),
             },
             _ => (Keys::Any, &Value::Null),
@@ -318,6 +322,11 @@ fn tag_word(shape: &Shape, variant: Id, tag: &str) -> Option<Word> {
     });
     let first = words.next()??;
     words.all(|word| word.is_some_and(|word| word.name.text == first.name.text)).then(|| first.clone())
+}
+
+/// These drafts ignore what stands beside `$ref`, and know fewer formats.
+pub(crate) fn is_before_2019(document: &Value) -> bool {
+    document["$schema"].as_str().is_some_and(|uri| uri.contains("draft-0"))
 }
 
 /// schemars marks a decimal in no other way than as a number, or a string with this pattern.

@@ -16,6 +16,8 @@ pub(crate) struct Framing {
     pub(crate) wrapped: bool,
     /// `null` stands for a key that is left out.
     pub(crate) nulls: bool,
+    /// The root's keys are paths in another value.
+    pub(crate) is_patch: bool,
 }
 
 impl Shape {

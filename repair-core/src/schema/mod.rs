@@ -5,6 +5,8 @@ mod compact;
 mod compile;
 mod dialect;
 mod envelope;
+#[cfg(feature = "json-schema")]
+mod import;
 mod keywords;
 mod name;
 #[expect(missing_docs, reason = "public only for the derive's output")]
@@ -26,8 +28,12 @@ use schemars::generate::{SchemaGenerator, SchemaSettings};
 use serde_json::Value;
 
 pub(crate) use self::compact::{WordsAside, compact, remarks};
+#[cfg(feature = "json-schema")]
+pub(crate) use self::compile::is_before_2019;
 pub use self::dialect::{Dialect, WireSchema};
 pub(crate) use self::envelope::{Framing, NO_ANSWER, REASONING, WRAPPER};
+#[cfg(feature = "json-schema")]
+pub(crate) use self::import::as_json_schema;
 pub(crate) use self::name::{Name, fold};
 pub use self::note::{Flag, Flattened, Note, deliver};
 pub(crate) use self::shape::{Field, Id, Keys, Kind, Node, Object, Rest, Shape, Word};

@@ -1,5 +1,7 @@
 //! Which spellings mean a key or an enum word.
 
+use unicode_normalization::UnicodeNormalization;
+
 /// A key or enum word, with the other spellings that mean it.
 #[derive(Clone, Debug)]
 pub(crate) struct Name {
@@ -21,16 +23,19 @@ impl Name {
         exact().or_else(alias).or_else(|| {
             let folded = fold(text);
             let mut fitting = names.clone().enumerate().filter(|(_, name)| name.folded.contains(&folded));
-            fitting.next().filter(|_| !folded.is_empty() && fitting.next().is_none()).map(|(index, _)| index)
+            let (index, _) = fitting.next()?;
+            (!folded.is_empty() && fitting.next().is_none()).then_some(index)
         })
     }
 }
 
 /// Lower case without separators. One that is a sign or parts two digits stays: `A-`, `-1` and `1-2` mean more.
 pub(crate) fn fold(text: &str) -> String {
-    let chars: Vec<_> = text.trim().chars().collect();
+    // Markdown escapes an underscore.
+    let chars: Vec<_> = text.trim().replace("\\_", "_").nfc().collect();
     let separates = |at: usize| {
-        let (before, after) = (at.checked_sub(1).map(|at| chars[at]), chars.get(at + 1).copied());
+        let before = at.checked_sub(1).map(|at| chars[at]);
+        let after = chars.get(at + 1).copied();
         let between_digits = before.zip(after).is_some_and(|(a, b)| a.is_ascii_digit() && b.is_ascii_digit());
         let at_an_end = before.is_none() || after.is_none();
         !between_digits

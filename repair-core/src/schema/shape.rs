@@ -13,6 +13,8 @@ pub(crate) struct Shape {
     /// A node for a value of any type.
     pub(crate) any: Id,
     pub(crate) needs: Needs,
+    /// Whether serde builds the value. If not, the value is the fitted JSON itself.
+    pub(crate) is_derived: bool,
 }
 
 /// What holds anywhere in the type.

@@ -15,21 +15,22 @@ pub(super) fn check_parts(container: &Container<'_>) -> TokenStream {
     }
     let has_parts =
         |(_, variant): &(usize, &Variant<'_>)| !variant.is_skipped && !variant.is_custom && !variant.fields.is_empty();
-    let branches = container.variants.iter().enumerate().filter(has_parts).map(|(index, variant)| {
-        let (name, body) = (&variant.name, variant_parts(container, variant, index));
-        let is_it = match &variant.tagging {
-            Tagging::Struct => return body,
-            Tagging::External => quote!(__parts.has_key(__part, #name)),
-            Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } => quote!(__parts.has_tag(__part, #tag, #name)),
-            Tagging::Untagged => {
-                let label = label(container, variant);
-                quote!(__parts.chose(__part, #label))
-            }
-        };
-        quote!(if #is_it { #body })
+    let variants = || container.variants.iter().enumerate().filter(has_parts);
+    let branches = variants().map(|(index, variant)| {
+        let body = variant_parts(container, variant, index);
+        match is_variant(container, variant) {
+            Some(is_it) => quote!(if #is_it { #body }),
+            None => body,
+        }
     });
     let whole = if container.variants.iter().any(|variant| variant.tagging == Tagging::Untagged) {
-        quote!(__parts.untagged::<Self>(__part, |__parts| { #(#branches)* }))
+        let arms = variants().map(|(_, variant)| {
+            let name = variant.original.map(|original| &original.ident);
+            let is_it = is_variant(container, variant);
+            quote!(Self::#name { .. } => #is_it,)
+        });
+        let is_checked = quote!(|__parts, __whole| match __whole { #(#arms)* _ => false });
+        quote!(__parts.untagged::<Self>(__part, |__parts| { #(#branches)* }, #is_checked))
     } else {
         quote!({
             let __failures = __parts.failures();
@@ -49,6 +50,20 @@ pub(super) fn check_parts(container: &Container<'_>) -> TokenStream {
         #checks
         __whole
     }
+}
+
+/// Whether the part is fitted to this variant. `None` for a struct.
+fn is_variant(container: &Container<'_>, variant: &Variant<'_>) -> Option<TokenStream> {
+    let name = &variant.name;
+    Some(match &variant.tagging {
+        Tagging::Struct => return None,
+        Tagging::External => quote!(__parts.has_key(__part, #name)),
+        Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } => quote!(__parts.has_tag(__part, #tag, #name)),
+        Tagging::Untagged => {
+            let label = label(container, variant);
+            quote!(__parts.chose(__part, #label))
+        }
+    })
 }
 
 fn variant_parts(container: &Container<'_>, variant: &Variant<'_>, index: usize) -> TokenStream {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::IgnoredAny;
+
 use crate::client::{Finish, Reply, Request, ToolCall, Usage};
 
 /// Adds one response body, or one event's data, to a draft.
@@ -26,6 +28,7 @@ impl From<serde_json::Error> for Unread {
 pub(crate) struct Draft {
     text: String,
     calls: BTreeMap<usize, ToolCall>,
+    reasoning: String,
     /// What has come since the last chunk was handed on.
     fresh: String,
     size: usize,
@@ -51,6 +54,26 @@ impl Draft {
     pub(crate) fn push_text(&mut self, text: &str) {
         self.text.push_str(text);
         self.push_fresh(text);
+    }
+
+    #[cfg(feature = "openai")]
+    pub(crate) fn push_reasoning(&mut self, text: &str) {
+        self.reasoning.push_str(text);
+        self.size += text.len();
+    }
+
+    /// Some servers take all that a constrained model writes for reasoning. If it is nothing but JSON, it is no draft.
+    fn find_answer_in_reasoning(&mut self) {
+        if self.reasoning.is_empty() || !self.text.trim().is_empty() || !self.calls.is_empty() {
+            return;
+        }
+        if self.reasoning.trim_start().starts_with(['{', '['])
+            && serde_json::from_str::<IgnoredAny>(&self.reasoning).is_ok()
+        {
+            self.text = std::mem::take(&mut self.reasoning);
+        } else {
+            self.hidden_reasoning = true;
+        }
     }
 
     pub(crate) fn push_call(&mut self, index: usize, id: Option<String>, name: Option<String>, arguments: &str) {
@@ -82,7 +105,8 @@ impl Draft {
         Some(std::mem::take(&mut self.fresh)).filter(|text| !text.is_empty())
     }
 
-    pub(super) fn into_reply(self, request: &Request) -> Reply {
+    pub(super) fn into_reply(mut self, request: &Request) -> Reply {
+        self.find_answer_in_reasoning();
         let limit = request.max_output_tokens().map(u64::from);
         let fell_short =
             self.output_tokens.zip(limit).is_some_and(|(used, limit)| used > 0 && used + limit / 10 < limit);

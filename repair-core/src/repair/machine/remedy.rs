@@ -71,7 +71,8 @@ impl<T: Repairable> RepairLoop<T> {
         let (verdict, reminder) = match unread {
             Unread::Final(verdict, ending) => (verdict, Err(ending)),
             Unread::Empty if self.stall.stays_empty() => {
-                (Verdict::Empty, Err(Ending::new(ErrorKind::Empty, "the replies stay empty")))
+                let cause = if call.reply.hidden_reasoning { " but for their reasoning" } else { "" };
+                (Verdict::Empty, Err(Ending::new(ErrorKind::Empty, format!("the replies stay empty{cause}"))))
             }
             Unread::Empty => (Verdict::Empty, Ok(Some(Reminder::Empty))),
             Unread::RanOn => (Verdict::Truncated, Ok(Some(Reminder::WhiteSpace))),

@@ -212,6 +212,8 @@ struct Said {
     refusal: Option<String>,
     tool_calls: Option<Vec<SaidCall>>,
     reasoning_content: Option<String>,
+    /// A string, or on some servers an object.
+    reasoning: Option<serde_json::Value>,
     reasoning_details: Option<Vec<IgnoredAny>>,
 }
 
@@ -272,6 +274,8 @@ pub(super) fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
         let index = call.index.filter(|_| !is_whole).unwrap_or(position);
         draft.push_call(index, call.id, name, &arguments.unwrap_or_default());
     }
+    let reasoning = said.reasoning_content.as_deref().or(said.reasoning.as_ref().and_then(|it| it.as_str()));
+    draft.push_reasoning(reasoning.unwrap_or_default());
     draft.hidden_reasoning |= said.reasoning_content.is_some_and(|text| !text.is_empty())
         || said.reasoning_details.is_some_and(|details| !details.is_empty());
     draft.length_is_vague = true;
