@@ -108,7 +108,12 @@ impl<'r> Aligner<'r, '_> {
         let mut wrecks = Vec::new();
         let mut distinct_objects = 0;
         for candidates in found.candidates.chunk_by(is_row) {
-            if !counts_scalars && !self.may_be_container(&candidates[0]) {
+            // Items joined in a string are no answer, but show that a list before them was only a draft.
+            let may_overrule = wants_list
+                && leader.as_ref().is_some_and(|leader: &Leader<'_>| leader.contender.fits())
+                && candidates[0].lead == Lead::Declared
+                && matches!(candidates[0].value, Value::String(_));
+            if !counts_scalars && !may_overrule && !self.may_be_container(&candidates[0]) {
                 continue;
             }
             let contender = self.contender(candidates, wants_list);
@@ -157,8 +162,7 @@ impl<'r> Aligner<'r, '_> {
             _ if candidate.fault.is_some() => true,
             Value::String(text) => self.tree.text(text).trim_start().starts_with(['{', '[']),
             Value::Null => {
-                candidate.lead == Lead::Announced
-                    || candidate.lead == Lead::Alone && self.shape.takes_null(self.shape.root)
+                candidate.lead.is_announced() || candidate.lead == Lead::Alone && self.shape.takes_null(self.shape.root)
             }
             other => other.is_container(),
         }
@@ -208,7 +212,7 @@ impl<'r> Aligner<'r, '_> {
     /// Whether broken JSON has something of the type, is called the answer, or broke too early to tell.
     fn could_be_answer(&self, broken: &Contender<'_>, fault: Fault, wants_list: bool, text: &str) -> bool {
         let candidate = broken.first();
-        if candidate.lead == Lead::Announced && !is_placeholder(&text[fault.at..]) {
+        if candidate.lead.is_announced() && !is_placeholder(&text[fault.at..]) {
             return true;
         }
         if !self.holds_nothing(broken.source) {

@@ -101,16 +101,19 @@ impl Aligner<'_, '_> {
             return fitting.first().in_a_row && other.is_faulty_answer();
         }
         let loses_items = wants_list && other.resembles() && (other.first().in_a_row || is_empty(fitting.source));
-        let is_announced = other.first().lead == Lead::Announced;
+        let is_announced = other.first().lead.is_announced();
         let says_none = is_announced && is_empty(other.source) && !is_empty(fitting.source);
         let is_misspelt = other.trial.score.near_misses > 0 && (is_announced || !other.resembles());
         let is_echo = other.trial.findings.issues.kept.iter().any(|issue| issue.code == Code::SchemaEcho);
-        let differs = || !is_part_of(&self.tree.to_json(other.trial.value), Some(meaning));
+        // What is nothing like the type has lost its keys in the fitting.
+        let said = if other.resembles() { other.trial.value } else { other.source };
+        let differs = || !is_part_of(&self.tree.to_json(said), Some(meaning));
+        let is_declared = other.first().lead == Lead::Declared;
         loses_items
             || says_none
             || is_misspelt
             || other.is_faulty_answer()
-            || other.resembles() && !is_echo && differs()
+            || (other.resembles() || is_declared) && !is_echo && differs()
     }
 
     /// Whether a scalar is a step of the working, which the prose after it leads on from.

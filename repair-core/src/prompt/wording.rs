@@ -10,7 +10,7 @@ use crate::text::{is_cut, quote};
 named_enum! {
     /// The form in which issues go back to the model.
     Feedback {
-        /// The form that measures best, which is [`Fields`](Self::Fields). In [`Mode::Tool`] that holds only for a
+        /// The form that measures best, which is [`Fields`](Self::Fields). In [`Tool`](crate::Mode::Tool) mode that holds only for a
         /// large value with few faults; otherwise the issues are the tool's result.
         Auto = "auto",
         /// The reply, then its issues, one a line.

@@ -6,7 +6,7 @@ use super::comment::counts_more;
 use super::prose::Scanner;
 use super::tag::{Tag, tag_at};
 use super::token::{self, is_ellipsis, is_fence, mark};
-use super::value::{ALL_ITEMS, Fault};
+use super::value::{ALL_ITEMS, Fault, NO_COMMENT};
 use crate::issue::Code;
 
 impl Scanner<'_, '_> {
@@ -58,11 +58,11 @@ impl Scanner<'_, '_> {
         let beyond_comma = after.strip_prefix([',', '，']).map(str::trim_start);
         let next = beyond_comma.unwrap_or(after);
         let mut at = text.len() - next.len();
+        let is_object = text[..extent.end].ends_with(['}', '｝']);
         let mut member_follows = false;
         if beyond_comma.is_some() {
             at = self.reader.skip_blank(at);
-            let is_list = !text[..extent.end].ends_with(['}', '｝']);
-            member_follows = at < text.len() && self.is_member_at(at, is_list);
+            member_follows = at < text.len() && self.is_member_at(at, !is_object);
         }
 
         let fault = if member_follows || has_stray_closer(after) {
@@ -74,6 +74,8 @@ impl Scanner<'_, '_> {
         };
         let unfinished_row = if next.is_empty() && beyond_comma.is_some() {
             Some(Fault { code: Code::Truncated, at, expected: "more" })
+        } else if beyond_comma.is_some() && is_object && self.ends_in_remark(text.len() - next.len(), at) {
+            Some(Fault { code: Code::Syntax, at: text.len() - next.len(), expected: NO_COMMENT })
         } else {
             promises_more(next).then_some(Fault { code: Code::Syntax, at, expected: ALL_ITEMS })
         };
@@ -81,6 +83,11 @@ impl Scanner<'_, '_> {
             candidate.fault = fault;
             candidate.unfinished_row = unfinished_row;
         }
+    }
+
+    /// Whether a comment stands between these offsets, with no further object after it.
+    fn ends_in_remark(&self, start: usize, end: usize) -> bool {
+        start < end && !self.reader.text[end..].starts_with('{')
     }
 
     /// Whether a key starts at `at`, or after a list an item.

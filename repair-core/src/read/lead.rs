@@ -3,6 +3,7 @@
 const SENTENCE_BYTES: usize = 120;
 
 const ANSWER_WORDS: [&str; 7] = ["answer", "result", "output", "final", "correction", "corrected", "actually"];
+const DECLARING_WORDS: [&str; 5] = ["answer", "final", "correction", "corrected", "actually"];
 const LINKING_WORDS: [&str; 10] = ["is", "are", "be", "gives", "return", "returns", "leaves", "answer", "just", "only"];
 const HEDGES: [&str; 7] = ["if", "would", "otherwise", "unless", "else", "could", "example"];
 const SECOND_THOUGHTS: [&str; 9] =
@@ -15,10 +16,18 @@ const TYPE_NAMES: [&str; 12] =
 pub(crate) enum Lead {
     /// It starts its line.
     Alone,
-    /// Its sentence calls it the answer.
+    /// Its sentence speaks of an answer or a result.
     Announced,
+    /// The words just before it call it the answer, as in "Final answer:".
+    Declared,
     /// After other words, as a step of the working may be.
     Labelled,
+}
+
+impl Lead {
+    pub(crate) fn is_announced(self) -> bool {
+        matches!(self, Self::Announced | Self::Declared)
+    }
 }
 
 pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
@@ -55,10 +64,20 @@ fn last_sentence(before: &str) -> &str {
     line_end(before, SENTENCE_BYTES).rsplit(". ").next().unwrap_or_default()
 }
 
+/// The sentence that leads to a value. A colon leads on to the next line, and into a fence.
+fn lead_in(before: &str) -> &str {
+    let bare = before.trim_end().trim_end_matches("json").trim_end_matches(['`', '*']).trim_end();
+    last_sentence(if bare.ends_with(':') { bare } else { before })
+}
+
 pub(super) fn is_announced(before: &str) -> bool {
-    // A colon leads on to the next line, and into a fence.
-    let lead_in = before.trim_end().trim_end_matches("json").trim_end_matches(['`', '*']).trim_end();
-    holds_any(last_sentence(if lead_in.ends_with(':') { lead_in } else { before }), &ANSWER_WORDS)
+    holds_any(lead_in(before), &ANSWER_WORDS)
+}
+
+pub(super) fn is_declared(before: &str) -> bool {
+    let sentence = lead_in(before);
+    let last_word = words(sentence).rev().find(|word| !is_among(word, &["is", "json"]));
+    last_word.is_some_and(|word| is_among(word, &DECLARING_WORDS)) && !holds_any(sentence, &HEDGES)
 }
 
 /// Whether `[]`, `[3]` or `null` in a line of prose is given as the answer, rather than mentioned or cited.

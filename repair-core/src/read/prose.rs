@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lead::{Lead, is_announced, is_given, is_in_quotation};
+use super::lead::{Lead, is_announced, is_declared, is_given, is_in_quotation};
 use super::tag::{Tag, flat_reasoning_end, opens_flat_reasoning, reasoning_end, tag_at};
 use super::token::{self, is_fence, mark};
 use super::tree::{Tree, Value};
@@ -166,11 +166,14 @@ impl Scanner<'_, '_> {
         self.reader.at = self.reader.bytes.len();
     }
 
-    /// Round brackets are a list only around the whole reply.
+    /// Round brackets are a list only around the whole reply, or around what is called the answer.
     fn is_tuple(&self) -> bool {
-        let rest = self.reader.rest();
-        self.is_at_start()
-            && rest[1..].starts_with(|c: char| c == '"' || c == '\'' || c.is_ascii_digit())
+        let (before, rest) = self.reader.text.split_at(self.reader.at);
+        let opens_items = rest[1..].starts_with(['"', '\'', '{', ')']);
+        if !self.is_at_start() {
+            return opens_items && is_declared(before);
+        }
+        (opens_items || rest[1..].starts_with(|c: char| c.is_ascii_digit()))
             && rest.trim_end_matches(|c: char| c.is_whitespace() || c == '`').ends_with(')')
     }
 
@@ -376,7 +379,9 @@ impl Scanner<'_, '_> {
         // Only a scalar, or a value that follows another, is judged by the words before it.
         let is_in_question = !value.is_container() || !self.found.candidates.is_empty();
         let lead = match self.line {
-            _ if is_in_question && !in_a_row && is_announced(&reader.text[..start]) => Lead::Announced,
+            _ if is_in_question && !in_a_row && is_announced(&reader.text[..start]) => {
+                if is_declared(&reader.text[..start]) { Lead::Declared } else { Lead::Announced }
+            }
             Line::Empty => Lead::Alone,
             _ => Lead::Labelled,
         };

@@ -56,14 +56,17 @@ impl InnerQuotes<'_> {
     /// `"key":` outside any braces of the string's own, after a comma or where the quotes do not pair off.
     fn holds_key(&self) -> bool {
         let mut depth = 0isize;
+        let mut has_left = false;
         let mut scanned = 0;
         self.offsets.windows(2).any(|pair| {
-            let count = |brace| self.text[scanned..pair[0]].matches(brace).count() as isize;
-            depth += count('{') - count('}');
+            for brace in self.text[scanned..pair[0]].matches(['{', '}']) {
+                depth += if brace == "{" { 1 } else { -1 };
+                has_left |= depth < 0;
+            }
             scanned = pair[0];
             let is_key = self.after(pair[1]).trim_start_matches(' ').starts_with([':', '：']);
             let is_unpaired = self.is_odd() || pair[0] != self.first() && !self.opens(self.first());
-            is_key && (depth < 0 || depth == 0 && (self.follows_comma(pair[0]) || is_unpaired))
+            is_key && (has_left || depth == 0 && (self.follows_comma(pair[0]) || is_unpaired))
         })
     }
 

@@ -3,9 +3,10 @@
 //! An item that is handed on cannot be taken back, so the stream stops at the first thing in doubt. What follows is
 //! left to the reading of the whole reply.
 
+use std::convert::Infallible;
+
 use super::tree::{Tree, Value};
 use super::value::{Fault, Reader};
-use crate::issue::Code;
 use crate::json::Json;
 use crate::schema::{REASONING, WRAPPER};
 
@@ -45,15 +46,12 @@ pub(crate) struct StreamedItem {
     pub(crate) is_mended: bool,
 }
 
-/// Why there is no further item.
-enum Halt {
-    ForMore,
-    ForGood,
-}
+/// There is no further item in the text so far. More text may show that what looked like a fault is none.
+struct Halt;
 
 impl From<Fault> for Halt {
-    fn from(fault: Fault) -> Self {
-        if fault.code == Code::Truncated { Self::ForMore } else { Self::ForGood }
+    fn from(_: Fault) -> Self {
+        Self
     }
 }
 
@@ -90,19 +88,15 @@ impl ItemStream {
         self.is_due = false;
 
         let mut items = Vec::new();
-        if let Err(Halt::ForGood) = self.read_items(from, &mut items)
-            && !matches!(self.stage, Stage::Seeking)
-        {
-            self.stop();
-        }
+        let Err(Halt) = self.read_items(from, &mut items);
         items
     }
 
-    fn read_items(&mut self, from: usize, items: &mut Vec<StreamedItem>) -> Result<(), Halt> {
+    fn read_items(&mut self, from: usize, items: &mut Vec<StreamedItem>) -> Result<Infallible, Halt> {
         let text = &self.text[from..];
         let mut tree = Tree::new(text);
         let start = match self.stage {
-            Stage::Seeking => first_value(&mut tree, self.max_depth).ok_or(Halt::ForMore)?,
+            Stage::Seeking => first_value(&mut tree, self.max_depth).ok_or(Halt)?,
             _ => 0,
         };
         // The list and its wrapper take up to two levels.
@@ -156,7 +150,7 @@ impl Reader<'_, '_> {
 
     fn expect(&mut self, mark: u8) -> Result<(), Halt> {
         if self.peek()? != mark {
-            return Err(Halt::ForGood);
+            return Err(Halt);
         }
         self.step();
         Ok(())
@@ -172,7 +166,7 @@ impl Reader<'_, '_> {
     fn whole_item(&mut self, is_row: bool) -> Result<StreamedItem, Halt> {
         let opener = self.peek()?;
         if is_row && opener != b'{' {
-            return Err(Halt::ForGood);
+            return Err(Halt);
         }
         let start = self.at;
         let value = self.value()?;
@@ -186,14 +180,14 @@ impl Reader<'_, '_> {
         if layout == Layout::Scalars {
             self.expect(b',')?;
             if self.peek()? != opener && matches!(value, Value::String(_)) {
-                return Err(Halt::ForGood);
+                return Err(Halt);
             }
             self.at = end;
         }
         // Words in brackets may be prose, and only the type can tell what a comment leaves out.
         let may_be_prose = layout == Layout::Scalars && self.repairs.bare_words > 0;
         if self.repairs.mended_strings > 0 || may_be_prose || self.tree.has_remarks() {
-            return Err(Halt::ForGood);
+            return Err(Halt);
         }
         let text = self.text[start..end].to_owned();
         Ok(StreamedItem { text, json: self.tree.to_json(value), layout, is_mended: self.repairs.total > 0 })

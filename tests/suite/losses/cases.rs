@@ -46,12 +46,20 @@ fn a_later_answer_is_never_passed_over() {
         r#"I first thought of ["Paris"], but that is a person. Final answer: []"#,
         "[\"Paris\"]\nOn reflection, the answer is `[]`.",
         "[\"Paris\"]\nFinal answer: null",
+        "[\"Paris\"]\nFinal answer: ()",
+        "[\"Paris\"]\nFinal answer: \"Oslo; Rome\"",
     ]);
     refuses::<Vec<u8>>(&["At first [1, 2], but the answer is [3].", "[1, 2] and 40 more"]);
     refuses::<Option<Person>>(&["{\"name\": \"A\", \"age\": 1}\nThat is wrong. The answer is null."]);
     refuses::<Person>(&[
         "Format: {\"name\": \"string\", \"age\": 0}\nAnswer: {\"name\": \"Mira\"}",
         "{\"name\": \"Mira\", \"age\": 43}\nCorrection: {\"age\": 34}",
+        "{\"name\": \"Mira\", \"age\": 43}\nThe answer is {\"who\": \"Tom\"}",
+    ]);
+    refuses::<Vec<Person>>(&[
+        "{\"name\": \"Mira\", \"age\": 43},\n// and the same for the others",
+        "({\"name\": \"Mira\", \"age\": 43},\n# 其余\n)",
+        r#"[{"age": 1, "name": "Mira}, {"name": "Tom}, {"name": "Eva"}]"#,
     ]);
     refuses::<u32>(&["Subtotal: 40\nWith tax the total comes to 48.", "Answer: 40\nWait, with tax it is 48."]);
     refuses::<Level>(&["At first: \"Low\"\nOn reflection it is high."]);
@@ -60,7 +68,10 @@ fn a_later_answer_is_never_passed_over() {
     reads::<u32>(json!(42), &["42\nThat is 6 times 7.", "Answer: 42\nThat is 6 times 7."]);
     reads::<Person>(
         json!({"name": "A", "age": 1}),
-        &["{\"name\": \"A\", \"age\": 1}\nI took {\"age\": 1} from line 2."],
+        &[
+            "{\"name\": \"A\", \"age\": 1}\nI took {\"age\": 1} from line 2.",
+            "{\"name\": \"A\", \"age\": 1}\nValidation result: {\"valid\": true}",
+        ],
     );
 }
 
