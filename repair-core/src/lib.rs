@@ -29,6 +29,7 @@
 //! | --- | --- |
 //! | write rules | [the derive](macro@Repairable) |
 //! | call a model, stream, or run a batch | [`Extractor`], [`client`] |
+//! | find the fields that a person should check | [`Report::fields`], [`Field`] |
 //! | read a reply that you already have | [`parse`], [`Parser`] |
 //! | drive the loop yourself, with no async runtime | [`RepairLoop`] |
 //! | validate tool calls in your own agent | [`Tool`] |
@@ -53,6 +54,7 @@ mod align;
 mod check;
 pub mod client;
 mod document;
+mod evidence;
 mod extract;
 mod file;
 mod ground;
@@ -88,6 +90,7 @@ pub use crate::check::Repairable;
 #[doc(no_inline)]
 pub use crate::client::{Client, ClientError, Mode, Reply, Request};
 pub use crate::document::Change;
+pub use crate::evidence::{Doubt, Field};
 pub use crate::extract::{Batch, Event, Events, Extraction, Extractor, Items, Partial, WithReport};
 pub use crate::issue::{Code, Fix, FixKind, Issue, Issues, Layer, Position};
 #[cfg(feature = "json-schema")]
@@ -96,6 +99,6 @@ pub use crate::parser::{Parsed, Parser, parse, schema, validate};
 pub use crate::path::Path;
 pub use crate::prompt::{Correction, Feedback, Prompt};
 pub use crate::repair::{RepairLoop, Tool};
-pub use crate::report::{Attempt, Error, ErrorKind, Extracted, Report, StepDown, Verdict};
+pub use crate::report::{Attempt, Draft, Error, ErrorKind, Extracted, Report, StepDown, Verdict};
 pub use crate::schema::{Dialect, Schema, WireSchema};
 pub use crate::trust::{Calibration, Scores, Thresholds};

@@ -79,6 +79,17 @@ impl Path {
         Self(self.0.iter().map(mask).collect())
     }
 
+    /// Ends the path before the first key that the model chose.
+    pub(crate) fn cut_at_key(&mut self) {
+        let declared = self.0.iter().take_while(|segment| !matches!(segment, Segment::Key(_))).count();
+        self.0.truncate(declared);
+    }
+
+    /// The path from the root, of one that starts at `holder`.
+    pub(crate) fn under(&self, holder: &Self) -> Self {
+        Self([holder.0.as_slice(), &self.0].concat())
+    }
+
     pub(crate) fn starts_with(&self, other: &Self) -> bool {
         self.0.starts_with(&other.0)
     }

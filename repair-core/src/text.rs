@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 const VALUE_CHARS: usize = 60;
 const SENTENCE_CHARS: usize = 500;
-const LISTED_CHOICES: usize = 50;
+pub(crate) const LISTED_CHOICES: usize = 50;
 
 pub(crate) fn cap(text: &str, chars: usize) -> Cow<'_, str> {
     match text.char_indices().nth(chars) {

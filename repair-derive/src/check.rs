@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use syn::{Attribute, Meta};
 
-use crate::attr::{Attrs, Kind, items_of};
+use crate::attr::{Attrs, Kind, Rule, items_of};
 use crate::cross::Cross;
 use crate::errors::Errors;
 use crate::model::{self, Field, Position, Tagging};
@@ -104,9 +104,10 @@ fn is_supported(container: &model::Container<'_>, errors: &mut Errors) -> bool {
 }
 
 fn keep_rules(attrs: &mut Attrs, allowed: fn(&Kind) -> bool, message: &str, errors: &mut Errors) {
-    let options = [attrs.sensitive.take(), attrs.opaque.take()];
+    let options = [attrs.sensitive.take(), attrs.opaque.take(), attrs.inferred.take()];
+    let normalizers = attrs.normalizers.drain(..).map(|normalizer| normalizer.span());
     let misplaced = attrs.rules.extract_if(.., |rule| !allowed(&rule.kind)).map(|rule| rule.span);
-    for span in misplaced.chain(options.into_iter().flatten()) {
+    for span in misplaced.chain(options.into_iter().flatten()).chain(normalizers) {
         errors.at_span(span, message);
     }
 }
@@ -116,8 +117,16 @@ fn field_rules(field: &mut Field<'_>, errors: &mut Errors) {
         errors.at(path, "`crate` goes on the type");
     }
     if field.position == Position::Skipped {
-        for rule in field.attrs.rules.drain(..) {
-            errors.at_span(rule.span, "a model never fills a skipped field; remove the rule or the `skip`");
+        let normalizers = field.attrs.normalizers.drain(..).map(|normalizer| normalizer.span());
+        for span in field.attrs.rules.drain(..).map(|rule| rule.span).chain(normalizers) {
+            errors.at_span(span, "a model never fills a skipped field; remove the rule or the `skip`");
+        }
+    }
+    if let Some(span) = field.attrs.inferred {
+        if field.attrs.rules.iter().any(Rule::needs_input) {
+            errors.at_span(span, "a `grounded` value is copied from the input; remove `inferred` or `grounded`");
+        } else if field.position == Position::Flattened {
+            errors.at_span(span, "a flattened field cannot be `inferred`; mark the fields inside it");
         }
     }
     if let Some(span) = field.attrs.sensitive.take_if(|_| field.position == Position::Flattened) {

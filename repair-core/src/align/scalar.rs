@@ -8,7 +8,8 @@ use crate::issue::{Code, FixKind, Issue};
 use crate::json::{Numeral, is_number};
 use crate::read::Value;
 use crate::rules::numbers_in;
-use crate::schema::{Id, Kind, Name, Word};
+use crate::schema::{Id, Kind, Name, Word, nearest_words};
+use crate::text::LISTED_CHOICES;
 
 const NONE_WORDS: [&str; 7] = ["", "null", "none", "nil", "n/a", "na", "undefined"];
 const CURRENCY_SIGNS: [char; 10] = ['$', '€', '£', '¥', '₽', '₹', '₩', '₺', '₴', '₪'];
@@ -160,7 +161,13 @@ impl Aligner<'_, '_> {
             find_word(words, text).filter(|index| !(words[*index].takes_unknown && matches!(value, Value::Word(_))));
         let Some(index) = index else {
             return self.reject(Some(value), |shape, tree| {
-                Issue::expected(Code::UnknownVariant, shape.expects(outer), describe(tree, value))
+                let got = describe(tree, value);
+                if words.len() <= LISTED_CHOICES + 1 {
+                    return Issue::expected(Code::UnknownVariant, shape.expects(outer), got);
+                }
+                // The nearest words give the value away, so they are withheld with it.
+                let got = format!("{got}, which is nearest to {}", nearest_words(words, text));
+                Issue::expected(Code::UnknownVariant, format!("one of the {} allowed values", words.len()), got)
             });
         };
         let text = self.tree.add_text(&words[index].name.text);

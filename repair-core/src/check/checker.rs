@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::{Each, Located, Repairable};
+use super::{Each, Repairable};
 use crate::ground::Source;
 use crate::issue::{Code, Findings, Issue, Mark};
 use crate::path::{Path, Segment};
@@ -63,6 +63,19 @@ impl Context {
     }
 }
 
+/// What a check learns of one place.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Located {
+    /// A grounded value stands at these bytes of the input.
+    At(std::ops::Range<usize>),
+    /// It is to be taken out of its list.
+    Removed,
+    /// It is to become `None`.
+    Nulled,
+    /// A rule inside `warn` is broken. The issue's paths start at this place.
+    Warned(Box<Issue>),
+}
+
 /// What a check learns beside its findings.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Observed {
@@ -102,6 +115,15 @@ impl Pass {
     }
 }
 
+/// A field with a normaliser is seen twice: by `grounded` as it was written, and then by the other rules.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    /// Outside any such field.
+    Only,
+    Written,
+    Normalized,
+}
+
 type Message = Option<&'static str>;
 
 pub struct Checker<'a> {
@@ -113,6 +135,9 @@ pub struct Checker<'a> {
     /// Whether the type has a sensitive field anywhere.
     pub(crate) has_secrets: bool,
     pub(crate) locale: Locale,
+    /// The value was serialized from one of the user's, so no field of it is as a model wrote it.
+    pub(crate) is_by_hand: bool,
+    pub(super) stage: Stage,
     /// While set, the walk only gathers the scalars that it meets.
     pub(super) gathered: Option<Vec<String>>,
 }
@@ -131,8 +156,21 @@ impl<'a> Checker<'a> {
             pass,
             has_secrets: false,
             locale: Locale::default(),
+            is_by_hand: false,
+            stage: Stage::Only,
             gathered: None,
         }
+    }
+
+    /// Runs the rules of a value that a normaliser has changed.
+    pub fn normalized(&mut self, rules: impl FnOnce(&mut Self)) {
+        // An outer normaliser is yet to run, and the rules after it.
+        if self.stage == Stage::Written {
+            return;
+        }
+        let outer = std::mem::replace(&mut self.stage, Stage::Normalized);
+        rules(self);
+        self.stage = outer;
     }
 
     #[inline]
@@ -162,6 +200,13 @@ impl<'a> Checker<'a> {
     fn place_found(&mut self, entered: Entered, place: Place) {
         if place.sensitive {
             self.findings.mask(entered.0);
+            for (holder, located) in &mut self.observed.located[entered.1..] {
+                if let Located::Warned(issue) = located {
+                    **issue = issue.clone().under(&std::mem::take(holder));
+                    issue.mask();
+                    issue.operands.iter_mut().for_each(Path::cut_at_key);
+                }
+            }
             for issue in self.findings.issues_since(entered.0).iter_mut().filter(|issue| issue.code == Code::Decode) {
                 issue.message = "not a valid value of this field's type".into();
             }
@@ -171,6 +216,9 @@ impl<'a> Checker<'a> {
 
     #[cold]
     pub(super) fn report(&mut self, place: Place, message: Message, issue: Issue) {
+        if self.stage == Stage::Written && !matches!(issue.code, Code::Grounded | Code::MissingContext) {
+            return;
+        }
         let entered = self.enter();
         self.findings.issues.push(|| issue.worded(message));
         self.leave_place(entered, place);
@@ -285,6 +333,7 @@ impl<'a> Checker<'a> {
         message: Message,
     ) {
         if self.pass.runs_checks()
+            && self.stage != Stage::Written
             && let Some(Err(error)) = value.map(check)
         {
             self.report(place, message, Issue::here(Code::Check, one_line(&error.to_string())));
@@ -310,7 +359,9 @@ impl<'a> Checker<'a> {
 
     pub fn confidence<V: Numeric>(&mut self, place: Place, value: Option<&V>, message: Message) {
         self.range(place, value, Range::UNIT, message);
-        if let Some(number) = value.and_then(V::number).map(Number::to_f64) {
+        if self.stage != Stage::Written
+            && let Some(number) = value.and_then(V::number).map(Number::to_f64)
+        {
             self.observed.confidence = Some(self.observed.confidence.map_or(number, |lowest| lowest.min(number)));
         }
     }
@@ -337,6 +388,9 @@ impl<'a> Checker<'a> {
         sides: Vec<String>,
         shown: &[Option<Scalar<'_>>],
     ) {
+        if self.stage == Stage::Written {
+            return;
+        }
         let path = |place: Place| Path(place.steps.iter().map(|step| step.segment()).collect());
         let visible = rule.operands.iter().zip(shown).filter(|((_, place), _)| !place.sensitive);
         let values: Vec<_> =

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Checker, Part, Parts, Place, Repairable, Step};
 use crate::issue::Code;
-use crate::path::Segment;
+use crate::path::{Path, Segment};
 use crate::rules::Scalar;
 
 #[diagnostic::on_unimplemented(
@@ -23,7 +23,7 @@ pub trait Each {
 }
 
 macro_rules! lists {
-    ($([$($generics:tt)*] $ty:ty: $ordered:literal),*) => {$(
+    ($ordered:literal, $normalize:ident, $holder:path: $([$($generics:tt)*] $ty:ty),*) => {$(
         impl<T, $($generics)*> Each for $ty {
             type Item = T;
 
@@ -39,8 +39,12 @@ macro_rules! lists {
 
         impl<T: Repairable, $($generics)*> Repairable for $ty
         where
-            Self: DeserializeOwned + JsonSchema + 'static,
+            Self: DeserializeOwned + JsonSchema + $holder + 'static,
         {
+            fn __normalize(&mut self) {
+                $normalize::<T, _>(self);
+            }
+
             fn __check(&self, checker: &mut Checker<'_>) {
                 checker.observed.may_have_merged |= !$ordered && has_spellings::<T>();
                 self.each(checker, &mut Checker::visit);
@@ -55,11 +59,26 @@ macro_rules! lists {
         }
     )*};
 }
+lists!(true, in_place, Sized: [] Vec<T>, [] VecDeque<T>, [] LinkedList<T>, [] Box<[T]>, [const N: usize] [T; N]);
 // A set's order is not the reply's, so its items have no index.
-lists!(
-    [] Vec<T>: true, [] VecDeque<T>: true, [] LinkedList<T>: true, [] Box<[T]>: true, [const N: usize] [T; N]: true,
-    [] BinaryHeap<T>: false, [] BTreeSet<T>: false, [S] HashSet<T, S>: false
-);
+lists!(false, rebuilt, Rebuildable<T>: [] BinaryHeap<T>, [] BTreeSet<T>, [S] HashSet<T, S>);
+
+/// A collection whose members cannot be changed in place.
+pub trait Rebuildable<T>: Default + IntoIterator<Item = T> + FromIterator<T> {}
+
+impl<T, C: Default + IntoIterator<Item = T> + FromIterator<T>> Rebuildable<T> for C {}
+
+fn in_place<'a, T: Repairable, Items: IntoIterator<Item = &'a mut T>>(items: Items) {
+    items.into_iter().for_each(T::__normalize);
+}
+
+fn rebuilt<T: Repairable, C: Rebuildable<T>>(members: &mut C) {
+    let normalized = |mut member: T| {
+        member.__normalize();
+        member
+    };
+    *members = std::mem::take(members).into_iter().map(normalized).collect();
+}
 
 macro_rules! maps {
     ($([$($generics:tt)*] $ty:ty),*) => {$(
@@ -73,8 +92,12 @@ macro_rules! maps {
 
         impl<K: Repairable, V: Repairable, $($generics)*> Repairable for $ty
         where
-            Self: DeserializeOwned + JsonSchema + 'static,
+            Self: DeserializeOwned + JsonSchema + Rebuildable<(K, V)> + 'static,
         {
+            fn __normalize(&mut self) {
+                rebuilt::<(K, V), _>(self);
+            }
+
             fn __check(&self, checker: &mut Checker<'_>) {
                 checker.observed.may_have_merged |= has_spellings::<K>();
                 entries(self.iter(), checker, |checker, key, value| {
@@ -111,10 +134,9 @@ fn entries<'m, 'c, K: Repairable, V: 'm>(
         checker.leave(entered, || key.__scalar().map(|key| Segment::Key(key.into_text())));
     }
     // A hash map's order differs from run to run, and feedback must not.
-    checker
-        .findings
-        .issues_since(start.0)
-        .sort_by_cached_key(|issue| issue.path.0.first().map(|key| format!("{key:?}")));
+    let entry = |path: &Path| path.0.first().map(|key| format!("{key:?}"));
+    checker.findings.issues_since(start.0).sort_by_cached_key(|issue| entry(&issue.path));
+    checker.observed.located[start.1..].sort_by_cached_key(|(path, _)| entry(path));
 }
 
 impl<T: Each> Each for Option<T> {
@@ -133,6 +155,10 @@ impl<T: Repairable> Repairable for Option<T> {
         self.iter().for_each(|value| value.__check(checker));
     }
 
+    fn __normalize(&mut self) {
+        self.iter_mut().for_each(T::__normalize);
+    }
+
     fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {
         if parts.is_null(part) { Some(None) } else { T::__check_parts(part, parts).map(Some) }
     }
@@ -143,7 +169,7 @@ impl<T: Repairable> Repairable for Option<T> {
 }
 
 macro_rules! pointers {
-    ($($pointer:ident),*) => {$(
+    ($($pointer:ident: $get_mut:expr),*) => {$(
         impl<T: Repairable> Repairable for $pointer<T>
         where
             Self: DeserializeOwned,
@@ -152,6 +178,10 @@ macro_rules! pointers {
 
             fn __check(&self, checker: &mut Checker<'_>) {
                 T::__check(self, checker);
+            }
+
+            fn __normalize(&mut self) {
+                $get_mut(self).into_iter().for_each(|value: &mut T| value.__normalize());
             }
 
             fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {
@@ -164,13 +194,22 @@ macro_rules! pointers {
         }
     )*};
 }
-pointers!(Box, Rc, Arc);
+// A value that has just been decoded is not shared.
+pointers!(Box: boxed::<T>, Rc: Rc::get_mut, Arc: Arc::get_mut);
+
+fn boxed<T>(value: &mut T) -> Option<&mut T> {
+    Some(value)
+}
 
 macro_rules! tuples {
     ($(($($item:ident $index:tt),*))*) => {$(
         impl<$($item: Repairable),*> Repairable for ($($item,)*) {
             fn __check(&self, checker: &mut Checker<'_>) {
                 $(checker.nested(Place { steps: &[Step::Index($index)], sensitive: false }, &self.$index);)*
+            }
+
+            fn __normalize(&mut self) {
+                $(self.$index.__normalize();)*
             }
 
             fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {

@@ -2,24 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet, VecDeque};
-use std::ops::Range;
 
-use super::{Checker, Each, Place};
+use super::checker::Stage;
+use super::{Checker, Each, Located, Place};
 use crate::ground::{Sought, Source};
 use crate::issue::{Code, Issue};
 use crate::path::Path;
 use crate::rules::{Scalar, ToNumber, for_numbers};
-
-/// What became of a grounded value.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Located {
-    /// It stands at these bytes of the input.
-    At(Range<usize>),
-    /// It is to be taken out of its list.
-    Removed,
-    /// It is to become `None`.
-    Nulled,
-}
 
 #[diagnostic::on_unimplemented(
     message = "`grounded` cannot look for a `{Self}` in the input",
@@ -53,6 +42,10 @@ impl Checker<'_> {
     }
 
     fn ground_field(&mut self, place: Place, value: Option<&impl Groundable>, or_none: bool, message: Option<&str>) {
+        let is_past_writing = self.stage == Stage::Normalized || self.stage == Stage::Written && self.is_by_hand;
+        if is_past_writing {
+            return;
+        }
         if self.input.is_none() {
             return self.lacks(place, "the input text");
         }

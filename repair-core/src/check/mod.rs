@@ -5,21 +5,23 @@ mod checker;
 mod collections;
 mod decode;
 mod grounded;
+mod normalize;
 mod parts;
 mod removal;
 mod scalars;
 mod secrecy;
+mod warning;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 pub use self::argument::Argument;
 pub use self::checker::{Checker, CrossRule, Place, Step};
-pub(crate) use self::checker::{Context, Observed, Pass};
+pub(crate) use self::checker::{Context, Located, Observed, Pass};
 pub use self::collections::Each;
 pub use self::decode::{DecodeError, Decoder};
-pub(crate) use self::grounded::Located;
 pub use self::grounded::{Groundable, Removable};
+pub use self::normalize::{ForeignMut, NormalizeNested, NormalizeNothing, lowercase, normalize, trim, uppercase};
 pub use self::parts::{Foreign, Nested, Part, Parts, Unchecked};
 pub(crate) use self::removal::remove;
 pub(crate) use self::secrecy::scrub;
@@ -47,6 +49,10 @@ pub trait Repairable: DeserializeOwned + JsonSchema + 'static {
     fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {
         parts.leaf(part)
     }
+
+    /// Applies the normalisers of all inside the value.
+    #[doc(hidden)]
+    fn __normalize(&mut self) {}
 
     // The derive reaches fields through these two, so that a type without the trait is one error rather than two.
     #[doc(hidden)]

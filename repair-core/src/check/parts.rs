@@ -3,6 +3,7 @@
 use fnv::FnvHashSet;
 use serde::de::DeserializeOwned;
 
+use super::checker::Stage;
 use super::decode::{KeyDecoder, KeyProbe};
 use super::{Checker, DecodeError, Decoder, Place, Repairable, Step};
 use crate::align::describe;
@@ -40,6 +41,8 @@ pub struct Parts<'a, 't> {
     choices: &'a FnvHashSet<(Value, u64)>,
     /// Whether to go into the parts even of a value that decodes.
     always: bool,
+    /// Whether the type has a normaliser anywhere.
+    pub(crate) normalizes: bool,
     /// How many parts have failed to decode; a whole with such a part has nothing to add.
     failures: usize,
 }
@@ -51,19 +54,40 @@ impl<'a, 't> Parts<'a, 't> {
         choices: &'a FnvHashSet<(Value, u64)>,
         always: bool,
     ) -> Self {
-        Self { checker, tree, choices, always, failures: 0 }
+        Self { checker, tree, choices, always, normalizes: false, failures: 0 }
     }
 
     /// Decodes and checks a value.
     #[inline]
     pub fn value<T: Repairable>(&mut self, part: &Part) -> Option<T> {
         if !self.always
-            && let Ok(value) = T::deserialize(self.decoder(part))
+            && let Ok(mut value) = T::deserialize(self.decoder(part))
         {
+            self.normalize(&mut value);
             self.checker.visit(&value);
             return Some(value);
         }
         T::__check_parts(part, self)
+    }
+
+    #[inline]
+    fn normalize<T: Repairable>(&self, value: &mut T) {
+        if self.normalizes {
+            value.__normalize();
+        }
+    }
+
+    fn normalized<T: Repairable>(&self, mut value: T) -> T {
+        self.normalize(&mut value);
+        value
+    }
+
+    /// Reads a field whose normalisers are yet to run, with no rule but `grounded`.
+    pub fn as_written<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.checker.stage, Stage::Written);
+        let value = read(self);
+        self.checker.stage = outer;
+        value
     }
 
     fn decoder(&mut self, part: &Part) -> Decoder<'_> {
@@ -105,8 +129,10 @@ impl<'a, 't> Parts<'a, 't> {
         let issues = self.checker.findings.issues.total;
         let pass = self.checker.pass;
         self.checker.pass = pass.with_checks();
+        let stage = std::mem::replace(&mut self.checker.stage, Stage::Only);
         let source = self.value::<Source>(part);
         self.checker.pass = pass;
+        self.checker.stage = stage;
         source?;
         // The conversion may rely on the rules of its source.
         if self.checker.findings.issues.total > issues {
@@ -118,7 +144,7 @@ impl<'a, 't> Parts<'a, 't> {
 
     /// A value without parts of its own.
     pub(super) fn leaf<T: Repairable>(&mut self, part: &Part) -> Option<T> {
-        self.opaque(part).inspect(|value| self.checker.visit(value))
+        self.whole(part, self.failures).inspect(|value| self.checker.visit(value))
     }
 
     /// A string of a JSON Schema `format`, whose own errors ("premature end of input") would not help a model.
@@ -134,8 +160,11 @@ impl<'a, 't> Parts<'a, 't> {
     }
 
     /// The whole, unless a part has failed since `failures` was read.
-    pub fn whole<T: DeserializeOwned>(&mut self, part: &Part, failures: usize) -> Option<T> {
-        if self.failures > failures { None } else { self.opaque(part) }
+    pub fn whole<T: Repairable>(&mut self, part: &Part, failures: usize) -> Option<T> {
+        if self.failures > failures {
+            return None;
+        }
+        self.opaque(part).map(|value| self.normalized(value))
     }
 
     /// The whole of an enum with untagged variants. `check` goes through the parts of the variant that fits the schema,
@@ -153,7 +182,7 @@ impl<'a, 't> Parts<'a, 't> {
         let earlier = std::mem::replace(&mut self.checker.findings, fresh);
         check(self);
         let found = std::mem::replace(&mut self.checker.findings, earlier);
-        match T::deserialize(self.decoder(part)) {
+        match T::deserialize(self.decoder(part)).map(|value| self.normalized(value)) {
             Ok(value) if self.failures > failures || !is_checked(self, &value) => {
                 self.failures = failures;
                 self.checker.observed.located.truncate(located);
@@ -288,7 +317,7 @@ impl<'a, 't> Parts<'a, 't> {
                 continue;
             }
             match K::deserialize(KeyDecoder(&key)) {
-                Ok(key) => self.checker.visit(&key),
+                Ok(key) => self.checker.visit(&self.normalized(key)),
                 // A key that `align` refused has its issue.
                 Err(_) if matches!(member.value, Value::Invalid(_)) => self.failures += 1,
                 Err(error) => self.failed(error, Value::String(member.key)),

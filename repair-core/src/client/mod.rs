@@ -33,7 +33,7 @@ pub use self::providers::openai::OpenAi;
 pub use self::providers::rig::Rig;
 pub use crate::message::{
     Capabilities, Chunk, ClientError, ClientErrorKind, Content, Finish, Input, Media, Message, Mode, Reply, Request,
-    Role, ToolCall, ToolResult, Usage,
+    Role, Token, ToolCall, ToolResult, Usage,
 };
 
 /// A reply as it is written: any number of [`Chunk::Text`], then one [`Chunk::Done`].

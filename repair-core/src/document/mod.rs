@@ -3,16 +3,20 @@
 mod diff;
 mod matching;
 mod patch;
+mod removals;
 mod vote;
 
 use std::ops::Range;
 
 pub use self::diff::Change;
-pub(crate) use self::diff::changes;
 pub(crate) use self::patch::Patch;
+use self::removals::Removals;
 pub(crate) use self::vote::Tally;
+use crate::check::Located;
+use crate::issue::Issue;
 use crate::json::Json;
 use crate::path::{Path, PathMap, Segment};
+use crate::schema::Shape;
 
 #[derive(Clone)]
 pub(crate) struct Document {
@@ -25,6 +29,12 @@ pub(crate) struct Document {
     pub(crate) secrets: Vec<String>,
     /// It was read by dropping keys or mending quotes, so a part without an issue may yet be misread.
     pub(crate) is_doubtful: bool,
+    pub(crate) warnings: Vec<Issue>,
+    /// How it differs from the value of the attempt before.
+    pub(crate) changes: Vec<Change>,
+    /// With votes, the share of them that gave a value at all.
+    pub(crate) turnout: Option<f64>,
+    removals: Removals,
 }
 
 #[derive(Clone, Default)]
@@ -33,31 +43,108 @@ pub(crate) struct Facts {
     pub(crate) sources: Vec<Range<usize>>,
     /// The share of the votes that gave this value.
     pub(crate) agreement: Option<f64>,
+    pub(crate) chance: Option<Chance>,
+    /// It changed from some attempt to the next. The place may be gone since.
+    pub(crate) is_repaired: bool,
+    /// It is `null` for a value that was taken out, or a list that lost an item.
+    pub(crate) is_removed: bool,
+}
+
+/// How likely the model found what it wrote.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Chance {
+    pub(crate) of_value: f64,
+    /// That it would have written `null` instead.
+    pub(crate) of_null: Option<f64>,
 }
 
 impl Document {
     pub(crate) fn new(json: Json) -> Self {
-        Self { json, facts: PathMap::default(), stated_confidence: None, secrets: Vec::new(), is_doubtful: false }
+        Self {
+            json,
+            facts: PathMap::default(),
+            stated_confidence: None,
+            secrets: Vec::new(),
+            is_doubtful: false,
+            warnings: Vec::new(),
+            changes: Vec::new(),
+            turnout: None,
+            removals: Removals::default(),
+        }
+    }
+
+    /// Takes in where grounded values stand, and which were taken out.
+    pub(crate) fn add_located(&mut self, located: Vec<(Path, Located)>) {
+        let mut shortened = Vec::new();
+        for (path, located) in located {
+            match located {
+                Located::At(source) => self.facts.entry(&path).sources.push(source),
+                Located::Removed => {
+                    self.removals.add_item(&path);
+                    shortened.push(path.parent());
+                }
+                Located::Nulled => {
+                    self.removals.add_nulled(path.clone());
+                    shortened.push(path);
+                }
+                Located::Warned(_) => {}
+            }
+        }
+        for path in shortened.iter().filter_map(|path| self.removals.place(path)) {
+            self.facts.entry(&path).is_removed = true;
+        }
+    }
+
+    /// The paths are those of the value as it was written.
+    pub(crate) fn add_chances(&mut self, chances: impl IntoIterator<Item = (Path, Chance)>) {
+        for (path, chance) in chances {
+            if let Some(path) = self.removals.value(&path) {
+                self.facts.entry(&path).chance = Some(chance);
+            }
+        }
+    }
+
+    /// Keeps what was known of the parts of `base` that a patch has left alone.
+    pub(crate) fn inherit(&mut self, base: &Self, patch: &Patch) {
+        for (path, old) in base.facts.iter().filter(|(path, _)| !patch.covers(path)) {
+            if let Some(path) = self.removals.value(path) {
+                let facts = self.facts.entry(&path);
+                facts.chance = old.chance;
+                facts.is_removed |= old.is_removed;
+            }
+        }
+    }
+
+    /// Notes how it differs from the value of the attempt before.
+    pub(crate) fn follow(&mut self, last: &Self, shape: &Shape) {
+        self.changes = diff::changes(&last.json, &self.json, shape);
+        let earlier = last.facts.iter().filter(|(_, facts)| facts.is_repaired).map(|(path, _)| path);
+        for path in earlier.chain(self.changes.iter().map(Change::path)) {
+            self.facts.entry(path).is_repaired = true;
+        }
+    }
+
+    /// Keeps what happened to a sample, wherever that has this document's value.
+    pub(crate) fn add_history_of(&mut self, sample: &Self) {
+        for (path, theirs) in sample.facts.iter().filter(|(_, facts)| facts.is_repaired || facts.is_removed) {
+            let [own_value, their_value] = [&self.json, &sample.json].map(|json| json.at(path).map(Json::canonical));
+            if own_value == their_value {
+                let facts = self.facts.entry(path);
+                facts.is_repaired |= theirs.is_repaired;
+                facts.is_removed |= theirs.is_removed;
+            }
+        }
     }
 
     /// Adds an item to a list. One that was lost stands as `null`, so that the others keep their indexes.
     pub(crate) fn push_item(&mut self, item: Option<&Self>) {
         let Json::List(items) = &mut self.json else { return };
-        let index = Segment::Index(items.len());
+        let place = Path(vec![Segment::Index(items.len())]);
         let Some(item) = item else { return items.push(Json::Null) };
         items.push(item.json.clone());
         for (path, facts) in item.facts.iter() {
-            let mut path = path.clone();
-            path.prefix(&index);
-            *self.facts.entry(&path) = facts.clone();
+            *self.facts.entry(&path.under(&place)) = facts.clone();
         }
-    }
-
-    pub(crate) fn sources(&self) -> Vec<(Path, Range<usize>)> {
-        let mut sources = Vec::new();
-        for (path, facts) in self.facts.iter() {
-            sources.extend(facts.sources.iter().map(|source| (path.clone(), source.clone())));
-        }
-        sources
+        self.warnings.extend(item.warnings.iter().map(|warning| warning.clone().under(&place)));
     }
 }

@@ -74,6 +74,18 @@ impl Patch {
         found
     }
 
+    /// Whether the path is, or lies inside, one that is asked for.
+    pub(crate) fn covers(&self, path: &Path) -> bool {
+        self.paths().any(|asked| path.starts_with(asked))
+    }
+
+    /// The path in the whole value, of one in an answer of the patch's shape.
+    pub(crate) fn in_whole(&self, path: &Path) -> Option<Path> {
+        let (key, rest) = path.0.split_first()?;
+        let asked = self.paths().find(|asked| Some(asked.to_string().as_str()) == key.key())?;
+        Some(Path(rest.to_vec()).under(asked))
+    }
+
     fn is_asked(&self, path: &Path) -> bool {
         self.paths().any(|asked| asked == path)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::Document;
 use super::matching::{Content, Group, groups, in_order};
 use crate::json::Json;
 use crate::path::{Path, Segment};
@@ -95,11 +96,16 @@ impl<'a> Tally<'a> {
         Ok(Json::List(elected))
     }
 
-    /// For each scalar of `value`, the share of all votes that have the same.
-    pub(crate) fn agreement(&self, value: &Json) -> Vec<(Path, f64)> {
+    /// Notes for each scalar of the document the share of all votes that have the same, and gives the lowest.
+    pub(crate) fn note_agreement(&self, document: &mut Document) -> f64 {
+        let share = |count: usize| count as f64 / self.votes as f64;
         let mut counts = Vec::new();
-        compare(value, &self.values, &self.shape.root_spot(), &mut Path::default(), &mut counts);
-        counts.into_iter().map(|(path, count)| (path, count as f64 / self.votes as f64)).collect()
+        compare(&document.json, &self.values, &self.shape.root_spot(), &mut Path::default(), &mut counts);
+        for (path, count) in &counts {
+            document.facts.entry(path).agreement = Some(share(*count));
+        }
+        document.turnout = Some(share(self.values.len()));
+        counts.iter().map(|(_, count)| *count).min().map_or(1.0, share)
     }
 
     /// The sample that agrees with `value` in the most places.

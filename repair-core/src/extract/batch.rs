@@ -13,11 +13,12 @@ use super::pacer::Pacer;
 use super::run::{Done, Run};
 use super::settings::{typed_settings, vote_setting};
 use crate::check::Repairable;
-use crate::report::{Error, Extracted};
+use crate::report::{Draft, Error, Extracted};
 
 const DEFAULT_CONCURRENCY: usize = 8;
 
 type Inputs<'a> = Box<dyn Iterator<Item = (String, String)> + Send + 'a>;
+type InFlight<R> = FuturesUnordered<BoxFuture<'static, (String, R)>>;
 
 /// A builder, and a stream of one result for each id, as they finish. From [`Extractor::batch`](super::Extractor::batch).
 ///
@@ -26,20 +27,19 @@ type Inputs<'a> = Box<dyn Iterator<Item = (String, String)> + Send + 'a>;
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct Batch<'a, T> {
     job: Job<T>,
-    inputs: std::iter::Fuse<Inputs<'a>>,
-    concurrency: usize,
-    in_flight: FuturesUnordered<BoxFuture<'static, (String, Done<T>)>>,
+    feed: Feed<'a>,
+    in_flight: InFlight<Done<T>>,
 }
 
 impl<'a, T: Repairable + Send> Batch<'a, T> {
     pub(super) fn new(mut job: Job<T>, inputs: Inputs<'a>) -> Self {
         job.pacer = Some(Arc::new(Pacer::new(Duration::ZERO)));
-        Self { job, inputs: inputs.fuse(), concurrency: DEFAULT_CONCURRENCY, in_flight: FuturesUnordered::new() }
+        Self { job, feed: Feed { inputs: inputs.fuse(), concurrency: DEFAULT_CONCURRENCY }, in_flight: InFlight::new() }
     }
 
     /// Sets how many inputs are in flight at most, at least one. The default is 8.
     pub fn concurrency(mut self, inputs: usize) -> Self {
-        self.concurrency = inputs.max(1);
+        self.feed.concurrency = inputs.max(1);
         self
     }
 
@@ -60,15 +60,44 @@ impl<'a, T: Repairable + Send> Batch<'a, T> {
         stream::poll_fn(move |context| self.poll_done(context))
     }
 
+    /// Gives each input's best value even if it breaks rules; see [`Extraction::best_effort`](super::Extraction::best_effort).
+    pub fn best_effort(mut self) -> impl Stream<Item = (String, Result<Draft<T>, Error>)> + Send + Unpin + 'a {
+        let mut in_flight = InFlight::new();
+        let finish = |run: Run<T>| async move { run.finish_with_draft().await };
+        stream::poll_fn(move |context| self.feed.poll(&self.job, &mut in_flight, finish, context))
+    }
+
     typed_settings!(T);
     vote_setting!(job.extractor.settings);
 
     fn poll_done(&mut self, context: &mut Context<'_>) -> Poll<Option<(String, Done<T>)>> {
-        for (id, text) in self.inputs.by_ref().take(self.concurrency.saturating_sub(self.in_flight.len())) {
-            let job = Job { id: Some(id.clone()), input: text.into(), ..self.job.clone() };
-            self.in_flight.push(Box::pin(async move { (id, Run::in_turn(job).await.finish().await) }));
+        self.feed.poll(&self.job, &mut self.in_flight, |run| async move { run.finish().await }, context)
+    }
+}
+
+/// The inputs, and how many of them may be in flight.
+struct Feed<'a> {
+    inputs: std::iter::Fuse<Inputs<'a>>,
+    concurrency: usize,
+}
+
+impl Feed<'_> {
+    /// Starts as many inputs as there is room for, and gives one that has finished.
+    fn poll<T: Repairable + Send, F: Future + Send>(
+        &mut self,
+        job: &Job<T>,
+        in_flight: &mut InFlight<F::Output>,
+        finish: impl Fn(Run<T>) -> F + Copy + Send + 'static,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<(String, F::Output)>> {
+        for (id, text) in self.inputs.by_ref().take(self.concurrency.saturating_sub(in_flight.len())) {
+            let job = job.for_input(id.clone(), text.into());
+            in_flight.push(Box::pin(async move {
+                let run = Run::in_turn(job).await;
+                (id, finish(run).await)
+            }));
         }
-        self.in_flight.poll_next_unpin(context)
+        in_flight.poll_next_unpin(context)
     }
 }
 
@@ -82,6 +111,9 @@ impl<T: Repairable + Send> Stream for Batch<'_, T> {
 
 impl<T> fmt::Debug for Batch<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Batch").field("job", &self.job).field("concurrency", &self.concurrency).finish_non_exhaustive()
+        f.debug_struct("Batch")
+            .field("job", &self.job)
+            .field("concurrency", &self.feed.concurrency)
+            .finish_non_exhaustive()
     }
 }

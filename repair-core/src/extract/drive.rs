@@ -16,7 +16,8 @@ use crate::client::{ClientError, Request};
 use crate::issue::Issue;
 use crate::parser::{Panicked, contained};
 use crate::repair::{Machine, RepairLoop};
-use crate::report::{Blame, Ending, Error, ErrorKind, Extracted};
+use crate::report::{Blame, Ending, Error, ErrorKind, Extracted, StepDown};
+use crate::schema::Schema;
 
 impl<T: Repairable + Send> Run<T> {
     /// Drives a loop to its end. `offered` is a value that it has given already.
@@ -57,13 +58,21 @@ impl<T: Repairable + Send> Run<T> {
             };
             match self.clock.in_time(calling).await {
                 Ok(Ok(reply)) => {
-                    route.learn(self.job.parser.schema().fingerprint(), repair.step_downs());
+                    self.learn(route, self.job.parser.schema(), &request, repair.step_downs());
                     offered = repair.reply(reply);
                 }
                 Ok(Err(error)) => self.back_off(route, &mut repair, error).await?,
                 // A client that hangs until the deadline has failed, as far as its breaker goes.
                 Err(ending) => return Err(repair.abort(ending.blaming(Blame::Client))),
             }
+        }
+    }
+
+    /// Remembers what had to be given up for a request that has got a reply.
+    pub(super) fn learn(&self, route: &Route, schema: &Schema, request: &Request, step_downs: &[StepDown]) {
+        route.learn(schema.fingerprint(), step_downs);
+        if self.settings().policy.log_probabilities && !request.log_probabilities() {
+            route.give_up_probabilities(schema.fingerprint());
         }
     }
 

@@ -9,7 +9,7 @@ use super::run::Run;
 use super::settings::{typed_settings, vote_setting};
 use super::{Events, Job};
 use crate::check::Repairable;
-use crate::report::{Error, Extracted};
+use crate::report::{Draft, Error, Extracted};
 
 /// One extraction: a builder, and a future of the value. From [`Extractor::extract`](super::Extractor::extract).
 #[must_use = "an extraction does nothing unless it is awaited"]
@@ -26,6 +26,14 @@ impl<T: Repairable + Send> Extraction<T> {
     /// Gives the report beside the value.
     pub fn with_report(self) -> WithReport<T> {
         WithReport(self)
+    }
+
+    /// Gives the best value even if it breaks rules, for a document that is itself wrong: an invoice that does not add up.
+    ///
+    /// If no attempt is valid, the value is the decodable one with the fewest issues, the earliest of equals. It is an
+    /// error only if there is none, or as `config` or `declined`. Observers are told of the failure all the same.
+    pub fn best_effort(self) -> impl Future<Output = Result<Draft<T>, Error>> + Send + Unpin {
+        Box::pin(async move { Run::new(self.job, None).finish_with_draft().await })
     }
 
     /// Streams the replies, and tells of each step on the way to the value.

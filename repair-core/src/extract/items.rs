@@ -47,6 +47,7 @@ impl<T: Repairable + Send> Items<T> {
 
     /// Gives each item with its report, whose paths start at the item. Its first attempt is the item as the list had it.
     pub fn with_report(mut self) -> impl Stream<Item = Result<Extracted<T>, Error>> + Send + Unpin {
+        self.job.gives_reports = true;
         stream::poll_fn(move |context| self.poll_done(context))
     }
 
@@ -155,7 +156,7 @@ impl<T: Repairable + Send> Run<T> {
                 feed.failure.map_or(Ok(()), Err)
             };
             match self.clock.in_time(reading).await {
-                Ok(Ok(())) => route.learn(schema.fingerprint(), list.step_downs()),
+                Ok(Ok(())) => self.learn(route, &schema, &request, list.step_downs()),
                 Ok(Err(error)) => drop(self.back_off(route, &mut list, error).await),
                 Err(ending) => drop(list.abort(ending)),
             }
@@ -167,16 +168,23 @@ impl<T: Repairable + Send> Run<T> {
     }
 
     async fn deliver(&self, item: &ListItem, delivered: &mut Delivered, sender: &Sender<T>) {
-        let done = self.escalating(|route| self.mend(route, item)).await;
+        let position = delivered.position;
+        let done = self.escalating(|route| self.mend(route, item, position)).await;
+        if let Ok(done) = &done
+            && self.job.gives_reports
+        {
+            delivered.advance_past(&done.report);
+        }
         delivered.add(item, done.as_ref().map(|done| &done.report));
         let _ = sender.send(done).await;
     }
 
-    async fn mend(&self, route: &Route, item: &ListItem) -> Done<T> {
+    async fn mend(&self, route: &Route, item: &ListItem, position: usize) -> Done<T> {
         // The examples are of whole lists.
         let brief = Brief {
             id: format!("{}/{}", self.id, item.index),
             examples: Arc::default(),
+            position,
             ..self.brief(route, self.job.parser.schema())
         };
         let (repair, offered) = RepairLoop::for_item(self.job.parser.clone(), brief, item);

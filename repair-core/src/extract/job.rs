@@ -12,6 +12,7 @@ use crate::message::{Example, Input};
 use crate::parser::Parser;
 use crate::prompt::Forms;
 use crate::report::Error;
+use crate::text::quote;
 
 type CheckResult = Result<Vec<Issue>, Box<dyn std::error::Error + Send + Sync>>;
 type Check<T> = dyn Fn(&T, &str) -> BoxFuture<'static, CheckResult> + Send + Sync;
@@ -27,6 +28,12 @@ pub(super) struct Job<T> {
     pub(super) checks: Vec<Arc<Check<T>>>,
     pub(super) fallback: Option<Arc<Fallback<T>>>,
     pub(super) pacer: Option<Arc<Pacer>>,
+    /// Whether the caller will see the report of each item of a list.
+    pub(super) gives_reports: bool,
+    /// The paths and words of `choices`, for a parser that is set after them.
+    choices: Vec<(String, Arc<[String]>)>,
+    /// Why some `choices` do not fit the parser's type.
+    pub(super) mistake: Option<String>,
 }
 
 impl<T: Repairable> Job<T> {
@@ -41,7 +48,31 @@ impl<T: Repairable> Job<T> {
             checks: Vec::new(),
             fallback: None,
             pacer: None,
+            gives_reports: false,
+            choices: Vec::new(),
+            mistake: None,
         }
+    }
+
+    pub(super) fn for_input(&self, id: String, input: Input) -> Self {
+        Self { id: Some(id), input, ..self.clone() }
+    }
+
+    pub(super) fn set_parser(&mut self, parser: Parser<T>) {
+        self.parser = parser.with_contexts_of(&self.parser);
+        self.mistake = None;
+        for (path, words) in std::mem::take(&mut self.choices) {
+            self.add_choices(path, words);
+        }
+    }
+
+    pub(super) fn add_choices(&mut self, path: String, words: Arc<[String]>) {
+        if self.choices.iter().any(|(earlier, _)| *earlier == path) {
+            self.mistake.get_or_insert(format!("`choices` is given twice for {}", quote(&path)));
+        } else if let Err(mistake) = self.parser.choose_among(&path, &words) {
+            self.mistake.get_or_insert(mistake);
+        }
+        self.choices.push((path, words));
     }
 
     pub(super) fn add_example(&mut self, example: Example) {
@@ -61,6 +92,9 @@ impl<T> Clone for Job<T> {
             checks: self.checks.clone(),
             fallback: self.fallback.clone(),
             pacer: self.pacer.clone(),
+            gives_reports: self.gives_reports,
+            choices: self.choices.clone(),
+            mistake: self.mistake.clone(),
         }
     }
 }

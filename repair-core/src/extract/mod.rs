@@ -119,11 +119,22 @@ impl Extractor {
         self
     }
 
-    /// Calls `hook` for each extraction that no client answered, fallback or not: the way into a review queue.
+    /// Calls `hook` for each extraction that no client answered, fallback or not.
     #[must_use]
     pub fn on_failure(self, hook: impl Fn(&Observation<'_>) + Send + Sync + 'static) -> Self {
         self.observer(move |seen: &Observation<'_>| {
             if seen.error().is_some() {
+                hook(seen);
+            }
+        })
+    }
+
+    /// Calls `hook` for each extraction that no client answered, or whose value
+    /// [needs review](crate::Report::needs_review).
+    #[must_use]
+    pub fn on_review(self, hook: impl Fn(&Observation<'_>) + Send + Sync + 'static) -> Self {
+        self.observer(move |seen: &Observation<'_>| {
+            if seen.error().is_some() || seen.report().needs_review() {
                 hook(seen);
             }
         })

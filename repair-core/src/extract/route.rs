@@ -26,6 +26,8 @@ pub(super) struct Route {
 struct Memory {
     /// By schema, since a server may refuse one type in a mode and take another.
     rejected: HashSet<(u64, Mode)>,
+    /// The schemas for which it has refused token probabilities.
+    without_probabilities: HashSet<u64>,
     circuit: Circuit,
 }
 
@@ -58,6 +60,18 @@ impl Route {
             }
             memory.rejected.insert((schema, step.from));
         }
+    }
+
+    pub(super) fn refuses_probabilities(&self, schema: u64) -> bool {
+        self.memory().without_probabilities.contains(&schema)
+    }
+
+    pub(super) fn give_up_probabilities(&self, schema: u64) {
+        let known = &mut self.memory().without_probabilities;
+        if known.len() >= MOST_REJECTIONS_KEPT {
+            known.clear();
+        }
+        known.insert(schema);
     }
 
     pub(super) fn admit(&self, breaker: Option<Breaker>) -> Result<Admission, Open> {

@@ -17,8 +17,8 @@ use crate::check::Repairable;
 use crate::hash::random_id;
 use crate::observe::{Observation, Record};
 use crate::parser::contained;
-use crate::repair::{Brief, Budget};
-use crate::report::{Blame, Ending, Error, ErrorKind, Extracted, Report, Transcript};
+use crate::repair::{Brief, Budget, salvage};
+use crate::report::{Blame, Draft, Ending, Error, ErrorKind, Extracted, Report, Transcript};
 use crate::schema::Schema;
 
 pub(super) type Done<T> = Result<Extracted<T>, Error>;
@@ -59,14 +59,17 @@ impl<T: Repairable + Send> Run<T> {
 
     /// What a loop for this schema on this client is told.
     pub(super) fn brief(&self, route: &Route, schema: &Schema) -> Brief {
+        let mut policy = self.settings().policy.clone();
+        policy.log_probabilities &= !route.refuses_probabilities(schema.fingerprint());
         Brief {
             id: self.id.clone(),
-            policy: self.settings().policy.clone(),
+            policy,
             input: self.job.input.clone(),
             examples: Arc::clone(&self.job.examples),
             capabilities: route.capabilities(schema.fingerprint()),
             model: route.client.model().map(Arc::from),
             sample: 0,
+            position: 0,
             budget: self.budget.clone(),
             forms: Arc::clone(&self.job.forms),
         }
@@ -88,11 +91,30 @@ impl<T: Repairable + Send> Run<T> {
         done
     }
 
+    /// As `finish`, but an extraction that fails gives its best value if it has one.
+    pub(super) async fn finish_with_draft(&self) -> Result<Draft<T>, Error> {
+        let error = match self.finish().await {
+            Ok(Extracted { value, report }) => return Ok(Draft { value, issues: Vec::new(), report }),
+            Err(error) => error,
+        };
+        let Some(mut salvaged) = salvage(&self.job.parser, &error) else { return Err(error) };
+        // A draft without issues says that all rules hold, the caller's checks among them.
+        if salvaged.issues.is_empty() && !self.job.checks.is_empty() {
+            let checking = self.check(&salvaged.value, &self.id);
+            let Ok(Ok(issues)) = self.clock.in_time(checking).await else { return Err(error) };
+            salvaged.add_issues(issues);
+        }
+        Ok(salvaged.into_draft(&self.job.parser, &self.settings().policy, self.settings().votes, &error))
+    }
+
     /// Tries `work` on each client until one gives a value, or fails in a way that another would not mend.
     pub(super) async fn escalating<'a, V, F>(&'a self, work: impl Fn(&'a Route) -> F) -> Done<V>
     where
         F: Future<Output = Done<V>>,
     {
+        if let Some(mistake) = &self.job.mistake {
+            return Err(self.error(Ending::config(mistake)));
+        }
         let mut failed =
             self.error(Ending::config("an `Extractor` needs a Tokio runtime; without one, drive a `RepairLoop`"));
         if Handle::try_current().is_err() {
@@ -177,6 +199,9 @@ impl<T: Repairable + Send> Run<T> {
         let mut record = Record::new(self.job.parser.schema(), report, error, self.clock.elapsed());
         record.label = self.settings().label.as_deref().map(str::to_owned);
         record.model = record.model.or_else(|| self.job.extractor.routes[0].client.model().map(str::to_owned));
+        if !observers.is_empty() && (error.is_none() || report.is_fallback()) {
+            record.add_evidence(report);
+        }
         trace::close_extraction(&self.span, &record);
         let wording = &self.settings().policy.wording;
         let observation = Observation { record, report, error, input: &self.job.input, wording };

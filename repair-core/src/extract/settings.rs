@@ -96,7 +96,15 @@ macro_rules! typed_settings {
         /// Reads replies with this parser: a strict one, one with other limits, or one of a run-time schema.
         #[must_use = "the setting is on the value that is returned"]
         pub fn parser(mut self, parser: $crate::Parser<T>) -> Self {
-            self.job.parser = parser.with_contexts_of(&self.job.parser);
+            self.job.set_parser(parser);
+            self
+        }
+
+        /// Holds the string at `path`, such as `items[].category`, to words that are known only at run time. The model
+        /// is told them, and they are matched as an enum's are. A path that names no string is a `config` error.
+        #[must_use = "the setting is on the value that is returned"]
+        pub fn choices(mut self, path: impl Into<String>, words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+            self.job.add_choices(path.into(), words.into_iter().map(|word| word.as_ref().to_owned()).collect());
             self
         }
 

@@ -3,7 +3,10 @@
 mod compound;
 mod dates;
 mod numbers;
+mod order;
 mod phrases;
+mod placing;
+mod preference;
 mod signs;
 mod tokens;
 
@@ -13,6 +16,7 @@ use std::sync::OnceLock;
 use self::dates::Dates;
 use self::numbers::Numbers;
 use self::phrases::Phrases;
+pub(crate) use self::placing::{Record, Wanted, place};
 use self::tokens::Breaks;
 pub(crate) use self::tokens::words_of;
 use crate::message::Input;
@@ -29,6 +33,7 @@ pub(crate) struct Source {
     phrases: OnceLock<Vec<Phrases>>,
     numbers: OnceLock<Numbers>,
     dates: OnceLock<Dates>,
+    line_ends: OnceLock<Vec<u32>>,
 }
 
 /// What to look for.
@@ -89,6 +94,12 @@ impl Source {
         found.dedup();
         found.truncate(most);
         found
+    }
+
+    /// The number of the line that holds this byte, from 0.
+    fn line(&self, at: usize) -> usize {
+        let find = || memchr::memchr_iter(b'\n', self.text().as_bytes()).map(|end| end as u32).collect();
+        self.line_ends.get_or_init(find).partition_point(|end| (*end as usize) < at)
     }
 
     fn numbers(&self) -> &Numbers {

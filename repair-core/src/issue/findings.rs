@@ -84,6 +84,11 @@ impl Findings {
         Self::new(self.issues.cap, self.fixes.cap)
     }
 
+    /// An empty collection that keeps every issue.
+    pub(crate) fn uncapped(&self) -> Self {
+        Self::new(usize::MAX, self.fixes.cap)
+    }
+
     pub(crate) fn fix(&mut self, kind: FixKind) {
         self.is_doubtful |= kind == FixKind::UnknownKey;
         self.fixes.push(|| Fix::at_path(kind, Path::default()));
@@ -119,15 +124,8 @@ impl Findings {
 
     /// Removes the model's text from all that was found since `mark`.
     pub(crate) fn mask(&mut self, mark: Mark) {
-        let cut_at_key = |path: &mut Path| {
-            let declared = path.0.iter().take_while(|segment| !matches!(segment, Segment::Key(_))).count();
-            path.0.truncate(declared);
-        };
-        for issue in &mut self.issues.kept[mark.issues..] {
-            issue.got = None;
-            cut_at_key(&mut issue.path);
-        }
-        self.fix_paths(mark).for_each(cut_at_key);
+        self.issues.kept[mark.issues..].iter_mut().for_each(Issue::mask);
+        self.fix_paths(mark).for_each(Path::cut_at_key);
     }
 
     pub(crate) fn issues_since(&mut self, mark: Mark) -> &mut [Issue] {

@@ -61,6 +61,23 @@ impl Issue {
         Self { got: None, ..self.clone() }
     }
 
+    /// Removes the model's text.
+    pub(crate) fn mask(&mut self) {
+        self.got = None;
+        self.path.cut_at_key();
+    }
+
+    /// The issue of a value inside `holder`, with paths from the root.
+    pub(crate) fn under(self, holder: &Path) -> Self {
+        let operands = self.operands.iter().map(|operand| operand.under(holder)).collect();
+        Self { path: self.path.under(holder), operands, ..self }
+    }
+
+    /// The values that the broken rule read.
+    pub(crate) fn subjects(&self) -> &[Path] {
+        if self.operands.is_empty() { std::slice::from_ref(&self.path) } else { &self.operands }
+    }
+
     /// Where the fault is, in the JSON's names. Syntax issues stand at the root.
     pub fn path(&self) -> &Path {
         &self.path

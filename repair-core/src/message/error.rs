@@ -96,6 +96,12 @@ impl ClientError {
         self.retry_after.filter(|wait| self.is_transient() && *wait <= LONGEST_WAIT)
     }
 
+    /// Whether asking for token probabilities may be the cause. Not every server names the parameter that it refuses.
+    pub(crate) fn may_refuse_probabilities(&self) -> bool {
+        let letters: String = self.message.to_lowercase().split([' ', '_', '-']).collect();
+        letters.contains("logprob") || self.kind == ClientErrorKind::Other && matches!(self.status, Some(400 | 422))
+    }
+
     /// Whether the same request may succeed later.
     pub fn is_transient(&self) -> bool {
         matches!(self.kind, ClientErrorKind::RateLimited | ClientErrorKind::Unavailable | ClientErrorKind::Timeout)

@@ -6,6 +6,7 @@ mod input;
 mod origin;
 mod reply;
 mod request;
+mod token;
 mod turn;
 
 pub use self::capabilities::{Capabilities, Mode};
@@ -15,5 +16,6 @@ pub(crate) use self::origin::{Example, Origin};
 pub use self::reply::{Chunk, Finish, Reply, Usage};
 pub use self::request::Request;
 pub(crate) use self::request::RequestParts;
+pub use self::token::Token;
 pub use self::turn::{Content, Media, Message, Role, ToolCall, ToolResult};
 pub(crate) use self::turn::{join_turns, push_user};

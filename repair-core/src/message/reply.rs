@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
-use super::ToolCall;
+use super::{Token, ToolCall};
 use crate::named::named_enum;
 
 named_enum! {
@@ -36,6 +36,8 @@ pub struct Reply {
     pub(crate) usage: Option<Usage>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) hidden_reasoning: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) tokens: Vec<Token>,
     /// Set by a replay, where the recorded request asked for some fields and today's asks for the whole value.
     #[serde(skip)]
     pub(crate) answers_fields: bool,
@@ -50,6 +52,7 @@ impl Reply {
             finish: Finish::Complete,
             usage: None,
             hidden_reasoning: false,
+            tokens: Vec::new(),
             answers_fields: false,
         }
     }
@@ -72,6 +75,14 @@ impl Reply {
     #[must_use]
     pub fn with_tool_call(mut self, call: ToolCall) -> Self {
         self.tool_calls.push(call);
+        self
+    }
+
+    /// Sets the tokens that spell the answer, for a request that [asks](super::Request::log_probabilities) for them.
+    /// Others may stand before and after those, such as the tokens of reasoning.
+    #[must_use]
+    pub fn with_tokens(mut self, tokens: impl IntoIterator<Item = Token>) -> Self {
+        self.tokens = tokens.into_iter().collect();
         self
     }
 
@@ -101,6 +112,11 @@ impl Reply {
     /// What the call cost, if the server said.
     pub fn usage(&self) -> Option<Usage> {
         self.usage
+    }
+
+    /// The tokens with their probabilities. Empty unless the client gave them.
+    pub fn tokens(&self) -> &[Token] {
+        &self.tokens
     }
 
     /// The text that the value is read from: the arguments of the tool calls if there are any, else the content.

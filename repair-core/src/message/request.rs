@@ -18,6 +18,7 @@ pub(crate) struct RequestParts {
     pub(crate) schema: WireSchema,
     pub(crate) temperature: Option<f32>,
     pub(crate) max_output_tokens: Option<u32>,
+    pub(crate) log_probabilities: bool,
     pub(crate) origin: Origin,
 }
 
@@ -74,5 +75,10 @@ impl Request {
     /// `None` leaves the limit to the server.
     pub fn max_output_tokens(&self) -> Option<u32> {
         self.0.max_output_tokens
+    }
+
+    /// Whether the reply should come [with its tokens](super::Reply::with_tokens). A client that has none ignores it.
+    pub fn log_probabilities(&self) -> bool {
+        self.0.log_probabilities
     }
 }

@@ -41,6 +41,7 @@ pub fn report_page(records: impl IntoIterator<Item = Record>) -> String {
             ("valid on the first pass", percent(total.first_pass_rate())),
             ("valid in the end", percent(total.final_rate())),
             ("of retried ones repaired", percent(total.repair_success_rate())),
+            ("of the values need review", percent(total.review_rate())),
         ],
         points: timeline.points(),
         from: timeline.span.map(|(first, _)| time(first)),
@@ -53,6 +54,10 @@ pub fn report_page(records: impl IntoIterator<Item = Record>) -> String {
             Chart::new(
                 "Top failing paths",
                 total.top_paths().into_iter().take(MOST_PATHS).map(|(path, count)| (path.into(), count)),
+            ),
+            Chart::new(
+                "Paths most often in doubt",
+                total.top_doubted_paths().into_iter().take(MOST_PATHS).map(|(path, count)| (path.into(), count)),
             ),
             Chart::new(
                 "Confidence",
@@ -75,11 +80,11 @@ fn time(millis: u64) -> String {
 
 #[derive(Serialize)]
 struct Page {
-    headlines: [(&'static str, String); 4],
+    headlines: [(&'static str, String); 5],
     points: Vec<Point>,
     from: Option<String>,
     to: Option<String>,
-    charts: [Chart; 3],
+    charts: [Chart; 4],
     table: Vec<[String; 9]>,
     failure_count: u64,
     failures: Vec<(String, Record)>,

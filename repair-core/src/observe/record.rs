@@ -62,6 +62,12 @@ pub struct Record {
     pub latency_ms: u64,
     /// The report's confidence.
     pub confidence: Option<f64>,
+    /// Whether the value needs review. `None` if there is no value, or the row does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs_review: Option<bool>,
+    /// The distinct paths of the fields that need review, in the form of a [`Fault`]'s.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubted_paths: Vec<String>,
     /// The text of a failed extraction, if the ledger was told to keep it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<Case>,
@@ -170,8 +176,17 @@ impl Record {
             output_tokens: report.usage().output_tokens(),
             latency_ms: millis(latency),
             confidence: report.confidence(),
+            needs_review: None,
+            doubted_paths: Vec::new(),
             case: None,
         }
+    }
+
+    /// Apart from `new`, since it has the input searched.
+    pub(crate) fn add_evidence(&mut self, report: &Report) {
+        self.needs_review = Some(report.needs_review());
+        let doubted = report.fields().iter().filter(|field| field.needs_review());
+        self.doubted_paths = Vec::from_iter(doubted.map(|field| field.path().pattern()).collect::<BTreeSet<_>>());
     }
 }
 

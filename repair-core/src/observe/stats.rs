@@ -36,6 +36,10 @@ pub struct Stats {
     layers: BTreeMap<Layer, u64>,
     codes: BTreeMap<Code, u64>,
     paths: BTreeMap<String, u64>,
+    /// Values whose row says whether they need review.
+    weighed: u64,
+    to_review: u64,
+    doubted_paths: BTreeMap<String, u64>,
 }
 
 fn ratio(part: u64, whole: u64) -> Option<f64> {
@@ -59,6 +63,11 @@ impl Stats {
             self.confidence[((confidence * 10.0) as usize).min(9)] += 1;
         }
         *self.outcomes.entry(record.outcome).or_default() += 1;
+        self.weighed += u64::from(record.needs_review.is_some());
+        self.to_review += u64::from(record.needs_review == Some(true));
+        for path in record.doubted_paths.iter().filter(|path| !path.is_empty()) {
+            *entry(&mut self.doubted_paths, path) += 1;
+        }
         for fault in &record.faults {
             *self.layers.entry(fault.layer).or_default() += 1;
             *self.codes.entry(fault.code).or_default() += 1;
@@ -91,6 +100,11 @@ impl Stats {
     /// Of those that asked again, the share that ended valid.
     pub fn repair_success_rate(&self) -> Option<f64> {
         ratio(self.repaired, self.retried)
+    }
+
+    /// The share of the values that need review, fallbacks included.
+    pub fn review_rate(&self) -> Option<f64> {
+        ratio(self.to_review, self.weighed)
     }
 
     /// Retries an extraction.
@@ -135,8 +149,17 @@ impl Stats {
 
     /// Faults by path, most first. Paths after the first 256 seen count as `(other)`.
     pub fn top_paths(&self) -> Vec<(&str, u64)> {
-        let mut paths: Vec<_> = self.paths.iter().map(|(path, count)| (path.as_str(), *count)).collect();
-        paths.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        paths
+        most_first(&self.paths)
     }
+
+    /// For each path, in how many values it needs review, most first. Likewise bounded.
+    pub fn top_doubted_paths(&self) -> Vec<(&str, u64)> {
+        most_first(&self.doubted_paths)
+    }
+}
+
+fn most_first(counts: &BTreeMap<String, u64>) -> Vec<(&str, u64)> {
+    let mut counts: Vec<_> = counts.iter().map(|(name, count)| (name.as_str(), *count)).collect();
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts
 }

@@ -122,13 +122,17 @@ impl fmt::Display for Summary {
         counts(f, "attempts", total.attempts_histogram().iter().copied().enumerate())?;
         counts(f, "layers", total.faults_by_layer().iter().map(|(name, count)| (name, *count)))?;
         counts(f, "codes", total.faults_by_code().iter().map(|(name, count)| (name, *count)))?;
-        counts(
-            f,
-            "top paths",
-            total.top_paths().into_iter().take(PATHS_SHOWN).map(|(path, count)| (one_line(path), count)),
-        )?;
-        counts(f, "confidence", total.confidence_histogram().iter().enumerate().map(tenth))
+        counts(f, "top paths", first_paths(total.top_paths()))?;
+        counts(f, "confidence", total.confidence_histogram().iter().enumerate().map(tenth))?;
+        if total.review_rate().is_some() {
+            write!(f, "\n{:<11} {} of the values need review", "review", percent(total.review_rate()))?;
+        }
+        counts(f, "in doubt", first_paths(total.top_doubted_paths()))
     }
+}
+
+fn first_paths(paths: Vec<(&str, u64)>) -> impl Iterator<Item = (String, u64)> {
+    paths.into_iter().take(PATHS_SHOWN).map(|(path, count)| (one_line(path), count))
 }
 
 fn counts(

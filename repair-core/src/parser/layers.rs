@@ -4,7 +4,9 @@ use super::Setup;
 use crate::align::{Aligned, Aligner, Answer, NoAnswer};
 use crate::check::{Located, Observed, Part, Parts, Pass, remove, scrub};
 use crate::issue::{Capped, Code, Findings, Fix, FixKind, Issue, Issues};
+use crate::path::Path;
 use crate::read::{self, Found, Locator, Tree, Value};
+use crate::rules::Locale;
 use crate::schema::{Framing, Shape};
 
 /// Decodes and checks the typed value, and keeps the latest for the caller.
@@ -26,13 +28,19 @@ pub(super) struct Fitting {
 }
 
 impl Layers<'_> {
-    pub(super) fn parse(&self, reply: &str, framing: Framing, build: Build<'_>) -> Result<Capped<Fix>, Issues> {
+    /// Gives the fixes and the warnings.
+    pub(super) fn parse(
+        &self,
+        reply: &str,
+        framing: Framing,
+        build: Build<'_>,
+    ) -> Result<(Capped<Fix>, Vec<Issue>), Issues> {
         let mut tree = self.tree_of(reply)?;
         let mut fitting = self.fit(&mut tree, framing)?;
-        self.check(&mut tree, &mut fitting, build);
+        let observed = self.check(&mut tree, &mut fitting, build);
         match fitting.aligned.findings.take_issues() {
             Some(issues) => Err(issues),
-            None => Ok(fitting.aligned.findings.fixes),
+            None => Ok((fitting.aligned.findings.fixes, observed.warnings())),
         }
     }
 
@@ -47,7 +55,8 @@ impl Layers<'_> {
     }
 
     pub(super) fn aligner<'r, 't>(&'r self, tree: &'r mut Tree<'t>, framing: Framing) -> Aligner<'r, 't> {
-        Aligner::new(self.shape, tree, self.setup.findings(), self.setup.max_depth, framing, self.setup.locale)
+        let locale = if self.setup.is_by_hand { Locale::default() } else { self.setup.locale };
+        Aligner::new(self.shape, tree, self.setup.findings(), self.setup.max_depth, framing, locale)
     }
 
     /// Finds the answer in the tree's text, and fits it to the shape.
@@ -76,10 +85,11 @@ impl Layers<'_> {
     #[inline]
     pub(super) fn check(&self, tree: &mut Tree<'_>, fitting: &mut Fitting, build: Build<'_>) -> Observed {
         let needs = &self.shape.needs;
-        if needs.input {
-            self.remove_ungrounded(tree, fitting, build);
-        }
+        let mut removed = if needs.input { self.remove_ungrounded(tree, fitting, build) } else { Vec::new() };
         let (findings, mut observed) = self.walk(Pass::Rules, needs.by_parts, tree, fitting, build);
+        if !removed.is_empty() {
+            observed.located.append(&mut removed);
+        }
         fitting.aligned.findings.append(findings);
         // Only the parts show that two items became one, and only the whole shows all that serde has put in it.
         if (observed.may_have_merged || needs.by_parts) && fitting.aligned.findings.issues.total == 0 {
@@ -115,21 +125,23 @@ impl Layers<'_> {
     ) -> (Findings, Observed) {
         let checker = self.setup.checker(pass, self.shape);
         let mut parts = Parts::new(checker, tree, &fitting.aligned.choices, by_parts);
+        parts.normalizes = self.shape.needs.normalizing;
         build(&mut parts, &fitting.fitted.into());
         (parts.checker.findings, parts.checker.observed)
     }
 
-    /// The other rules must see the value without what `grounded(or_none)` takes out of it.
-    fn remove_ungrounded(&self, tree: &mut Tree<'_>, fitting: &mut Fitting, build: Build<'_>) {
+    /// The other rules must see the value without what `grounded(or_none)` takes out of it. Gives what that was.
+    fn remove_ungrounded(&self, tree: &mut Tree<'_>, fitting: &mut Fitting, build: Build<'_>) -> Vec<(Path, Located)> {
         let (_, observed) = self.walk(Pass::Grounding, self.shape.needs.by_parts, tree, fitting, build);
-        let removals: Vec<_> = observed.located.iter().filter(|(_, it)| !matches!(it, Located::At(_))).collect();
-        if removals.is_empty() {
-            return;
+        let mut removals = observed.located;
+        removals.retain(|(_, located)| matches!(located, Located::Removed | Located::Nulled));
+        if !removals.is_empty() {
+            fitting.fitted = remove(tree, fitting.fitted, &Vec::from_iter(&removals), 0).unwrap_or(Value::Null);
         }
-        fitting.fitted = remove(tree, fitting.fitted, &removals, 0).unwrap_or(Value::Null);
-        for (path, _) in removals {
+        for (path, _) in &removals {
             fitting.aligned.findings.fixes.push(|| Fix::at_path(FixKind::Ungrounded, path.clone()));
         }
+        removals
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod layers;
 mod loose;
+mod origins;
 mod reading;
 #[cfg(feature = "json-schema")]
 mod run_time;
@@ -19,7 +20,7 @@ pub(crate) use self::reading::{Given, Panicked, Reading, contained};
 pub use self::run_time::SchemaError;
 use crate::check::{Checker, Context, Pass, Repairable, scrub};
 use crate::ground::Source;
-use crate::issue::{Findings, Fix, Issues};
+use crate::issue::{Findings, Fix, Issue, Issues};
 use crate::message::Input;
 use crate::rules::{DayOrder, Locale};
 use crate::schema::{Framing, Schema, Shape};
@@ -77,6 +78,8 @@ pub struct Parsed<T> {
     pub fixes: Vec<Fix>,
     /// How many more fixes there were past [`Parser::max_fixes`].
     pub omitted_fixes: usize,
+    /// The broken rules that stand inside `warn(…)`.
+    pub warnings: Vec<Issue>,
 }
 
 /// Parses and validates with an input, contexts or limits of your own.
@@ -102,6 +105,8 @@ struct Setup {
     contexts: Vec<Context>,
     strict: bool,
     locale: Locale,
+    /// What is read is a serialized value of the user's, not a model's reply.
+    is_by_hand: bool,
     max_reply_bytes: usize,
     max_depth: usize,
     max_issues: usize,
@@ -115,6 +120,7 @@ impl Default for Setup {
             contexts: Vec::new(),
             strict: false,
             locale: Locale::default(),
+            is_by_hand: false,
             max_reply_bytes: 16 << 20,
             max_depth: 128,
             max_issues: 100,
@@ -132,6 +138,7 @@ impl Setup {
         let mut checker = Checker::new(pass, self.findings(), self.input.as_deref(), &self.contexts);
         checker.has_secrets = shape.needs.secrecy;
         checker.locale = self.locale;
+        checker.is_by_hand = self.is_by_hand;
         checker
     }
 }
@@ -241,9 +248,9 @@ impl<T: Repairable> Parser<T> {
     /// Not through `read`, so that a type which is only parsed pays for no document.
     pub(crate) fn parse_framed(&self, reply: &str, framing: Framing) -> Result<Parsed<T>, Issues> {
         let mut value = None;
-        let fixes = self.layers().parse(reply, framing, &mut |parts, part| value = parts.value(part))?;
+        let (fixes, warnings) = self.layers().parse(reply, framing, &mut |parts, part| value = parts.value(part))?;
         match value {
-            Some(value) => Ok(Parsed { value, omitted_fixes: fixes.omitted(), fixes: fixes.kept }),
+            Some(value) => Ok(Parsed { value, omitted_fixes: fixes.omitted(), fixes: fixes.kept, warnings }),
             None => Err(undecodable()),
         }
     }
@@ -290,6 +297,27 @@ impl<T: Repairable> Parser<T> {
         self
     }
 
+    /// A parser of a worked example's value, which is grounded in its own input.
+    pub(crate) fn for_example(&self, input: &Input) -> Self {
+        let mut parser = self.clone().input(input.text());
+        parser.setup.is_by_hand = true;
+        parser
+    }
+
+    /// Holds the strings at `path` to `words`.
+    pub(crate) fn choose_among(&mut self, path: &str, words: &[String]) -> Result<(), String> {
+        self.schema = Cow::Owned(self.schema.with_choices(path, words)?);
+        Ok(())
+    }
+
+    pub(crate) fn source(&self) -> Option<&Arc<Source>> {
+        self.setup.input.as_ref()
+    }
+
+    pub(crate) fn locale(&self) -> Locale {
+        self.setup.locale
+    }
+
     pub(crate) fn reply_limit(&self) -> usize {
         self.setup.max_reply_bytes
     }
@@ -333,8 +361,7 @@ impl<T> Clone for Parser<T> {
 
 impl<T> fmt::Debug for Parser<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Setup { input: _, contexts: _, strict, locale, max_reply_bytes, max_depth, max_issues, max_fixes } =
-            &self.setup;
+        let Setup { strict, locale, max_reply_bytes, max_depth, max_issues, max_fixes, .. } = &self.setup;
         f.debug_struct("Parser")
             .field("type", &self.schema.title())
             .field("strict", strict)

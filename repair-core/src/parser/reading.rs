@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::Parser;
 use super::layers::{Build, Fitting, Layers, undecodable};
-use crate::check::{Located, Observed, Repairable};
+use crate::check::{Observed, Pass, Repairable};
 use crate::document::Document;
 use crate::issue::{Capped, Fix, Issue, Issues};
 use crate::json::Json;
@@ -57,6 +57,13 @@ impl<T: Repairable> Parser<T> {
         Ok(Reading { result, fixes, written, document })
     }
 
+    /// The value of a document that breaks rules, if serde can build one.
+    pub(crate) fn decode(&self, json: &Json) -> Option<T> {
+        let mut value = None;
+        contained(|| self.layers().decode(json, &mut |parts, part| value = parts.value(part))).ok()?;
+        value
+    }
+
     /// Reads a reply as far as its structure, by any shape. No code of the user's runs.
     pub(crate) fn fit(&self, shape: &Shape, reply: &str, framing: Framing) -> Reading<()> {
         Layers { shape, ..self.layers() }.read(Given::Reply(reply), framing, None)
@@ -79,18 +86,24 @@ impl Layers<'_> {
         let mut document = Document::new(tree.to_json(fitting.fitted));
         document.is_doubtful = findings.is_doubtful;
         document.stated_confidence = observed.confidence;
+        document.warnings = observed.warnings();
         document.secrets = observed.secrets;
-        for (path, located) in observed.located {
-            if let Located::At(source) = located {
-                document.facts.entry(&path).sources.push(source);
-            }
-        }
+        document.add_located(observed.located);
         Reading {
             result: findings.take_issues().map_or(Ok(()), Err),
             fixes: findings.fixes,
             written: Some(tree.to_json(fitting.written)),
             document: Some(document),
         }
+    }
+
+    /// The JSON was fitted once, and fitting it again would only mark its faults.
+    fn decode(&self, json: &Json, build: Build<'_>) {
+        let mut tree = Tree::new("");
+        let fitted = tree.add_json(json);
+        let aligned = self.aligner(&mut tree, Framing::default()).finish(fitted);
+        let fitting = Fitting { written: fitted, fitted, aligned };
+        self.walk(Pass::Decoding, self.shape.needs.by_parts, &mut tree, &fitting, build);
     }
 
     fn fit_given<'t>(&self, given: Given<'t>, framing: Framing) -> Result<(Tree<'t>, Fitting), Issues> {

@@ -102,7 +102,7 @@ fn example_value<T: Repairable>(example: &Example, parser: &Parser<T>) -> Result
     if example.input.messages().is_empty() {
         return Err("has no input".into());
     }
-    let parser = parser.clone().input(example.input.text());
+    let parser = parser.for_example(&example.input);
     let reading = parser.read(Given::Reply(json), Framing::default()).map_err(|_| "makes a rule panic")?;
     match reading.result {
         Ok(_) => Ok(reading.written.unwrap_or(Json::Null)),

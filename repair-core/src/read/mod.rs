@@ -3,6 +3,7 @@
 mod comment;
 mod edges;
 mod escape;
+mod extents;
 mod lead;
 mod lookahead;
 mod plain;
@@ -16,6 +17,7 @@ mod tree;
 mod value;
 
 pub(crate) use self::comment::Remark;
+pub(crate) use self::extents::Extent;
 pub(crate) use self::lead::{Lead, is_placeholder, takes_back};
 pub(crate) use self::prose::{Candidate, Found, read};
 pub(crate) use self::stream::{ItemStream, Layout, StreamedItem};
@@ -33,6 +35,7 @@ pub(crate) fn read_encoded(tree: &mut Tree<'_>, string: Run, max_depth: usize) -
         return None;
     }
     let text = text.to_owned();
+    tree.enter_string(string);
     let mut reader = Reader::new(&text, tree, max_depth);
     let value = reader.value().ok().filter(|_| reader.at == text.len());
     reader.abandon();

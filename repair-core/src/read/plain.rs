@@ -11,7 +11,7 @@ impl Reader<'_, '_> {
     #[inline]
     pub(super) fn plain_members(&mut self, in_object: bool, last: Option<Value>) -> Option<Value> {
         let rest = match (self.bytes.get(self.at..), last) {
-            (Some([b',', rest @ ..]), Some(_)) | (Some(rest), None) if self.borrows => skip_space(rest),
+            (Some([b',', rest @ ..]), Some(_)) | (Some(rest), None) if self.is_quick => skip_space(rest),
             _ => return last,
         };
         match rest {

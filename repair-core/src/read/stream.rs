@@ -64,6 +64,12 @@ impl ItemStream {
         self.stage = Stage::Stopped;
     }
 
+    /// Takes more text, and leaves its items to [`flush`](Self::flush).
+    pub(crate) fn hold(&mut self, more: &str) {
+        self.text.push_str(more);
+        self.is_due = true;
+    }
+
     /// Gives the items that waited for more allowance, so that the outcome does not depend on the chunks.
     pub(crate) fn flush(&mut self) -> Vec<StreamedItem> {
         self.allowance = usize::MAX;

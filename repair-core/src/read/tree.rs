@@ -4,6 +4,7 @@
 //! a clean reply is never copied, and a reading that is tried and dropped leaves nothing to undo.
 
 use super::Remark;
+use super::extents::{Extent, Extents};
 use crate::json::Json;
 
 /// A run of text or of members: its length in the high half, and its start in the low.
@@ -86,6 +87,7 @@ pub(crate) struct Tree<'a> {
     remarks: Vec<(usize, Remark)>,
     /// The starts of the strings that are numbers in a copy, in order.
     numerals: Vec<usize>,
+    pub(super) extents: Option<Box<Extents>>,
 }
 
 impl<'a> Tree<'a> {
@@ -98,6 +100,27 @@ impl<'a> Tree<'a> {
             pending: Vec::with_capacity(24),
             remarks: Vec::new(),
             numerals: Vec::new(),
+            extents: None,
+        }
+    }
+
+    /// Has the reader note where it finds each scalar, which is slower.
+    pub(crate) fn keep_extents(&mut self) {
+        self.extents = Some(Box::default());
+    }
+
+    /// Where a value was written. `member` is its index, if it has one.
+    pub(crate) fn extent(&self, value: Value, member: Option<usize>) -> Option<Extent> {
+        let extents = self.extents.as_ref()?;
+        member.and_then(|index| extents.of_member(index)).or_else(|| extents.of_value(value))
+    }
+
+    /// What is read next is the JSON inside this string.
+    pub(super) fn enter_string(&mut self, string: Run) {
+        if let Some(mut extents) = self.extents.take() {
+            let text = self.text(string);
+            extents.enter_string(self.source, string, text, text.len() - text.trim_start().len());
+            self.extents = Some(extents);
         }
     }
 

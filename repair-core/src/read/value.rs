@@ -51,7 +51,9 @@ pub(super) struct Reader<'t, 'a> {
     pub(super) bytes: &'t [u8],
     pub(super) tree: &'t mut Tree<'a>,
     /// Whether `text` is the tree's source, so that spans may point into it.
-    pub(super) borrows: bool,
+    borrows: bool,
+    /// Whether plain members may be read in a row, with nothing noted of each.
+    pub(super) is_quick: bool,
     pub(super) at: usize,
     pub(super) open: Vec<Container>,
     max_depth: usize,
@@ -64,10 +66,12 @@ pub(super) struct Reader<'t, 'a> {
 
 impl<'t, 'a> Reader<'t, 'a> {
     pub(super) fn new(text: &'t str, tree: &'t mut Tree<'a>, max_depth: usize) -> Self {
+        let borrows = std::ptr::eq(text, tree.source());
         Self {
             text,
             bytes: text.as_bytes(),
-            borrows: std::ptr::eq(text, tree.source()),
+            borrows,
+            is_quick: borrows && tree.extents.is_none(),
             tree,
             at: 0,
             open: Vec::with_capacity(8),
@@ -122,13 +126,18 @@ impl<'t, 'a> Reader<'t, 'a> {
     #[inline]
     fn closed(&mut self, container: Container) -> Value {
         let members = self.tree.close(container.base);
+        if let Some(extents) = &mut self.tree.extents {
+            extents.close(container.base, members);
+        }
         if container.is_object() { Value::Object(members) } else { Value::List(members) }
     }
 
     pub(super) fn value(&mut self) -> Result<Value, Fault> {
         let mut key = Run::default();
         loop {
-            let mut value = match self.peek()? {
+            let next = self.peek()?;
+            let start = self.at;
+            let mut value = match next {
                 opener @ (b'{' | b'[' | b'(') => {
                     if self.open.len() >= self.max_depth {
                         return Err(Fault { code: Code::TooDeep, at: self.at, expected: "less nesting" });
@@ -149,6 +158,11 @@ impl<'t, 'a> Reader<'t, 'a> {
                 }),
             };
             loop {
+                if let Some(extents) = &mut self.tree.extents
+                    && let Some(value) = value
+                {
+                    extents.note(value, self.tree.pending.len(), self.text, start..self.at);
+                }
                 let Some(&container) = self.open.last() else { return value.ok_or_else(|| self.fault(A_VALUE)) };
                 if let Some(value) = value {
                     self.tree.pending.push(Member { key, value });

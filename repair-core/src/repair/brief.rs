@@ -21,6 +21,8 @@ pub(crate) struct Brief {
     pub(crate) model: Option<Arc<str>>,
     /// Which vote this is.
     pub(crate) sample: u32,
+    /// For an item of a list, where the one before it ends in the input.
+    pub(crate) position: usize,
     pub(crate) budget: Budget,
     pub(crate) forms: Arc<Forms>,
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Policy;
 use crate::check::Repairable;
 use crate::document::{Document, Tally};
+use crate::evidence::Evidence;
 use crate::json::Json;
 use crate::parser::{Given, Parser};
 use crate::path::Path;
@@ -15,7 +16,7 @@ pub(crate) struct Election<'a, T> {
     parser: &'a Parser<T>,
     id: &'a str,
     transcript: Transcript,
-    values: Vec<Json>,
+    documents: Vec<Arc<Document>>,
     endings: Vec<Ending>,
 }
 
@@ -30,12 +31,12 @@ pub(crate) struct Nominee<T> {
 impl<'a, T: Repairable> Election<'a, T> {
     pub(crate) fn new(parser: &'a Parser<T>, id: &'a str, samples: Vec<Result<Report, Error>>) -> Self {
         let mut election =
-            Self { parser, id, transcript: Transcript::default(), values: Vec::new(), endings: Vec::new() };
+            Self { parser, id, transcript: Transcript::default(), documents: Vec::new(), endings: Vec::new() };
         for sample in samples {
             let report = sample.as_ref().unwrap_or_else(Error::report);
             election.transcript.append(report.transcript().clone());
             match &sample {
-                Ok(report) => election.values.extend(report.document().map(|document| document.json.clone())),
+                Ok(report) => election.documents.extend(report.document().cloned()),
                 Err(error) => election.endings.push(error.ending().clone()),
             }
         }
@@ -46,7 +47,7 @@ impl<'a, T: Repairable> Election<'a, T> {
     /// rule together, and a sample alone never does.
     pub(crate) fn candidates(&self) -> Result<[Json; 2], Error> {
         let tally = self.tally();
-        if !tally.is_majority(self.values.len()) {
+        if !tally.is_majority(self.documents.len()) {
             return Err(self.failed(self.cause_of_no_quorum()));
         }
         let majority = tally.majority().map_err(|path| self.failed(no_majority(&path)))?;
@@ -64,13 +65,13 @@ impl<'a, T: Repairable> Election<'a, T> {
 
     pub(crate) fn elect(&self, nominee: Nominee<T>, policy: &Policy) -> Result<Extracted<T>, Error> {
         let Nominee { value, mut document, .. } = nominee;
-        let mut lowest_share = 1.0;
-        for (path, share) in self.tally().agreement(&document.json) {
-            lowest_share = share.min(lowest_share);
-            document.facts.entry(&path).agreement = Some(share);
+        let lowest_share = self.tally().note_agreement(&mut document);
+        for sample in &self.documents {
+            document.add_history_of(sample);
         }
         let rating = policy.rate(document.stated_confidence.unwrap_or(lowest_share));
-        let report = Report::new(self.id, self.transcript.clone()).rated(Some(rating)).about(Arc::new(document));
+        let evidence = Evidence::new(Arc::new(document), policy.setting(self.parser));
+        let report = Report::new(self.id, self.transcript.clone()).rated(Some(rating)).about(evidence);
         if rating.is_unsure() {
             return Err(Error::new(Ending::too_unsure(rating), report));
         }
@@ -86,7 +87,8 @@ impl<'a, T: Repairable> Election<'a, T> {
     }
 
     fn tally(&self) -> Tally<'_> {
-        Tally::new(self.parser.schema().shape(), self.values.iter().collect(), self.values.len() + self.endings.len())
+        let values = self.documents.iter().map(|document| &document.json).collect();
+        Tally::new(self.parser.schema().shape(), values, self.documents.len() + self.endings.len())
     }
 
     /// The caller's own limit if a sample hit one, or else how most samples failed.
@@ -96,7 +98,7 @@ impl<'a, T: Repairable> Election<'a, T> {
         }
         let count = |ending: &Ending| self.endings.iter().filter(|other| other.kind() == ending.kind()).count();
         match self.endings.iter().rev().max_by_key(|ending| count(ending)) {
-            Some(ending) if self.values.is_empty() || self.tally().is_majority(count(ending)) => ending.clone(),
+            Some(ending) if self.documents.is_empty() || self.tally().is_majority(count(ending)) => ending.clone(),
             _ => no_majority(&Path::default()),
         }
     }

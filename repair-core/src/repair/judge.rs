@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use super::ListItem;
 use super::Policy;
 use super::arrival::{self, Unread};
+use super::chances::chances;
 use crate::check::Repairable;
-use crate::document::{Document, Patch};
+use crate::document::{Chance, Document, Patch};
 use crate::issue::{Capped, Code, Fix, FixKind, Issue, Issues, Layer};
 use crate::json::Json;
 use crate::message::{Reply, Request};
 use crate::parser::{Given, Panicked, Parser, Reading, loose_json, partial_json};
+use crate::path::Path;
 use crate::prompt::{Echo, Rejected, Remedy};
 use crate::report::Verdict;
 use crate::schema::{Framing, WRAPPER};
@@ -57,6 +60,15 @@ pub(super) struct Judge<'a, T> {
     pub(super) parser: &'a Parser<T>,
     pub(super) policy: &'a Policy,
     pub(super) framing: Framing,
+    /// The value of the attempt before.
+    pub(super) last: Option<&'a Document>,
+}
+
+/// A reply to a request for some fields.
+struct Patching<'a> {
+    reply: &'a Reply,
+    patch: &'a Patch,
+    base: &'a Document,
 }
 
 impl<T: Repairable> Judge<'_, T> {
@@ -74,15 +86,18 @@ impl<T: Repairable> Judge<'_, T> {
             _ => None,
         };
         let read = match patching {
-            Some((patch, base)) => self.read_patch(reply, &answer, &patch, &base.json),
+            Some((patch, base)) => self.read_patch(&Patching { reply, patch: &patch, base }, &answer),
             None => self.read_whole(reply, &answer, self.framing),
         };
         self.conclude(read)
     }
 
-    pub(super) fn item(&self, text: &str, json: &Json) -> Judgement<T> {
-        let reading = self.parser.read(Given::Item(json), self.framing);
-        self.conclude(reading.map(|reading| (reading, Echo::Text(text.to_owned()))))
+    pub(super) fn item(&self, item: &ListItem) -> Judgement<T> {
+        let mut reading = self.parser.read(Given::Item(&item.json), self.framing);
+        if let Ok(Reading { document: Some(document), .. }) = &mut reading {
+            document.add_chances(item.chances.iter().cloned());
+        }
+        self.conclude(reading.map(|reading| (reading, Echo::Text(item.text.clone()))))
     }
 
     /// Whether a cut reply spent its room on keys that the type lacks, so that more room alone would not end it.
@@ -94,44 +109,52 @@ impl<T: Repairable> Judge<'_, T> {
     }
 
     fn read_whole(&self, reply: &Reply, answer: &str, framing: Framing) -> Result<(Reading<T>, Echo), Panicked> {
-        let reading = self.parser.read(Given::Reply(answer), framing)?;
+        let mut reading = self.parser.read(Given::Reply(answer), framing)?;
+        if let Some(document) = &mut reading.document {
+            document.add_chances(chances(self.parser, self.parser.schema().shape(), reply, answer, framing));
+        }
         let call = reading.written.as_ref().map_or(0, |written| call_that_gave(reply, written));
         Ok((reading, Echo::Reply(reply.clone(), call)))
     }
 
     /// An answer of just the asked keys is merged in. One that is the whole value again replaces the base, if it
     /// loses nothing. Of any other, only the asked values are taken.
-    fn read_patch(
-        &self,
-        reply: &Reply,
-        answer: &str,
-        patch: &Patch,
-        base: &Json,
-    ) -> Result<(Reading<T>, Echo), Panicked> {
+    fn read_patch(&self, patching: &Patching<'_>, answer: &str) -> Result<(Reading<T>, Echo), Panicked> {
+        let Patching { reply, patch, base } = *patching;
         let shape = self.parser.schema().shape();
-        let as_patch = self.parser.fit(&patch.shape(shape), answer, Framing { is_patch: true, ..self.framing });
+        let patch_shape = patch.shape(shape);
+        let patch_framing = Framing { is_patch: true, ..self.framing };
+        let as_patch = self.parser.fit(&patch_shape, answer, patch_framing);
         let by_key = match &as_patch.written {
             Some(written) if !has_syntax_issue(&as_patch) => patch.values_by_key(written),
             _ => None,
         };
+        let merge_by_key = |values: &[&Json]| {
+            let chances = chances(self.parser, &patch_shape, reply, answer, patch_framing).into_iter();
+            let chances = chances.filter_map(|(path, chance)| Some((patch.in_whole(&path)?, chance)));
+            self.read_merged(patching, values, &as_patch, chances.collect())
+        };
         let keys_written = as_patch.written.as_ref().map_or(0, |written| written.children().len());
         if let Some(values) = by_key.as_ref().filter(|values| values.len() == keys_written) {
-            return self.read_merged(reply, patch.apply(base, values), &as_patch);
+            return merge_by_key(values);
         }
 
         let framing = Framing { wrapped: true, ..self.framing };
         let as_whole = self.parser.fit(shape, answer, framing);
-        if as_whole.document.as_ref().is_some_and(|whole| patch.loses_nothing(base, &whole.json)) {
+        if as_whole.document.as_ref().is_some_and(|whole| patch.loses_nothing(&base.json, &whole.json)) {
             return self.read_whole(reply, answer, framing);
         }
         if let Some(values) = by_key {
-            return self.read_merged(reply, patch.apply(base, &values), &as_patch);
+            return merge_by_key(&values);
         }
         if !has_syntax_issue(&as_patch)
             && !has_syntax_issue(&as_whole)
-            && let Some(values) = as_whole.written.as_ref().and_then(|written| patch.values_by_path(base, written))
+            && let Some(written) = &as_whole.written
+            && let Some(values) = patch.values_by_path(&base.json, written)
         {
-            return self.read_merged(reply, patch.apply(base, &values), &as_whole);
+            let mut chances = chances(self.parser, shape, reply, answer, framing);
+            chances.retain(|(path, _)| patch.covers(path));
+            return self.read_merged(patching, &values, &as_whole, chances);
         }
         let issues = if has_syntax_issue(&as_patch) { as_patch.result.err() } else { None };
         Ok(no_patch(reply, issues))
@@ -140,11 +163,13 @@ impl<T: Repairable> Judge<'_, T> {
     /// `source` is the reading of the text that the new values came from.
     fn read_merged(
         &self,
-        reply: &Reply,
-        merged: Option<Json>,
+        patching: &Patching<'_>,
+        values: &[&Json],
         source: &Reading<()>,
+        chances: Vec<(Path, Chance)>,
     ) -> Result<(Reading<T>, Echo), Panicked> {
-        let Some(merged) = merged else { return Ok(no_patch(reply, None)) };
+        let Patching { reply, patch, base } = *patching;
+        let Some(merged) = patch.apply(&base.json, values) else { return Ok(no_patch(reply, None)) };
         let mut reading = self.parser.read(Given::Value(&merged), self.framing)?;
         let mut fixes = Capped::default();
         for fix in source.fixes.kept.iter().filter(|fix| fix.position.is_some()) {
@@ -152,17 +177,22 @@ impl<T: Repairable> Judge<'_, T> {
         }
         fixes.append(reading.fixes);
         reading.fixes = fixes;
-        if let Some((document, source)) = reading.document.as_mut().zip(source.document.as_ref()) {
-            document.is_doubtful |= source.is_doubtful;
+        if let Some(document) = &mut reading.document {
+            document.is_doubtful |= source.document.as_ref().is_some_and(|source| source.is_doubtful);
+            document.inherit(base, patch);
+            document.add_chances(chances);
         }
         Ok((reading, Echo::Text(format!("{merged:#}"))))
     }
 
     fn conclude(&self, read: Result<(Reading<T>, Echo), Panicked>) -> Judgement<T> {
-        let (Reading { result, fixes, written, document }, echo) = match read {
+        let (Reading { result, fixes, written, mut document }, echo) = match read {
             Ok(read) => read,
             Err(panicked) => return Judgement::Unread(Unread::Final(Verdict::Invalid, panicked.into())),
         };
+        if let Some((document, last)) = document.as_mut().zip(self.last) {
+            document.follow(last, self.parser.schema().shape());
+        }
         let document = document.map(Arc::new);
         let value = match result {
             Ok(value) => value,

@@ -9,19 +9,20 @@ use std::time::Duration;
 use super::arrival::{self, Unread, reason_to_decline};
 use super::brief::Goal;
 use super::budget::{prompt_bytes, tokens_in};
+use super::chances::chances;
 use super::machine::Pending;
-use super::{Brief, Budget, Machine, RepairLoop};
+use super::{Brief, Budget, Delivered, Machine, RepairLoop};
 use crate::check::Repairable;
-use crate::document::Document;
-use crate::issue::{Code, Issue, Issues};
+use crate::document::{Chance, Document};
+use crate::evidence::{Evidence, Setting};
+use crate::issue::{Code, Issues};
 use crate::json::Json;
 use crate::message::{ClientError, Reply, Request};
 use crate::parser::{Parser, loose_json};
-use crate::path::Segment;
+use crate::path::{Path, Segment};
 use crate::read::{ItemStream, Layout, StreamedItem};
-use crate::report::{Attempt, Blame, Ending, Error, ErrorKind, Report, StepDown, Transcript, Verdict};
+use crate::report::{Attempt, Blame, Ending, Error, ErrorKind, Report, StepDown, Verdict};
 use crate::schema::{Framing, Kind, Rest};
-use crate::trust::Rating;
 
 /// An item as it was written, to be judged and if need be repaired.
 pub(crate) struct ListItem {
@@ -29,6 +30,7 @@ pub(crate) struct ListItem {
     pub(super) text: String,
     pub(super) json: Json,
     pub(super) framing: Framing,
+    pub(super) chances: Vec<(Path, Chance)>,
 }
 
 pub(crate) struct ListLoop<T> {
@@ -36,6 +38,9 @@ pub(crate) struct ListLoop<T> {
     parser: Parser<Vec<T>>,
     budget: Budget,
     may_decline: bool,
+    setting: Setting,
+    /// Token probabilities come with the end of a reply, so items that are to have them wait for it.
+    holds_items: bool,
     stream: ItemStream,
     framing: Framing,
     /// Of the prompt and the reply so far.
@@ -60,6 +65,8 @@ impl<T: Repairable> ListLoop<T> {
         Self {
             budget: brief.budget.clone(),
             may_decline: brief.policy.wording.may_decline,
+            setting: brief.policy.setting(&parser),
+            holds_items: false,
             stream: ItemStream::new(parser.depth_limit()),
             whole: RepairLoop::with_goal(parser.clone(), brief, Goal::List),
             parser,
@@ -84,6 +91,10 @@ impl<T: Repairable> ListLoop<T> {
     pub(crate) fn text(&mut self, more: &str) -> Vec<ListItem> {
         self.bytes += more.len();
         self.estimate(tokens_in(self.bytes));
+        if self.holds_items {
+            self.stream.hold(more);
+            return Vec::new();
+        }
         let streamed = self.stream.push(more);
         self.hand_on(streamed)
     }
@@ -97,6 +108,7 @@ impl<T: Repairable> ListLoop<T> {
         match self.rest(&reply, &request) {
             Ok(rest) => {
                 items.extend(rest.into_iter().map(|json| self.give(json.to_string(), json)));
+                self.add_chances(&mut items, &reply, &request);
                 self.last = Some(Attempt::unread(self.whole.charge(&request, reply), Verdict::Valid));
             }
             Err(_) if self.given.is_empty() => drop(self.whole.reply(reply)),
@@ -121,14 +133,28 @@ impl<T: Repairable> ListLoop<T> {
             transcript.add_attempt(last);
         }
         transcript.append(delivered.repairs.clone());
-        let document = Arc::new(delivered.document.clone());
-        let report = Report::new(earlier.id(), transcript).rated(delivered.lowest_rating).about(document);
+        let evidence = Evidence::new(Arc::new(delivered.document.clone()), self.setting);
+        let report = Report::new(earlier.id(), transcript).rated(delivered.lowest_rating).about(evidence);
         // Another client would start the list again.
         let ending = match self.ending {
             Some(ending) if !self.given.is_empty() => Some(ending.blaming(Blame::Caller)),
             ending => ending,
         };
         (report, ending)
+    }
+
+    /// `items` are the last of the reply's.
+    fn add_chances(&self, items: &mut [ListItem], reply: &Reply, request: &Request) {
+        let shape = self.parser.schema().shape();
+        let Ok(answer) = arrival::answer(reply, request, shape, false) else { return };
+        let first = self.given.len() - items.len();
+        for (path, chance) in chances(&self.parser, shape, reply, &answer, self.framing) {
+            if let Some((Segment::Index(index), rest)) = path.0.split_first()
+                && let Some(item) = index.checked_sub(first).and_then(|index| items.get_mut(index))
+            {
+                item.chances.push((Path(rest.to_vec()), chance));
+            }
+        }
     }
 
     fn estimate(&mut self, tokens: u64) {
@@ -150,7 +176,8 @@ impl<T: Repairable> ListLoop<T> {
 
     fn give(&mut self, text: String, json: Json) -> ListItem {
         self.given.push(json.clone());
-        ListItem { index: self.given.len() - 1, text, json, framing: Framing { wrapped: false, ..self.framing } }
+        let framing = Framing { wrapped: false, ..self.framing };
+        ListItem { index: self.given.len() - 1, text, json, framing, chances: Vec::new() }
     }
 
     /// What the stream takes for the first item may be a wrapper around the list, or a refusal.
@@ -234,6 +261,7 @@ impl<T: Repairable> Machine for ListLoop<T> {
         let request = self.whole.request().inspect_err(|error| self.ending = Some(error.ending().clone()))?;
         self.stream = ItemStream::new(self.parser.depth_limit());
         self.framing = self.whole.whole_framing().unwrap_or_default();
+        self.holds_items = request.log_probabilities();
         self.bytes = prompt_bytes(&request);
         Ok(request)
     }
@@ -250,50 +278,5 @@ impl<T: Repairable> Machine for ListLoop<T> {
     fn abort(&mut self, ending: Ending) -> Error {
         self.ending = Some(ending.clone());
         self.whole.abort(ending)
-    }
-}
-
-/// What came of the items that were handed on.
-pub(crate) struct Delivered {
-    document: Document,
-    lowest_rating: Option<Rating>,
-    /// Of the items as first written, with the list's paths.
-    issues: Vec<Issue>,
-    repairs: Transcript,
-    first_loss: Option<Ending>,
-}
-
-impl Delivered {
-    pub(crate) fn new() -> Self {
-        Self {
-            document: Document::new(Json::List(Vec::new())),
-            lowest_rating: None,
-            issues: Vec::new(),
-            repairs: Transcript::default(),
-            first_loss: None,
-        }
-    }
-
-    pub(crate) fn add(&mut self, item: &ListItem, outcome: Result<&Report, &Error>) {
-        let report = outcome.unwrap_or_else(Error::report);
-        for issue in report.attempts().first().and_then(Attempt::issues).into_iter().flatten() {
-            let mut issue = issue.clone();
-            issue.path.prefix(&Segment::Index(item.index));
-            self.issues.push(issue);
-        }
-        self.repairs.append_item(item.index, report.transcript());
-        self.document.push_item(report.document());
-        match outcome {
-            Ok(report) => {
-                let ratings = self.lowest_rating.into_iter().chain(report.rating());
-                self.lowest_rating = ratings.min_by(|a, b| a.calibrated.total_cmp(&b.calibrated));
-            }
-            Err(error) => drop(self.first_loss.get_or_insert_with(|| error.ending().clone())),
-        }
-    }
-
-    /// Why the first lost item was lost.
-    pub(crate) fn first_loss(self) -> Option<Ending> {
-        self.first_loss
     }
 }

@@ -3,6 +3,8 @@
 mod arrival;
 mod brief;
 mod budget;
+mod chances;
+mod delivered;
 mod election;
 mod judge;
 mod list;
@@ -10,6 +12,7 @@ mod machine;
 mod policy;
 mod retry;
 mod room;
+mod salvage;
 mod stall;
 mod tool;
 
@@ -17,10 +20,12 @@ use std::time::Duration;
 
 pub(crate) use self::brief::Brief;
 pub(crate) use self::budget::Budget;
+pub(crate) use self::delivered::Delivered;
 pub(crate) use self::election::Election;
-pub(crate) use self::list::{Delivered, ListItem, ListLoop};
+pub(crate) use self::list::{ListItem, ListLoop};
 pub use self::machine::RepairLoop;
 pub(crate) use self::policy::{Policy, policy_settings};
+pub(crate) use self::salvage::salvage;
 pub use self::tool::Tool;
 use crate::message::{ClientError, Request};
 use crate::report::{Ending, Error};

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::check::Repairable;
+use crate::evidence::Setting;
 use crate::message::Mode;
+use crate::parser::Parser;
 use crate::prompt::Wording;
 use crate::report::Ending;
 use crate::trust::{Calibration, Rating, Thresholds};
@@ -20,6 +23,7 @@ pub(crate) struct Policy {
     pub(crate) token_budget: Option<u64>,
     pub(crate) max_input_bytes: usize,
     pub(crate) transport_retries: u32,
+    pub(crate) log_probabilities: bool,
     pub(crate) thresholds: Thresholds,
     pub(crate) calibration: Option<Arc<Calibration>>,
 }
@@ -36,6 +40,7 @@ impl Default for Policy {
             token_budget: None,
             max_input_bytes: 32 << 20,
             transport_retries: 2,
+            log_probabilities: false,
             thresholds: Thresholds::default(),
             calibration: None,
         }
@@ -61,6 +66,17 @@ impl Policy {
     pub(super) fn ceiling(&self) -> u32 {
         let roomy = DEFAULT_CEILING.max(self.max_output_tokens.unwrap_or(0).saturating_mul(2));
         self.output_token_ceiling.unwrap_or(roomy)
+    }
+
+    pub(super) fn setting<T: Repairable>(&self, parser: &Parser<T>) -> Setting {
+        Setting {
+            schema: parser.schema().clone(),
+            source: parser.source().cloned().unwrap_or_default(),
+            locale: parser.locale(),
+            thresholds: self.thresholds,
+            position: 0,
+            issues: Vec::new(),
+        }
     }
 
     pub(super) fn rate(&self, raw: f64) -> Rating {
@@ -162,6 +178,14 @@ macro_rules! policy_settings {
         #[must_use = "the setting is on the value that is returned"]
         pub fn feedback(mut self, feedback: $crate::Feedback) -> Self {
             self.$($path).+.wording.feedback = feedback;
+            self
+        }
+
+        /// Asks for token probabilities, which give each field a [confidence](crate::Field::confidence).
+        /// A client or a server that has none costs the confidence, not the value.
+        #[must_use = "the setting is on the value that is returned"]
+        pub fn log_probabilities(mut self) -> Self {
+            self.$($path).+.log_probabilities = true;
             self
         }
 

@@ -16,6 +16,8 @@ pub use self::error::{Error, ErrorKind};
 pub use self::transcript::StepDown;
 pub(crate) use self::transcript::Transcript;
 use crate::document::{Change, Document};
+use crate::evidence::{Evidence, Field};
+use crate::issue::Issue;
 use crate::message::Usage;
 use crate::path::Path;
 use crate::trust::Rating;
@@ -30,27 +32,61 @@ pub struct Extracted<T> {
     pub report: Report,
 }
 
-/// Every attempt of one extraction. Its `Debug` shows no input, reply or value.
+/// The best value that an extraction came to, which may break rules. From
+/// [`Extraction::best_effort`](crate::Extraction::best_effort).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Draft<T> {
+    /// The value.
+    pub value: T,
+    /// The rules that it breaks. Empty when all hold.
+    pub issues: Vec<Issue>,
+    /// The attempts, and the evidence for this value.
+    pub report: Report,
+}
+
+/// Every attempt of one extraction, and the evidence for its value. Its `Debug` shows no input, reply or value.
 #[derive(Clone, Default)]
 pub struct Report {
     id: String,
     transcript: Transcript,
     rating: Option<Rating>,
-    value: Option<Arc<Described>>,
+    evidence: Option<Arc<Evidence>>,
     is_fallback: bool,
-}
-
-/// The value that a report is about, with its facts in the forms that the getters lend.
-struct Described {
-    document: Arc<Document>,
-    spans: Vec<(Path, Range<usize>)>,
-    agreement: Vec<(Path, f64)>,
+    is_draft: bool,
 }
 
 impl Report {
     /// The extraction's id.
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// The evidence for each leaf of the value, in the type's order. Empty for an error or a fallback.
+    ///
+    /// It is worked out when it is first read.
+    pub fn fields(&self) -> &[Field] {
+        self.evidence.as_ref().map_or(&[], |evidence| evidence.fields())
+    }
+
+    /// The evidence for the leaf at a path such as `items[1].price`.
+    pub fn field(&self, path: &str) -> Option<&Field> {
+        self.evidence.as_ref()?.field(path)
+    }
+
+    /// The broken rules that stand inside `warn(…)`.
+    pub fn warnings(&self) -> &[Issue] {
+        self.document().map_or(&[], |document| &document.warnings)
+    }
+
+    /// Whether a person should look: some field needs review, there is a warning, or the value is uncertain, a
+    /// fallback, or the [draft](Draft) of an extraction that failed.
+    pub fn needs_review(&self) -> bool {
+        self.is_fallback
+            || self.is_draft
+            || self.is_uncertain()
+            || !self.warnings().is_empty()
+            || self.fields().iter().any(Field::needs_review)
     }
 
     /// Each generation, in order by client and then by vote.
@@ -80,12 +116,12 @@ impl Report {
 
     /// Where each `grounded` value stands in [the input's text](crate::client::Input::text), in bytes.
     pub fn spans(&self) -> &[(Path, Range<usize>)] {
-        self.value.as_ref().map_or(&[], |value| &value.spans)
+        self.evidence.as_ref().map_or(&[], |evidence| evidence.grounded())
     }
 
     /// With votes, the share of them that agree with the value at each path.
     pub fn agreement(&self) -> &[(Path, f64)] {
-        self.value.as_ref().map_or(&[], |value| &value.agreement)
+        self.evidence.as_ref().map_or(&[], |evidence| &evidence.agreement)
     }
 
     /// The value's lowest `confidence` field, or else its lowest agreement.
@@ -117,10 +153,12 @@ impl Report {
         Self { rating, ..self }
     }
 
-    pub(crate) fn about(self, document: Arc<Document>) -> Self {
-        let shares = document.facts.iter().filter_map(|(path, facts)| Some((path.clone(), facts.agreement?)));
-        let value = Described { spans: document.sources(), agreement: shares.collect(), document };
-        Self { value: Some(Arc::new(value)), ..self }
+    pub(crate) fn about(self, evidence: Evidence) -> Self {
+        Self { evidence: Some(Arc::new(evidence)), ..self }
+    }
+
+    pub(crate) fn about_draft(self, evidence: Evidence) -> Self {
+        Self { is_draft: true, ..self.about(evidence) }
     }
 
     /// The same calls, with the caller's fallback as their outcome.
@@ -138,8 +176,8 @@ impl Report {
         &self.transcript
     }
 
-    pub(crate) fn document(&self) -> Option<&Document> {
-        self.value.as_ref().map(|value| &*value.document)
+    pub(crate) fn document(&self) -> Option<&Arc<Document>> {
+        self.evidence.as_ref().map(|evidence| &evidence.document)
     }
 
     pub(crate) fn rating(&self) -> Option<Rating> {

@@ -1,9 +1,8 @@
 //! The calls of an extraction, in order. Nothing in it changes once it is added.
 
 use super::Attempt;
-use crate::document::{Change, Document, changes};
+use crate::document::{Change, Document};
 use crate::message::Mode;
-use crate::schema::Shape;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Transcript {
@@ -26,11 +25,13 @@ impl Transcript {
         self.attempts.push(attempt);
     }
 
-    /// Notes how a new value differs from the last one.
-    pub(crate) fn add_changes_to(&mut self, new: &Document, shape: &Shape) {
-        if let Some(last) = self.attempts.iter().rev().find_map(|attempt| attempt.document.as_ref()) {
-            self.changes.extend(changes(&last.json, &new.json, shape));
-        }
+    /// The value as it stood after the last reply that had one.
+    pub(crate) fn last_document(&self) -> Option<&Document> {
+        self.attempts.iter().rev().find_map(|attempt| attempt.document.as_deref())
+    }
+
+    pub(crate) fn add_changes(&mut self, changes: &[Change]) {
+        self.changes.extend_from_slice(changes);
     }
 
     pub(crate) fn add_step_down(&mut self, step: StepDown) {

@@ -10,6 +10,7 @@ use super::keywords::{has_type, range_of, rules_of};
 use super::name::Name;
 use super::note::{Flag, Note, ordered_properties};
 use super::shape::{Field, Id, Keys, Kind, Needs, Node, Object, Rest, Shape, Word};
+use crate::json::Json;
 use crate::rules::{Bound, Number, Pattern, Range, Rule, Scalar, TextRule, Unit};
 
 /// Past these, a part of a run-time schema is taken as any value, and left to its validator.
@@ -92,6 +93,11 @@ impl<'a> Compiler<'a> {
         needs.input |= note.has(Flag::Grounded);
         needs.secrecy |= note.has(Flag::Sensitive);
         needs.by_parts |= note.has(Flag::ByParts);
+        needs.normalizing |= note.has(Flag::Normalizes);
+        // Only a part is seen both as it was written and as it is normalised.
+        needs.by_parts |= needs.normalizing && needs.input;
+        node.inferred = note.has(Flag::Inferred);
+        node.default = schema.get("default").map(Json::from);
         node.sensitive = note.has(Flag::Sensitive);
         node.opaque = note.has(Flag::Opaque);
         node.confidence = note.has(Flag::Confidence);

@@ -1,5 +1,6 @@
 //! A type's JSON Schema, its compiled shape, and the forms that prompts and providers take.
 
+mod choices;
 mod combine;
 mod compact;
 mod compile;
@@ -38,7 +39,7 @@ pub(crate) use self::name::{Name, fold};
 pub use self::note::{Flag, Flattened, Note, deliver};
 pub(crate) use self::shape::{Field, Id, Keys, Kind, Node, Object, Rest, Shape, Word};
 pub(crate) use self::walk::Spot;
-pub(crate) use self::words::{format_words, word_list};
+pub(crate) use self::words::{format_words, nearest_words, word_list};
 use crate::json::Json;
 
 const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
@@ -90,6 +91,13 @@ impl Schema {
         shape.root = shape.add(Kind::List(shape.root));
         let fingerprint = crate::hash::stable(format!("a list of {}", self.fingerprint()));
         Self(Arc::new(Compiled { json: self.0.json.clone(), shape, fingerprint }))
+    }
+
+    /// The schema with the strings at `path` held to `words`, for reading and prompts. Its JSON stays as it is.
+    pub(crate) fn with_choices(&self, path: &str, words: &[String]) -> Result<Self, String> {
+        let shape = self.shape().with_choices(path, words)?;
+        let fingerprint = crate::hash::stable(format!("{} with {path} among {words:?}", self.fingerprint()));
+        Ok(Self(Arc::new(Compiled { json: self.0.json.clone(), shape, fingerprint })))
     }
 
     pub(crate) fn shape(&self) -> &Shape {

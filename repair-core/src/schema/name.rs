@@ -16,6 +16,10 @@ impl Name {
         Self { text: text.to_owned(), aliases, folded }
     }
 
+    pub(super) fn folded(&self) -> &str {
+        &self.folded[0]
+    }
+
     /// The one name among `names` that `text` means: as written, by an alias, or but for case and separators.
     pub(crate) fn find<'a>(names: impl Iterator<Item = &'a Self> + Clone, text: &str) -> Option<usize> {
         let exact = || names.clone().position(|name| name.text == text);

@@ -29,6 +29,10 @@ pub enum Flag {
     Other,
     /// The decoded value does not show all that must be checked, as with `from` and `try_from`.
     ByParts,
+    /// The model works the value out, so the input need not state it.
+    Inferred,
+    /// Some field of the type has a normaliser.
+    Normalizes,
 }
 
 /// A rule of the derive, with its own message if it has one.

@@ -2,6 +2,7 @@
 
 use super::name::Name;
 use super::note::Stated;
+use crate::json::Json;
 use crate::rules::{Rule, TextRule, Unit};
 
 pub(crate) type Id = usize;
@@ -25,6 +26,7 @@ pub(crate) struct Needs {
     pub(crate) secrecy: bool,
     /// Some value must be checked part by part even if the whole decodes.
     pub(crate) by_parts: bool,
+    pub(crate) normalizing: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,6 +44,9 @@ pub(crate) struct Node {
     pub(crate) sensitive: bool,
     pub(crate) opaque: bool,
     pub(crate) confidence: bool,
+    pub(crate) inferred: bool,
+    /// What stands in for an absent value, if the schema says.
+    pub(crate) default: Option<Json>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -118,6 +123,10 @@ pub(crate) enum Keys {
 impl Object {
     pub(crate) fn names(&self) -> impl Iterator<Item = &Name> + Clone {
         self.fields.iter().map(|field| &field.name)
+    }
+
+    pub(crate) fn keeps_rest(&self) -> bool {
+        matches!(self.rest, Rest::Kept { .. })
     }
 
     pub(crate) fn field(&self, name: &str) -> Option<&Field> {

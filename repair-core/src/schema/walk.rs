@@ -1,6 +1,6 @@
 //! Follows a path through a shape and a value of it together.
 
-use super::shape::{Id, Kind, Node, Rest, Shape};
+use super::shape::{Id, Kind, Node, Object, Rest, Shape};
 use crate::json::Json;
 use crate::path::{Path, Segment};
 
@@ -86,6 +86,29 @@ impl<'a> Spot<'a> {
         ids.sort_unstable();
         ids.dedup();
         Self { shape, ids }
+    }
+
+    /// The kind of object that `value` is here: of several, the one that fits its keys best.
+    pub(crate) fn object_of(&self, value: &Json) -> Option<&'a Object> {
+        let Json::Object(members) = value else { return None };
+        let shape = self.shape;
+        let ids = self.ids.iter().map(|id| shape.tagged_variant(*id, value).unwrap_or(*id));
+        let objects: Vec<_> = ids
+            .flat_map(|id| shape.alternatives(id))
+            .filter_map(|kind| if let Kind::Object(object) = kind { Some(object) } else { None })
+            .collect();
+        if let [only] = objects[..] {
+            return Some(only);
+        }
+        let misfits = |object: &&Object| {
+            let has_place = |key: &str| match object.field(key) {
+                Some(field) => !matches!(shape[field.shape].kind, Kind::Never),
+                None => object.keeps_rest(),
+            };
+            let lacking = object.fields.iter().filter(|field| field.required && value.get(&field.name.text).is_none());
+            lacking.count() + members.iter().filter(|(key, _)| !has_place(key)).count()
+        };
+        objects.into_iter().min_by_key(misfits)
     }
 
     /// Either of the two.

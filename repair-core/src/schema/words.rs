@@ -1,9 +1,10 @@
 //! A shape in words: what an issue expected, and what a prompt says of a value.
 
+use super::name::fold;
 use super::shape::{Id, Kind, Node, Rest, Shape, Word};
 use crate::json::Json;
 use crate::rules::{Number, Range, Rule};
-use crate::text::{one_line, one_of};
+use crate::text::{cap, one_line, one_of};
 
 pub(super) fn quoted(text: &str) -> String {
     Json::from(text).to_string()
@@ -11,6 +12,20 @@ pub(super) fn quoted(text: &str) -> String {
 
 pub(crate) fn word_list(words: &[Word]) -> String {
     one_of(words.iter().map(|word| quoted(&word.name.text)))
+}
+
+/// The few words that are most like `text`, for a list too long to be named.
+pub(crate) fn nearest_words(words: &[Word], text: &str) -> String {
+    const NAMED: usize = 5;
+    const COMPARED_CHARS: usize = 100;
+    let text = fold(&cap(text, COMPARED_CHARS));
+    let likeness = |word: &Word| {
+        let word = cap(word.name.folded(), COMPARED_CHARS);
+        strsim::normalized_levenshtein(&word, &text) + strsim::sorensen_dice(&word, &text)
+    };
+    let mut ranked: Vec<_> = words.iter().map(|word| (likeness(word), word)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    one_of(ranked.iter().take(NAMED).map(|(_, word)| quoted(&word.name.text)))
 }
 
 /// What a string of a JSON Schema `format` looks like.

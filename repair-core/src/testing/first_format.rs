@@ -23,6 +23,7 @@ pub(super) fn asked(request: &Request) -> Asked {
         sample: request.sample(),
         temperature: request.temperature(),
         max_output_tokens: request.max_output_tokens(),
+        log_probabilities: false,
         attempt: 0,
         follows: None,
         lines,

@@ -61,6 +61,8 @@ pub(super) struct Asked {
     pub(super) sample: u32,
     pub(super) temperature: Option<f32>,
     pub(super) max_output_tokens: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) log_probabilities: bool,
     /// Not in version 1.
     #[serde(default)]
     pub(super) attempt: u32,
@@ -102,6 +104,7 @@ impl Asked {
             sample: request.sample(),
             temperature: request.temperature(),
             max_output_tokens: origin.max_output_tokens,
+            log_probabilities: request.log_probabilities(),
             attempt: request.attempt(),
             follows: origin.follows.map(|hash| format!("{hash:016x}")),
             lines,
@@ -119,6 +122,8 @@ impl Asked {
             let is_later_call = self.attempt != recorded.attempt || self.follows != recorded.follows;
             let what = if is_later_call {
                 "no such retry was made"
+            } else if self.log_probabilities != recorded.log_probabilities {
+                "only one of the two asks for `log_probabilities`"
             } else {
                 "the mode, vote, temperature or output limit differs"
             };

@@ -19,7 +19,7 @@ impl Rating {
     }
 
     pub(crate) fn is_uncertain(self) -> bool {
-        self.calibrated < self.thresholds.warn
+        self.thresholds.warns_of(self.calibrated)
     }
 
     /// Too low for the value to be returned.

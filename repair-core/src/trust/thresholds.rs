@@ -5,7 +5,7 @@
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Thresholds {
-    pub(super) warn: f64,
+    warn: f64,
     pub(super) retry: f64,
     pub(super) reject: f64,
 }
@@ -17,7 +17,8 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
-    /// The value is returned, and the report [is uncertain](crate::Report::is_uncertain). The default is 0.5.
+    /// The value is returned, and the report [is uncertain](crate::Report::is_uncertain). A single field with a lower
+    /// confidence is [unlikely](crate::Doubt::Unlikely). The default is 0.5.
     #[must_use]
     pub fn warn_below(mut self, figure: f64) -> Self {
         self.warn = figure;
@@ -36,6 +37,10 @@ impl Thresholds {
     pub fn reject_below(mut self, figure: f64) -> Self {
         self.reject = figure;
         self
+    }
+
+    pub(crate) fn warns_of(self, figure: f64) -> bool {
+        figure < self.warn
     }
 
     pub(crate) fn are_valid(self) -> bool {

@@ -1,10 +1,11 @@
 //! One rule, from its tokens. What a single attribute can get wrong is reported here.
 
 use proc_macro2::Span;
-use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprLit, Lit, LitStr, Meta, Result, Token, Type, UnOp};
+use syn::{Error, Expr, ExprLit, Lit, LitStr, Meta, MetaList, Result, Token, Type, UnOp};
 
+use super::Normalizer;
 use super::arguments::{Arguments, string};
 use crate::errors::suggest;
 
@@ -29,6 +30,8 @@ pub(crate) struct Rule {
     pub(crate) message: Option<LitStr>,
     /// That of the rule's name.
     pub(crate) span: Span,
+    /// It stands inside `warn`.
+    pub(crate) is_warning: bool,
 }
 
 #[derive(Clone)]
@@ -55,14 +58,18 @@ pub(crate) struct Bound {
 }
 
 impl Rule {
-    /// `others` are the names beside the rules' that could have been meant.
-    pub(super) fn parse(meta: &Meta, others: &[&'static str]) -> Result<Self> {
+    /// One rule, or those inside a `warn`. `others` are the names beside the rules' that could have been meant.
+    pub(super) fn parse_all(meta: &Meta, others: &[&'static str]) -> Result<Vec<Self>> {
+        if meta.path().is_ident("warn") { warn(meta) } else { Ok(vec![Self::parse(meta, others)?]) }
+    }
+
+    fn parse(meta: &Meta, others: &[&'static str]) -> Result<Self> {
         let name = meta.path().require_ident()?.to_string();
         let span = meta.path().span();
         let usage = RULES.iter().find(|(rule, _)| *rule == name).map_or(name.as_str(), |(_, usage)| usage);
         let misuse = || Error::new_spanned(meta, format!("write `{usage}`"));
         let keys: &[_] = match name.as_str() {
-            "each" => return each(meta.require_list().map_err(|_| misuse())?.tokens.clone(), span),
+            "each" => return each(meta.require_list().map_err(|_| misuse())?),
             "range" => &["min", "max", "gt", "lt"],
             "length" => &["min", "max"],
             "cross" => &["tolerance"],
@@ -109,7 +116,18 @@ impl Rule {
             }
             _ => return Err(misuse()),
         };
-        Ok(Self { kind, message, span })
+        Ok(Self { kind, message, span, is_warning: false })
+    }
+
+    fn word_by_default(&mut self, message: Option<&LitStr>) {
+        match &mut self.kind {
+            Kind::Each(rules) => rules.iter_mut().for_each(|rule| rule.word_by_default(message)),
+            _ => self.message = self.message.take().or(message.cloned()),
+        }
+    }
+
+    pub(crate) fn needs_input(&self) -> bool {
+        self.and_inner().iter().any(|rule| matches!(rule.kind, Kind::Grounded { .. }))
     }
 
     /// The rule and those inside it.
@@ -119,23 +137,54 @@ impl Rule {
     }
 }
 
-fn each(tokens: proc_macro2::TokenStream, span: Span) -> Result<Rule> {
-    let metas =
-        (|input: ParseStream<'_>| input.parse_terminated(syn::parse::Parse::parse, Token![,])).parse2(tokens)?;
-    let (messages, metas): (Vec<Meta>, Vec<Meta>) =
-        metas.into_iter().partition(|meta: &Meta| meta.path().is_ident("message"));
-    let message = messages.first().map(|meta| string(&meta.require_name_value()?.value)).transpose()?;
-    let mut rules = metas.iter().map(|meta| Rule::parse(meta, &[])).collect::<Result<Vec<_>>>()?;
-    for rule in &mut rules {
-        if matches!(rule.kind, Kind::Cross { .. } | Kind::Confidence | Kind::Grounded { or_none: true }) {
-            return Err(Error::new(rule.span, "this rule cannot stand inside `each`; write it on the field"));
-        }
-        rule.message = rule.message.take().or_else(|| message.clone());
+fn each(list: &MetaList) -> Result<Rule> {
+    let rules = inner_rules(list, "each")?;
+    let is_misplaced =
+        |rule: &&Rule| matches!(rule.kind, Kind::Cross { .. } | Kind::Confidence | Kind::Grounded { or_none: true });
+    if let Some(rule) = rules.iter().find(is_misplaced) {
+        return Err(Error::new(rule.span, "this rule cannot stand inside `each`; write it on the field"));
     }
     if rules.is_empty() {
-        return Err(Error::new(span, "write the rules for each item: `each(length(min = 1))`"));
+        return Err(Error::new(list.path.span(), "write the rules for each item: `each(length(min = 1))`"));
     }
-    Ok(Rule { kind: Kind::Each(rules), message: None, span })
+    Ok(Rule { kind: Kind::Each(rules), message: None, span: list.path.span(), is_warning: false })
+}
+
+fn warn(meta: &Meta) -> Result<Vec<Rule>> {
+    let misuse = || Error::new(meta.path().span(), "write the rules that only warn: `warn(range(0, 120))`");
+    let mut rules = inner_rules(meta.require_list().map_err(|_| misuse())?, "warn")?;
+    for rule in &mut rules {
+        let advice = match rule.kind {
+            Kind::Grounded { or_none: true } => "a warning removes nothing; write `warn(grounded)`",
+            Kind::Confidence => "`confidence` cannot stand inside `warn`; write it beside it",
+            _ => {
+                rule.is_warning = true;
+                continue;
+            }
+        };
+        return Err(Error::new(rule.span, advice));
+    }
+    if rules.is_empty() { Err(misuse()) } else { Ok(rules) }
+}
+
+/// The rules inside `each` or `warn`, whose `message` is that of each rule without one.
+fn inner_rules(list: &MetaList, outer: &str) -> Result<Vec<Rule>> {
+    let mut message = None;
+    let mut rules = Vec::new();
+    for meta in list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)? {
+        let path = meta.path();
+        if path.is_ident("message") {
+            message = Some(string(&meta.require_name_value()?.value)?);
+        } else if Normalizer::is_named(path) || path.is_ident("inferred") {
+            return Err(Error::new(path.span(), format!("this cannot stand inside `{outer}`; write it on the field")));
+        } else {
+            rules.extend(Rule::parse_all(&meta, &[])?);
+        }
+    }
+    for rule in &mut rules {
+        rule.word_by_default(message.as_ref());
+    }
+    Ok(rules)
 }
 
 fn bounds(values: &[Expr], arguments: &mut Arguments) -> Result<(Option<Bound>, Option<Bound>)> {

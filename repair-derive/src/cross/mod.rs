@@ -24,6 +24,7 @@ pub(crate) struct Cross {
     /// The JSON name of every field of the variant.
     pub(crate) names: Vec<String>,
     pub(crate) span: Span,
+    pub(crate) is_warning: bool,
 }
 
 /// The local that holds the field at `index`. The last `_` keeps one name from being the start of another.
@@ -50,7 +51,16 @@ impl Cross {
             let Kind::Cross { condition, tolerance } = &rule.kind else { return None };
             let (condition, operands) = resolve::resolve(condition, &variant.fields, errors)?;
             let (tolerance, message, names) = (tolerance.clone(), rule.message.clone(), names.clone());
-            Some(Self { field, condition, tolerance, message, operands, names, span: rule.span })
+            Some(Self {
+                field,
+                condition,
+                tolerance,
+                message,
+                operands,
+                names,
+                span: rule.span,
+                is_warning: rule.is_warning,
+            })
         };
         on_fields.chain(variant.attrs.rules.iter().map(|rule| (None, rule))).filter_map(cross).collect()
     }

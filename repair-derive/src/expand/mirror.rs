@@ -59,7 +59,7 @@ fn mirror(container: &Container<'_>) -> DeriveInput {
     if let Some(source) = &container.source {
         let own_field = container.variants.first().into_iter().flat_map(|variant| &variant.fields);
         let whole = own_field
-            .filter(|field| field.position == Position::Whole)
+            .filter(|field| field.position == Position::Whole && !field.attrs.hides_rules())
             .map(|field| rules::remarks(&field.attrs.rules, true));
         remarks.extend(whole);
         let id = format!("{}", input.ident);
@@ -132,6 +132,9 @@ fn needs(container: &Container<'_>) -> TokenStream {
         })
         .collect();
     remarks.extend(rules::remarks(&container.attrs.rules, true));
+    if container.fields().any(|field| !field.attrs.normalizers.is_empty()) {
+        remarks.extend(quote!(.flag(__p::Flag::Normalizes)));
+    }
     // The fields of a converted type are not in its schema, so all of it must count as sensitive.
     if container.source.is_some() && container.fields().any(|field| field.attrs.sensitive.is_some()) {
         remarks.extend(quote!(.flag(__p::Flag::Sensitive)));
@@ -141,7 +144,11 @@ fn needs(container: &Container<'_>) -> TokenStream {
 
 fn variant_remarks(container: &Container<'_>, variant: &Variant<'_>) -> TokenStream {
     let is_on_object = |field: Option<usize>| field.is_none_or(|at| variant.fields[at].position == Position::Flattened);
-    let sentences = variant.crosses.iter().filter(|cross| is_on_object(cross.field)).map(|cross| cross.sentence());
+    let sentences = variant
+        .crosses
+        .iter()
+        .filter(|cross| is_on_object(cross.field) && !cross.is_warning)
+        .map(|cross| cross.sentence());
     let mut remarks = quote!(#(.says(#sentences))*);
     let (name, aliases) = (&variant.name, &variant.aliases);
     let other = variant.is_other.then(|| quote!(.flag(__p::Flag::Other)));
@@ -195,13 +202,21 @@ fn field_remarks(container: &Container<'_>, variant: &Variant<'_>, field: &Field
     let is_custom = field.decode_with.is_some();
     let flags = [
         (field.attrs.sensitive.is_some(), quote!(Sensitive)),
+        (field.attrs.inferred.is_some(), quote!(Inferred)),
         (field.attrs.opaque.is_some() || is_custom, quote!(Opaque)),
         (is_custom && field.default.is_none() && container.default.is_none(), quote!(KeyNeeded)),
     ];
     let flags = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag));
-    // What `with` reads need not be of the field's type, so its rules cannot be keywords.
-    let rules = rules::remarks(&field.attrs.rules, is_custom);
-    let sentences = variant.crosses.iter().filter(|cross| cross.field == Some(index)).map(|cross| cross.sentence());
     let aliases = &field.aliases;
-    quote!(#(.flag(__p::Flag::#flags))* #(.key_alias(#aliases))* #rules #(.says(#sentences))*)
+    let mut remarks = quote!(#(.flag(__p::Flag::#flags))* #(.key_alias(#aliases))*);
+    if field.attrs.hides_rules() {
+        let is_confidence = field.attrs.rules.iter().any(|rule| matches!(rule.kind, Kind::Confidence));
+        remarks.extend(is_confidence.then(|| quote!(.flag(__p::Flag::Confidence))));
+        return remarks;
+    }
+    // What `with` reads need not be of the field's type, so its rules cannot be keywords.
+    remarks.extend(rules::remarks(&field.attrs.rules, is_custom));
+    let crosses = variant.crosses.iter().filter(|cross| cross.field == Some(index) && !cross.is_warning);
+    let sentences = crosses.map(|cross| cross.sentence());
+    quote!(#remarks #(.says(#sentences))*)
 }

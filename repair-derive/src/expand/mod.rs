@@ -3,10 +3,11 @@
 mod bounds;
 mod lints;
 mod mirror;
+mod normalize;
 mod parts;
 mod rules;
 
-use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
@@ -23,8 +24,11 @@ pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
     let schema = mirror::json_schema(container);
     let assertions = rules::assertions(container);
     let functions =
-        container.variants.iter().enumerate().filter_map(|(index, variant)| rules::function(variant, index));
-    let (check, check_parts, scalar) = (check(container), parts::check_parts(container), scalar(container));
+        container.variants.iter().enumerate().filter_map(|(index, variant)| rules::function(container, variant, index));
+    let check = check(container);
+    let check_parts = parts::check_parts(container);
+    let normalize = normalize::normalize(container);
+    let scalar = scalar(container);
     let groundable = is_unit_enum(container).then(|| {
         quote! {
             impl #impl_generics __p::Groundable for #name #type_generics #where_clause {
@@ -58,6 +62,10 @@ pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
                     #check_parts
                 }
 
+                fn __normalize(&mut self) {
+                    #normalize
+                }
+
                 #scalar
             }
 
@@ -88,7 +96,8 @@ fn check(container: &Container<'_>) -> TokenStream {
         container.variants.iter().enumerate().filter(|(_, variant)| !variant.is_skipped).map(|(index, variant)| {
             let pattern = pattern(variant);
             let rules = rules::call(variant, index, |local| quote!(::core::option::Option::Some(#local)));
-            let nested = variant.fields.iter().enumerate().map(|(at, field)| nested(variant, field, &binding(at)));
+            let nested =
+                variant.fields.iter().enumerate().map(|(at, field)| nested(container, variant, field, &binding(at)));
             quote!(#pattern => { #rules #(#nested)* })
         });
     let checks = rules::on_type(container, &quote!(::core::option::Option::Some(self)));
@@ -102,9 +111,10 @@ fn check(container: &Container<'_>) -> TokenStream {
 }
 
 /// Runs the rules inside the field's value, which `local` refers to.
-fn nested(variant: &Variant<'_>, field: &Field<'_>, local: &proc_macro2::Ident) -> TokenStream {
-    let (place, ty) = (place(variant, Some(field)), &field.original.ty);
-    if field.is_nested() {
+fn nested(container: &Container<'_>, variant: &Variant<'_>, field: &Field<'_>, local: &Ident) -> TokenStream {
+    let place = place(variant, Some(field));
+    let ty = &field.original.ty;
+    let rules = if field.is_nested() {
         quote_spanned!(ty.span()=> <#ty as __Repairable>::__check_field(#local, __checker, #place);)
     } else if field.position != Position::Skipped && field.attrs.opaque.is_none() {
         quote!({
@@ -113,6 +123,11 @@ fn nested(variant: &Variant<'_>, field: &Field<'_>, local: &proc_macro2::Ident) 
         })
     } else {
         TokenStream::new()
+    };
+    if normalize::is_rewritten(container, field) {
+        quote!(__checker.normalized(|__checker| { #rules });)
+    } else {
+        rules
     }
 }
 

@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::{label, nested, place, rules};
+use super::{label, nested, normalize, place, rules};
+use crate::attr::Rule;
 use crate::check::{Container, Variant};
 use crate::cross::binding;
 use crate::model::{Field, Position, Tagging};
@@ -85,28 +86,28 @@ fn variant_parts(container: &Container<'_>, variant: &Variant<'_>, index: usize)
         .enumerate()
         .filter(|(at, field)| field.position != Position::Skipped || read.contains(at));
     let fields = fields.map(|(at, field)| {
-        let (local, ty, place) = (binding(at), &field.original.ty, place(variant, Some(field)));
+        let ty = &field.original.ty;
+        let place = place(variant, Some(field));
         let default = default(container, field);
-        let value = match field.option_of().filter(|_| field.position == Position::Flattened && field.decode_with.is_none()) {
-            _ if field.position == Position::Skipped => quote!(::core::option::Option::map(#default, |__default: fn() -> #ty| __default())),
-            Some(inner) => {
-                let reader = reader(field, inner);
-                quote!(__parts.flattened_option(&mut __rest, #place, #reader))
-            }
-            None => {
-                let reader = reader(field, ty);
-                match (shares_object(field), &field.decode_with) {
-                    (true, None) => quote!(__parts.flattened(&mut __rest, #place, #reader)),
-                    (true, Some(_)) => quote!(__parts.field(&__rest, #place, #reader, #default)),
-                    (false, _) => quote!(__parts.field(__part, #place, #reader, #default)),
+        let value =
+            match field.option_of().filter(|_| field.position == Position::Flattened && field.decode_with.is_none()) {
+                _ if field.position == Position::Skipped => {
+                    quote!(::core::option::Option::map(#default, |__default: fn() -> #ty| __default()))
                 }
-            }
-        };
-        let inside = field.decode_with.as_ref().map(|_| {
-            let nested = nested(variant, field, &local);
-            quote!(if let ::core::option::Option::Some(#local) = &#local { let __checker = &mut __parts.checker; #nested })
-        });
-        quote!(let #local: ::core::option::Option<#ty> = #value; #inside)
+                Some(inner) => {
+                    let reader = reader(field, inner);
+                    quote!(__parts.flattened_option(&mut __rest, #place, #reader))
+                }
+                None => {
+                    let reader = reader(field, ty);
+                    match (shares_object(field), &field.decode_with) {
+                        (true, None) => quote!(__parts.flattened(&mut __rest, #place, #reader)),
+                        (true, Some(_)) => quote!(__parts.field(&__rest, #place, #reader, #default)),
+                        (false, _) => quote!(__parts.field(__part, #place, #reader, #default)),
+                    }
+                }
+            };
+        read_field(container, variant, at, &value)
     });
     let rules = rules::call(variant, index, |local| quote!(#local.as_ref()));
     quote! {
@@ -114,6 +115,42 @@ fn variant_parts(container: &Container<'_>, variant: &Variant<'_>, index: usize)
         #(#fields)*
         let __checker = &mut __parts.checker;
         #rules
+    }
+}
+
+/// Binds the field's local to `value`, as the rules are to see it, and runs those inside it that reading has not.
+fn read_field(container: &Container<'_>, variant: &Variant<'_>, at: usize, value: &TokenStream) -> TokenStream {
+    let field = &variant.fields[at];
+    let local = binding(at);
+    let ty = &field.original.ty;
+    let is_rewritten = normalize::is_rewritten(container, field);
+    if !is_rewritten && field.decode_with.is_none() {
+        return quote!(let #local: ::core::option::Option<#ty> = #value;);
+    }
+    let written = if is_rewritten {
+        let grounded = rules::on_field(variant, at, Rule::needs_input);
+        quote!(__parts.as_written(|__parts| {
+            let __written: ::core::option::Option<#ty> = #value;
+            let #local = __written.as_ref();
+            let __checker = &mut __parts.checker;
+            #grounded
+            __written
+        }))
+    } else {
+        value.clone()
+    };
+    let inside = field.decode_with.as_ref().map(|_| normalize::inside(field, &local));
+    let own = normalize::own(field, &local);
+    let nested = nested(container, variant, field, &local);
+    quote! {
+        let mut #local: ::core::option::Option<#ty> = #written;
+        if let ::core::option::Option::Some(#local) = &mut #local {
+            #inside
+            #own
+            let #local = &*#local;
+            let __checker = &mut __parts.checker;
+            #nested
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, LitStr};
 
+use super::normalize::is_rewritten;
 use super::place;
 use crate::attr::{Bound, Kind, Rule, literal_number};
 use crate::check::{Container, Variant};
@@ -28,7 +29,7 @@ fn function_name(variant: &Variant<'_>, index: usize) -> Option<Ident> {
 }
 
 /// The variant's rules as one function, which takes `None` for a field that could not be decoded.
-pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStream> {
+pub(super) fn function(container: &Container<'_>, variant: &Variant<'_>, index: usize) -> Option<TokenStream> {
     let name = function_name(variant, index)?;
     let parameters = read_fields(variant).into_iter().map(|at| {
         let (local, ty) = (binding(at), &variant.fields[at].original.ty);
@@ -37,12 +38,12 @@ pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStrea
     let crosses_on =
         |field| variant.crosses.iter().filter(move |it| it.field == field).map(|it| cross_rule(variant, it));
     let on_fields = variant.fields.iter().enumerate().map(|(at, field)| {
-        let (place, local) = (place(variant, Some(field)), binding(at));
-        let (rules, crosses) = (
-            field.attrs.rules.iter().map(|rule| enforce(rule, &place, &subject(field, rule, &local))),
-            crosses_on(Some(at)),
-        );
-        quote!(#(#rules)* #(#crosses)*)
+        let mut rules = on_field(variant, at, |_| true);
+        if is_rewritten(container, field) {
+            rules = quote!(__checker.normalized(|__checker| { #rules }););
+        }
+        let crosses = crosses_on(Some(at));
+        quote!(#rules #(#crosses)*)
     });
     let on_object = crosses_on(None);
     Some(quote! {
@@ -52,6 +53,14 @@ pub(super) fn function(variant: &Variant<'_>, index: usize) -> Option<TokenStrea
             #(#on_object)*
         }
     })
+}
+
+/// The field's own rules that `is_wanted` picks, on its local.
+pub(super) fn on_field(variant: &Variant<'_>, at: usize, is_wanted: fn(&Rule) -> bool) -> TokenStream {
+    let field = &variant.fields[at];
+    let place = place(variant, Some(field));
+    let wanted = field.attrs.rules.iter().filter(|rule| is_wanted(rule));
+    wanted.map(|rule| enforce(rule, &place, &subject(field, rule, &binding(at)))).collect()
 }
 
 /// The other rules see through an `Option` by themselves. A check takes the value inside, or the `Option` itself.
@@ -83,8 +92,17 @@ fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
     value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
 }
 
+fn as_warning_if(is_warning: bool, rule: TokenStream) -> TokenStream {
+    if is_warning { quote!(__checker.warn(|__checker| { #rule });) } else { rule }
+}
+
 fn enforce(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenStream {
-    let (span, message) = (rule.span, optional(rule.message.as_ref()));
+    as_warning_if(rule.is_warning, checker_call(rule, place, value))
+}
+
+fn checker_call(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenStream {
+    let span = rule.span;
+    let message = optional(rule.message.as_ref());
     // The compiler blames this argument for a wrong type, and would point at the derive for a name of our own.
     let value = quote_spanned!(span=> ::core::convert::identity(#value));
     match &rule.kind {
@@ -148,7 +166,7 @@ fn cross_rule(variant: &Variant<'_>, cross: &Cross) -> TokenStream {
     let (text, truth) = (cross.text_of(&cross.condition), cross::truth(cross));
     let tolerance = optional(cross.tolerance.as_deref().map(number));
     let evaluation = Ident::new("__x", cross.span);
-    quote! {
+    let rule = quote! {
         if let (#(::core::option::Option::Some(#locals),)*) = (#(#locals,)*) {
             use __p::cross::{LiftOperand as _, LiftOption as _, LiftPlain as _};
             let #evaluation = __p::cross::Evaluation::new(#tolerance);
@@ -156,7 +174,8 @@ fn cross_rule(variant: &Variant<'_>, cross: &Cross) -> TokenStream {
             let __rule = &__p::CrossRule { place: #place, text: #text, message: #message, operands: &[#(#operands),*] };
             __checker.cross(__rule, #evaluation, __truth, || [#(#shown),*]);
         }
-    }
+    };
+    as_warning_if(cross.is_warning, rule)
 }
 
 /// Calls on a `Note` that state the rules. With `in_words`, they add no keywords.
@@ -183,7 +202,7 @@ pub(super) fn remarks(rules: &[Rule], in_words: bool) -> TokenStream {
         let message = optional(rule.message.as_ref());
         if in_words { quote!(.in_words(#stated)) } else { quote!(.rule(#stated, #message)) }
     };
-    rules.iter().map(remark).collect()
+    rules.iter().filter(|rule| !rule.is_warning).map(remark).collect()
 }
 
 fn stated(variant: TokenStream, rule: TokenStream) -> TokenStream {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 
-use crate::client::{Finish, Reply, Request, ToolCall, Usage};
+use crate::client::{Finish, Reply, Request, Token, ToolCall, Usage};
 
 /// Adds one response body, or one event's data, to a draft.
 pub(crate) type Reader = fn(&mut Draft, &str) -> Result<(), Unread>;
@@ -32,6 +32,7 @@ pub(crate) struct Draft {
     /// What has come since the last chunk was handed on.
     fresh: String,
     size: usize,
+    pub(crate) tokens: Vec<Token>,
     pub(crate) refusal: Option<String>,
     pub(crate) finish: Option<Finish>,
     /// Whether `Length` also stands for a full context, which then shows as fewer tokens than were allowed.
@@ -126,6 +127,7 @@ impl Draft {
             finish,
             usage: self.input_tokens.or(self.output_tokens).map(|_| usage),
             hidden_reasoning: self.hidden_reasoning,
+            tokens: self.tokens,
             answers_fields: false,
         }
     }

@@ -2,6 +2,8 @@
 
 mod draft;
 mod environment;
+#[cfg(any(feature = "openai", feature = "gemini"))]
+mod probabilities;
 mod settings;
 
 use std::error::Error;
@@ -17,6 +19,8 @@ use sse_stream::{Sse, SseStream};
 
 pub(crate) use self::draft::{Draft, Reader, Unread};
 pub(crate) use self::environment::{model_from_env, required, variable};
+#[cfg(any(feature = "openai", feature = "gemini"))]
+pub(crate) use self::probabilities::{ALTERNATIVES, Expendable};
 pub(crate) use self::settings::{Http, http_settings};
 use super::diagnosis::{Response, diagnose};
 use super::{Chunk, ClientError, ClientErrorKind, Reply, ReplyStream, Request};

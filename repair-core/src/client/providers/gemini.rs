@@ -4,8 +4,10 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::client::http::{Call, Draft, Http, Unread, http_settings, model_from_env, required, variable};
-use crate::client::{Capabilities, ClientError, Content, Finish, Message, Mode, Request, Role};
+use crate::client::http::{
+    ALTERNATIVES, Call, Draft, Expendable, Http, Unread, http_settings, model_from_env, required, variable,
+};
+use crate::client::{Capabilities, ClientError, Content, Finish, Message, Mode, Request, Role, Token};
 use crate::schema::{Dialect, WireSchema};
 
 /// `skip_thought_signature_validator` in base64, which marks a call that the model did not sign.
@@ -72,6 +74,9 @@ impl Gemini {
                 max_output_tokens: request.max_output_tokens(),
                 response_mime_type: matches!(mode, Mode::Json | Mode::Schema).then_some("application/json"),
                 response_json_schema: (mode == Mode::Schema).then_some(schema),
+                probabilities: request
+                    .log_probabilities()
+                    .then_some(Probabilities { response_logprobs: true, logprobs: ALTERNATIVES }),
             },
             tooling: (mode == Mode::Tool).then_some(Tooling {
                 tools: [Tools { function_declarations: [declaration] }],
@@ -110,6 +115,15 @@ struct Config<'a> {
     response_mime_type: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     response_json_schema: Option<&'a WireSchema>,
+    #[serde(flatten)]
+    probabilities: Option<Probabilities>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Probabilities {
+    response_logprobs: bool,
+    logprobs: u8,
 }
 
 #[derive(Serialize)]
@@ -219,6 +233,41 @@ struct Candidate {
     content: Option<Said>,
     finish_reason: Option<String>,
     finish_message: Option<String>,
+    #[serde(default)]
+    logprobs_result: Expendable<SaidTokens>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SaidTokens {
+    chosen_candidates: Vec<SaidToken>,
+    #[serde(default)]
+    top_candidates: Vec<Likeliest>,
+}
+
+#[derive(Deserialize)]
+struct Likeliest {
+    #[serde(default)]
+    candidates: Vec<SaidToken>,
+}
+
+/// An empty text and a zero are left out.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SaidToken {
+    token: String,
+    log_probability: f64,
+}
+
+impl SaidTokens {
+    fn into_tokens(self) -> impl Iterator<Item = Token> {
+        let token = |said: SaidToken| Token::new(said.token, said.log_probability);
+        let mut likeliest = self.top_candidates.into_iter();
+        self.chosen_candidates.into_iter().map(move |chosen| {
+            let alternatives = likeliest.next().into_iter().flat_map(|place| place.candidates);
+            alternatives.map(token).fold(token(chosen), Token::with_alternative)
+        })
+    }
 }
 
 #[derive(Deserialize)]
@@ -272,6 +321,7 @@ fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
         (draft.refusal, draft.may_end) = (Some(reason), true);
     }
     let Some(candidate) = candidates.into_iter().flatten().next() else { return Ok(()) };
+    draft.tokens.extend(candidate.logprobs_result.0.into_iter().flat_map(SaidTokens::into_tokens));
     for part in candidate.content.and_then(|said| said.parts).into_iter().flatten() {
         draft.hidden_reasoning |= part.thought_signature.is_some();
         draft.push_text(&part.text.filter(|_| part.thought != Some(true)).unwrap_or_default());

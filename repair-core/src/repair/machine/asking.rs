@@ -44,6 +44,7 @@ impl<T: Repairable> RepairLoop<T> {
             schema: form.schema.clone(),
             temperature: brief.policy.temperature,
             max_output_tokens: self.room.limit(brief.policy.max_output_tokens),
+            log_probabilities: brief.policy.log_probabilities,
             origin,
         });
         Ok(Pending { ask, request, framing: form.framing })

@@ -14,6 +14,7 @@ use super::room::Room;
 use super::stall::Stall;
 use super::{Brief, ListItem, Machine, budget, policy_settings};
 use crate::check::{Repairable, scrub};
+use crate::evidence::{Evidence, Setting};
 use crate::issue::{Issue, Issues};
 use crate::message::{Capabilities, ClientError, ClientErrorKind, Example, Input, Mode, Reply, Request};
 use crate::parser::Parser;
@@ -95,7 +96,7 @@ impl<T: Repairable> RepairLoop<T> {
     pub(crate) fn for_item(parser: Parser<T>, brief: Brief, item: &ListItem) -> (Self, Option<Extracted<T>>) {
         let mut repair = Self::with_goal(parser, brief, Goal::Item(item.text.clone()));
         let call = Call { reply: Reply::text(&item.text), mode: Mode::Text, model: None, sample: 0, is_own: false };
-        let judgement = repair.judge(item.framing).item(&item.text, &item.json);
+        let judgement = repair.judge(item.framing).item(item);
         let done = repair.follow(call, judgement, Ask::default(), item.framing);
         (repair, done)
     }
@@ -177,6 +178,11 @@ impl<T: Repairable> RepairLoop<T> {
     /// Takes the client's failure, and gives how long to wait before the next request.
     pub fn failure(&mut self, error: ClientError) -> Duration {
         let Some(Pending { ask, request, .. }) = self.pending() else { return Duration::ZERO };
+        if request.log_probabilities() && error.may_refuse_probabilities() {
+            self.brief.policy.log_probabilities = false;
+            self.enter(Phase::Ready(ask));
+            return Duration::ZERO;
+        }
         let mode = request.mode();
         if error.kind() == ClientErrorKind::UnsupportedMode && mode != Mode::Text {
             self.brief.capabilities = self.brief.capabilities.without(mode);
@@ -248,13 +254,13 @@ impl<T: Repairable> RepairLoop<T> {
     }
 
     fn judge(&self, framing: Framing) -> Judge<'_, T> {
-        Judge { parser: &self.parser, policy: &self.brief.policy, framing }
+        Judge { parser: &self.parser, policy: &self.brief.policy, framing, last: self.transcript.last_document() }
     }
 
     fn follow(&mut self, call: Call, judgement: Judgement<T>, ask: Ask, framing: Framing) -> Option<Extracted<T>> {
         self.stall.count_reply(judgement.is_empty());
         if let Some(document) = judgement.document() {
-            self.transcript.add_changes_to(document, self.parser.schema().shape());
+            self.transcript.add_changes(&document.changes);
         }
         let phase = match judgement {
             Judgement::Valid(value, sound) => {
@@ -278,7 +284,9 @@ impl<T: Repairable> RepairLoop<T> {
         let mut transcript = self.transcript.clone();
         if let Phase::Offered(call, sound) = &self.phase {
             transcript.add_attempt(sound_attempt(call.clone(), Verdict::Valid, sound));
-            return Report::new(&self.brief.id, transcript).rated(sound.rating).about(Arc::clone(&sound.document));
+            let setting = Setting { position: self.brief.position, ..self.brief.policy.setting(&self.parser) };
+            let evidence = Evidence::new(Arc::clone(&sound.document), setting);
+            return Report::new(&self.brief.id, transcript).rated(sound.rating).about(evidence);
         }
         let rating = transcript.attempts().iter().rev().find_map(|attempt| attempt.rating);
         Report::new(&self.brief.id, transcript).rated(rating)

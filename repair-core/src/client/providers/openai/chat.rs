@@ -3,9 +3,10 @@
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::tokens::SaidToken;
 use super::{FILE_NAME, data_url};
-use crate::client::http::{Draft, Unread};
-use crate::client::{Content, Finish, Message, Mode, Request, Role};
+use crate::client::http::{ALTERNATIVES, Draft, Expendable, Unread};
+use crate::client::{Content, Finish, Message, Mode, Request, Role, Token};
 use crate::schema::WireSchema;
 
 #[derive(Serialize)]
@@ -22,6 +23,14 @@ pub(super) struct Body<'a> {
     asking: Option<Asking<'a>>,
     #[serde(flatten)]
     streaming: Option<Streaming>,
+    #[serde(flatten)]
+    probabilities: Option<Probabilities>,
+}
+
+#[derive(Serialize)]
+struct Probabilities {
+    logprobs: bool,
+    top_logprobs: u8,
 }
 
 #[derive(Serialize)]
@@ -153,6 +162,9 @@ impl<'a> Body<'a> {
             max_completion_tokens: request.max_output_tokens().filter(|_| !legacy_max_tokens),
             max_tokens: request.max_output_tokens().filter(|_| legacy_max_tokens),
             asking,
+            probabilities: request
+                .log_probabilities()
+                .then_some(Probabilities { logprobs: true, top_logprobs: ALTERNATIVES }),
             streaming: streams
                 .then_some(Streaming { stream: true, stream_options: StreamOptions { include_usage: true } }),
         }
@@ -204,6 +216,13 @@ struct Choice {
     message: Option<Said>,
     delta: Option<Said>,
     finish_reason: Option<String>,
+    #[serde(default)]
+    logprobs: Expendable<SaidTokens>,
+}
+
+#[derive(Deserialize)]
+struct SaidTokens {
+    content: Vec<SaidToken>,
 }
 
 #[derive(Default, Deserialize)]
@@ -256,6 +275,7 @@ pub(super) fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
     }
     draft.is_answer |= choices.is_some();
     let Some(choice) = choices.into_iter().flatten().next() else { return Ok(()) };
+    draft.tokens.extend(choice.logprobs.0.into_iter().flat_map(|said| said.content).map(Token::from));
     let is_whole = choice.delta.is_none();
     let said = choice.delta.or(choice.message).unwrap_or_default();
     match said.content {

@@ -3,6 +3,7 @@
 mod chat;
 mod responses;
 mod servers;
+mod tokens;
 
 use self::servers::Server;
 use crate::client::http::{Call, Http, http_settings, model_from_env, required, variable};

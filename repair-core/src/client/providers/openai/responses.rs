@@ -3,9 +3,10 @@
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::tokens::SaidToken;
 use super::{FILE_NAME, data_url};
-use crate::client::http::{Draft, Unread};
-use crate::client::{Content, Finish, Message, Mode, Request, Role};
+use crate::client::http::{ALTERNATIVES, Draft, Expendable, Unread};
+use crate::client::{Content, Finish, Message, Mode, Request, Role, Token};
 use crate::schema::WireSchema;
 
 const LEAST_OUTPUT_TOKENS: u32 = 16;
@@ -23,6 +24,14 @@ pub(super) struct Body<'a> {
     stream: bool,
     #[serde(flatten)]
     asking: Option<Asking<'a>>,
+    #[serde(flatten)]
+    probabilities: Option<Probabilities>,
+}
+
+#[derive(Serialize)]
+struct Probabilities {
+    include: [&'static str; 1],
+    top_logprobs: u8,
 }
 
 #[derive(Serialize)]
@@ -110,6 +119,9 @@ impl<'a> Body<'a> {
             max_output_tokens: request.max_output_tokens().map(|limit| limit.max(LEAST_OUTPUT_TOKENS)),
             stream,
             asking,
+            probabilities: request
+                .log_probabilities()
+                .then_some(Probabilities { include: ["message.output_text.logprobs"], top_logprobs: ALTERNATIVES }),
         }
     }
 }
@@ -147,6 +159,8 @@ struct Event {
     #[serde(rename = "type")]
     kind: Option<String>,
     delta: Option<String>,
+    #[serde(default)]
+    logprobs: Expendable<Vec<SaidToken>>,
     output_index: Option<usize>,
     item: Option<Output>,
     response: Option<Box<Event>>,
@@ -178,6 +192,8 @@ impl Output {
 struct OutputPart {
     text: Option<String>,
     refusal: Option<String>,
+    #[serde(default)]
+    logprobs: Expendable<Vec<SaidToken>>,
 }
 
 #[derive(Deserialize)]
@@ -204,7 +220,10 @@ pub(super) fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
             Some(item) if item.kind == "function_call" => draft.push_call(index, item.call_id, item.name, ""),
             item => draft.in_aside = item.is_some_and(|item| item.is_commentary()),
         },
-        Some("response.output_text.delta") if !draft.in_aside => draft.push_text(delta),
+        Some("response.output_text.delta") if !draft.in_aside => {
+            draft.push_text(delta);
+            draft.tokens.extend(event.logprobs.0.into_iter().flatten().map(Token::from));
+        }
         Some("response.refusal.delta") => draft.refusal.get_or_insert_default().push_str(delta),
         Some("response.function_call_arguments.delta") => draft.push_call(index, None, None, delta),
         Some(_) => {}
@@ -218,6 +237,7 @@ fn read_response(draft: &mut Draft, response: Event) -> Result<(), Unread> {
     }
     (draft.is_answer, draft.ended) = (response.output.is_some(), true);
     let was_streamed = draft.size() > 0;
+    let mut tokens = Vec::new();
     for (index, item) in response.output.into_iter().flatten().enumerate() {
         match item.kind.as_str() {
             "reasoning" => draft.hidden_reasoning = true,
@@ -229,10 +249,15 @@ fn read_response(draft: &mut Draft, response: Event) -> Result<(), Unread> {
                 for part in item.content.into_iter().flatten() {
                     draft.push_text(&part.text.filter(|_| !was_streamed).unwrap_or_default());
                     draft.refusal = part.refusal.or(draft.refusal.take());
+                    tokens.extend(part.logprobs.0.into_iter().flatten().map(Token::from));
                 }
             }
             _ => {}
         }
+    }
+    // Streamed tokens come without their bytes.
+    if !tokens.is_empty() {
+        draft.tokens = tokens;
     }
     if let Some(usage) = response.usage {
         (draft.input_tokens, draft.output_tokens) = (usage.input_tokens, usage.output_tokens);

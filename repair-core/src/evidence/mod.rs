@@ -1,0 +1,128 @@
+//! For each leaf of a value: where it stands in the input, how sure the model was, and the reasons to doubt it.
+
+mod field;
+mod leaves;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::panic::UnwindSafe;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+pub use self::field::{Doubt, Field};
+use self::leaves::Leaves;
+use crate::document::Document;
+use crate::ground::{Source, place};
+use crate::issue::Issue;
+use crate::path::Path;
+use crate::rules::Locale;
+use crate::schema::Schema;
+use crate::trust::Thresholds;
+
+/// What a document is weighed against.
+pub(crate) struct Setting {
+    pub(crate) schema: Schema,
+    pub(crate) source: Arc<Source>,
+    pub(crate) locale: Locale,
+    pub(crate) thresholds: Thresholds,
+    /// The value probably stands after this byte of the input.
+    pub(crate) position: usize,
+    /// The rules that a draft breaks.
+    pub(crate) issues: Vec<Issue>,
+}
+
+/// Worked out when it is first read. Until then it holds on to the input.
+pub(crate) struct Evidence {
+    pub(crate) document: Arc<Document>,
+    pub(crate) agreement: Vec<(Path, f64)>,
+    fields: LazyLock<Vec<Field>, Box<dyn FnOnce() -> Vec<Field> + Send + UnwindSafe>>,
+    by_path: OnceLock<HashMap<String, usize>>,
+    grounded: OnceLock<Vec<(Path, Range<usize>)>>,
+}
+
+impl Evidence {
+    pub(crate) fn new(document: Arc<Document>, setting: Setting) -> Self {
+        let shares = document.facts.iter().filter_map(|(path, facts)| Some((path.clone(), facts.agreement?)));
+        let subject = Arc::clone(&document);
+        Self {
+            agreement: shares.collect(),
+            document,
+            fields: LazyLock::new(Box::new(move || weigh(&subject, &setting))),
+            by_path: OnceLock::new(),
+            grounded: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    pub(crate) fn field(&self, path: &str) -> Option<&Field> {
+        let index = || self.fields().iter().enumerate().rev().map(|(at, field)| (field.path.to_string(), at)).collect();
+        self.fields().get(*self.by_path.get_or_init(index).get(path)?)
+    }
+
+    /// The spans of the `grounded` values. The items of a set share one path, and each has its first match.
+    pub(crate) fn grounded(&self) -> &[(Path, Range<usize>)] {
+        self.grounded.get_or_init(|| {
+            let mut spans = Vec::new();
+            for (path, facts) in self.document.facts.iter() {
+                for first_match in &facts.sources {
+                    let chosen = self.field(&path.to_string()).and_then(Field::span);
+                    spans.push((path.clone(), chosen.unwrap_or(first_match.clone())));
+                }
+            }
+            spans
+        })
+    }
+}
+
+fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
+    let leaves = Leaves::new(&document.json, setting.schema.shape());
+    let spans = place(&setting.source, setting.locale, &leaves.root, leaves.all.len(), setting.position);
+    // A picture alone has no text that a value could be missing from.
+    let has_text = !setting.source.is_partial() || !setting.source.text().trim().is_empty();
+    let mut fields = Vec::new();
+    for (leaf, span) in leaves.all.iter().zip(spans) {
+        let is_missed = has_text && leaf.is_expected && span.is_none();
+        let doubts = if is_missed { vec![Doubt::NotInInput] } else { Vec::new() };
+        fields.push(Field {
+            path: leaf.path.clone(),
+            span,
+            confidence: document.turnout,
+            chance_of_null: None,
+            doubts,
+        });
+    }
+
+    // Many items may mark one list, whose leaves are then gone through once.
+    let mut marks = HashSet::new();
+    for (path, facts) in document.facts.iter() {
+        let under = leaves.under(path);
+        marks.extend(facts.is_repaired.then(|| (under.clone(), Doubt::Repaired)));
+        marks.extend(facts.is_removed.then(|| (under.clone(), Doubt::Removed)));
+        if let Some(share) = facts.agreement {
+            fields[under].iter_mut().for_each(|field| field.confidence = field.confidence.map(|it| it.min(share)));
+        } else if let Some(chance) = facts.chance
+            && let [field] = &mut fields[under]
+        {
+            field.confidence = field.confidence.or(Some(chance.of_value));
+            field.chance_of_null = chance.of_null;
+        }
+    }
+    let subjects = document.warnings.iter().chain(&setting.issues).flat_map(Issue::subjects);
+    marks.extend(subjects.map(|path| (leaves.under(path), Doubt::Warned)));
+    for (under, doubt) in marks {
+        fields[under].iter_mut().for_each(|field| field.add_doubt(doubt));
+    }
+
+    for field in &mut fields {
+        let Some(confidence) = field.confidence else { continue };
+        if document.turnout.is_some_and(|turnout| confidence < turnout) {
+            field.add_doubt(Doubt::Disputed);
+        }
+        if setting.thresholds.warns_of(confidence) {
+            field.add_doubt(Doubt::Unlikely);
+        }
+    }
+    fields
+}

@@ -1,0 +1,65 @@
+//! What came of a list's items once they were handed on.
+
+use std::sync::Arc;
+
+use super::ListItem;
+use crate::document::Document;
+use crate::evidence::Field;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::path::Segment;
+use crate::report::{Attempt, Ending, Error, Report, Transcript};
+use crate::trust::Rating;
+
+pub(crate) struct Delivered {
+    pub(super) document: Document,
+    pub(super) lowest_rating: Option<Rating>,
+    /// Of the items as first written, with the list's paths.
+    pub(super) issues: Vec<Issue>,
+    pub(super) repairs: Transcript,
+    first_loss: Option<Ending>,
+    /// Where in the input the next item is looked for.
+    pub(crate) position: usize,
+}
+
+impl Delivered {
+    pub(crate) fn new() -> Self {
+        Self {
+            document: Document::new(Json::List(Vec::new())),
+            lowest_rating: None,
+            issues: Vec::new(),
+            repairs: Transcript::default(),
+            first_loss: None,
+            position: 0,
+        }
+    }
+
+    pub(crate) fn add(&mut self, item: &ListItem, outcome: Result<&Report, &Error>) {
+        let report = outcome.unwrap_or_else(Error::report);
+        for issue in report.attempts().first().and_then(Attempt::issues).into_iter().flatten() {
+            let mut issue = issue.clone();
+            issue.path.prefix(&Segment::Index(item.index));
+            self.issues.push(issue);
+        }
+        self.repairs.append_item(item.index, report.transcript());
+        self.document.push_item(report.document().map(Arc::as_ref));
+        match outcome {
+            Ok(report) => {
+                let ratings = self.lowest_rating.into_iter().chain(report.rating());
+                self.lowest_rating = ratings.min_by(|a, b| a.calibrated.total_cmp(&b.calibrated));
+            }
+            Err(error) => drop(self.first_loss.get_or_insert_with(|| error.ending().clone())),
+        }
+    }
+
+    /// Moves past the item's first value only, since another of them may stand far ahead.
+    pub(crate) fn advance_past(&mut self, report: &Report) {
+        let ends = report.fields().iter().filter_map(Field::span).map(|span| span.end);
+        self.position = ends.filter(|end| *end > self.position).min().unwrap_or(self.position);
+    }
+
+    /// Why the first lost item was lost.
+    pub(crate) fn first_loss(self) -> Option<Ending> {
+        self.first_loss
+    }
+}
