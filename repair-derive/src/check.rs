@@ -122,6 +122,9 @@ fn field_rules(field: &mut Field<'_>, errors: &mut Errors) {
             errors.at_span(span, "a model never fills a skipped field; remove the rule or the `skip`");
         }
     }
+    if let Some(second) = field.attrs.normalizers.iter().filter(|normalizer| normalizer.sets_case()).nth(1) {
+        errors.at_span(second.span(), "the case is set twice; keep one of `lowercase` and `uppercase`");
+    }
     if let Some(span) = field.attrs.inferred {
         if field.attrs.rules.iter().any(Rule::needs_input) {
             errors.at_span(span, "a `grounded` value is copied from the input; remove `inferred` or `grounded`");
@@ -129,7 +132,9 @@ fn field_rules(field: &mut Field<'_>, errors: &mut Errors) {
             errors.at_span(span, "a flattened field cannot be `inferred`; mark the fields inside it");
         }
     }
-    if let Some(span) = field.attrs.sensitive.take_if(|_| field.position == Position::Flattened) {
+    if field.position == Position::Flattened
+        && let Some(span) = field.attrs.sensitive.take()
+    {
         errors.at_span(span, "a flattened field cannot be `sensitive`; mark the fields inside it");
     }
 }

@@ -1,5 +1,7 @@
 //! Runs the whole loop on each row.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 
 use indicatif::ProgressIterator;
@@ -8,7 +10,7 @@ use serde::Serialize;
 
 use crate::score::{self, Outcome};
 use crate::tasks::{self, FIRST_LIMIT, INSTRUCTION, NAMES, grounded, plain};
-use crate::{Failure, Rows};
+use crate::{Failure, Rows, review};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -21,6 +23,9 @@ pub(crate) struct Options {
     /// Use the types with grounded(or_none).
     #[arg(long)]
     grounded: bool,
+    /// Ask for token probabilities.
+    #[arg(long)]
+    log_probabilities: bool,
     /// Also write each row's outcome to this file.
     #[arg(long)]
     out: Option<PathBuf>,
@@ -28,6 +33,9 @@ pub(crate) struct Options {
 
 pub(crate) async fn run(rows: &Rows, options: &Options) -> Result<String, Failure> {
     let [book, place, booking] = NAMES;
+    if let Some(path) = &options.out {
+        File::create(path)?;
+    }
     let outcomes = if options.grounded {
         [
             task::<grounded::RateBook>(book, rows, options).await?,
@@ -42,10 +50,6 @@ pub(crate) async fn run(rows: &Rows, options: &Options) -> Result<String, Failur
         ]
     };
     let outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
-    if let Some(path) = &options.out {
-        let lines: Result<Vec<_>, _> = outcomes.iter().map(serde_json::to_string).collect();
-        std::fs::write(path, lines?.join("\n") + "\n")?;
-    }
     score::table(&rows.tasks, &outcomes)
 }
 
@@ -59,6 +63,7 @@ async fn task<T: Repairable + Serialize + Send>(
     let extractor =
         Extractor::new(rows.client()).instructions(INSTRUCTION).temperature(0.0).max_output_tokens(FIRST_LIMIT);
     let extractor = if options.text { extractor.mode(Mode::Text) } else { extractor };
+    let extractor = if options.log_probabilities { extractor.log_probabilities() } else { extractor };
     let mut outcomes = Vec::new();
     for row in rows.chosen(&all)?.iter().progress() {
         let mut call = extractor.extract::<T>(&row.text);
@@ -70,8 +75,18 @@ async fn task<T: Repairable + Serialize + Send>(
             Err(error) if matches!(error.kind(), ErrorKind::Transport | ErrorKind::Config) => return Err(error.into()),
             Err(error) => (None, error.report().clone()),
         };
-        let (calls, tokens) = (report.attempts().len() as u64, report.usage().total_tokens());
-        outcomes.push(Outcome { task: name.into(), id: row.id.clone(), value, calls, tokens });
+        let outcome = Outcome {
+            task: name.into(),
+            id: row.id.clone(),
+            value,
+            calls: report.attempts().len() as u64,
+            tokens: report.usage().total_tokens(),
+            evidence: review::evidence(&report),
+        };
+        if let Some(path) = &options.out {
+            writeln!(File::options().append(true).open(path)?, "{}", serde_json::to_string(&outcome)?)?;
+        }
+        outcomes.push(outcome);
     }
     Ok(outcomes)
 }

@@ -2,6 +2,7 @@
 
 mod extraction;
 mod planted;
+mod review;
 mod score;
 mod tasks;
 
@@ -31,6 +32,8 @@ enum Command {
     },
     /// Prints the scores of a file of outcomes, such as the Instructor script writes.
     Score { tasks: PathBuf, outcomes: PathBuf },
+    /// Prints how well the evidence in a file of outcomes tells wrong fields from right ones.
+    Review { tasks: PathBuf, outcomes: PathBuf },
     /// Plants a fault in each gold value, and counts returns to it by form of feedback.
     Repair {
         #[command(flatten)]
@@ -70,6 +73,7 @@ async fn main() -> ExitCode {
     let table = match Cli::parse().command {
         Command::Run { rows, options } => extraction::run(&rows, &options).await,
         Command::Score { tasks, outcomes } => tasks::read_lines(&outcomes).and_then(|all| score::table(&tasks, &all)),
+        Command::Review { tasks, outcomes } => tasks::read_lines(&outcomes).and_then(|all| review::table(&tasks, &all)),
         Command::Repair { rows } => planted::run(&rows).await,
     };
     match table {

@@ -1,12 +1,13 @@
 //! Scores outcomes against the gold values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Failure;
+use crate::review::Evidence;
 use crate::tasks::{self, NAMES, Row, is_stated};
 
 const RESAMPLES: usize = 2000;
@@ -18,6 +19,8 @@ pub(crate) struct Outcome {
     pub(crate) value: Option<Value>,
     pub(crate) calls: u64,
     pub(crate) tokens: u64,
+    #[serde(default)]
+    pub(crate) evidence: BTreeMap<String, Evidence>,
 }
 
 /// Strings compare without case, runs of white space or a leading "the"; lists compare as sets.
@@ -151,7 +154,8 @@ mod tests {
         let gold = json!({"name": "The  Mill", "tags": ["a", "b"], "city": null, "extras": [], "size": 2});
         let row: Row = serde_json::from_value(json!({"id": "1", "text": "", "gold": gold})).unwrap();
         let value = Some(json!({"name": "mill", "tags": ["b", "a"], "city": "null", "extras": [], "size": 3}));
-        let outcome = Outcome { task: String::new(), id: "1".into(), value, calls: 2, tokens: 90 };
+        let outcome =
+            Outcome { task: String::new(), id: "1".into(), value, calls: 2, tokens: 90, evidence: BTreeMap::new() };
         assert_eq!(parts(&outcome, &row), [(0, 1), (1, 1), (3, 5), (2, 3), (1, 2), (0, 1), (2, 1), (90, 1), (90, 3)]);
         assert_eq!(parts(&Outcome { value: None, ..outcome }, &row)[2..5], [(0, 5), (0, 3), (0, 2)]);
     }

@@ -9,6 +9,9 @@ use crate::server::Canned;
 pub const KEY: &str = "sk-test-0123456789abcdef";
 pub const INPUT_TOKENS: u64 = 70;
 pub const OUTPUT_TOKENS: u64 = 30;
+/// The characters in a piece of a stream, which is also a token.
+pub const PIECE: usize = 7;
+pub const TOKEN_CHANCE: f64 = 0.75;
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +27,8 @@ pub enum Answer<'a> {
     Text(&'a str),
     /// Text after reasoning that the provider has signed.
     Reasoned(&'a str),
+    /// Text with token probabilities, where the provider has them. Each token's alternative is `null`.
+    Scored(&'a str),
     Cut(&'a str),
     Refused(&'a str),
     /// A tool call with these arguments.
@@ -34,13 +39,32 @@ pub enum Answer<'a> {
 impl Answer<'_> {
     fn payload(&self) -> &str {
         match self {
-            Self::Text(text) | Self::Reasoned(text) | Self::Cut(text) | Self::Refused(text) | Self::Call(text) => text,
+            Self::Text(text)
+            | Self::Reasoned(text)
+            | Self::Scored(text)
+            | Self::Cut(text)
+            | Self::Refused(text)
+            | Self::Call(text) => text,
             Self::RateLimited => "",
         }
     }
 
     fn pieces(&self) -> Vec<String> {
-        self.payload().chars().collect::<Vec<_>>().chunks(7).map(String::from_iter).collect()
+        self.payload().chars().collect::<Vec<_>>().chunks(PIECE).map(String::from_iter).collect()
+    }
+
+    /// Some of its pieces as OpenAI's two APIs give tokens.
+    fn tokens(&self, pieces: &[String]) -> Value {
+        if !matches!(self, Self::Scored(_)) {
+            return json!([]);
+        }
+        let token = |text: &str, chance: f64| json!({"token": text, "bytes": text.as_bytes(), "logprob": chance.ln()});
+        let with_alternatives = |piece: &String| {
+            let mut chosen = token(piece, TOKEN_CHANCE);
+            chosen["top_logprobs"] = json!([chosen, token("null", 1.0 - TOKEN_CHANCE)]);
+            chosen
+        };
+        pieces.iter().map(with_alternatives).collect()
     }
 }
 
@@ -120,9 +144,10 @@ fn chat(answer: Answer<'_>) -> Value {
     };
     message["role"] = "assistant".into();
     let total = INPUT_TOKENS + OUTPUT_TOKENS;
+    let tokens = matches!(answer, Answer::Scored(_)).then(|| json!({"content": answer.tokens(&answer.pieces())}));
     json!({
         "id": "c", "object": "chat.completion", "created": 1, "model": "m",
-        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "choices": [{"index": 0, "message": message, "finish_reason": finish, "logprobs": tokens}],
         "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": total},
     })
 }
@@ -131,7 +156,8 @@ fn chat_events(answer: Answer<'_>) -> Vec<Value> {
     let whole = chat(answer);
     let chunk = |choices: Value, usage: &Value| json!({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": choices, "usage": usage});
     let step = |delta: Value, finish: &Value| {
-        chunk(json!([{"index": 0, "delta": delta, "finish_reason": finish}]), &Value::Null)
+        let tokens = delta["content"].as_str().map(|piece| json!({"content": answer.tokens(&[piece.into()])}));
+        chunk(json!([{"index": 0, "delta": delta, "finish_reason": finish, "logprobs": tokens}]), &Value::Null)
     };
     let first = match answer {
         Answer::Call(_) => json!({"tool_calls": [{"index": 0, "id": "call_7", "function": {"name": "Contact"}}]}),
@@ -150,7 +176,8 @@ fn chat_events(answer: Answer<'_>) -> Vec<Value> {
 fn response(answer: Answer<'_>) -> Value {
     let said =
         |part| json!({"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": [part]});
-    let text = said(json!({"type": "output_text", "text": answer.payload(), "annotations": []}));
+    let tokens = answer.tokens(&answer.pieces());
+    let text = said(json!({"type": "output_text", "text": answer.payload(), "annotations": [], "logprobs": tokens}));
     let output = match answer {
         Answer::Refused(words) => json!([said(json!({"type": "refusal", "refusal": words}))]),
         Answer::Call(text) => {
@@ -241,7 +268,7 @@ fn message_events(answer: Answer<'_>) -> Vec<Value> {
 
 fn generated(answer: Answer<'_>) -> Value {
     let said = |parts, finish| json!({"content": {"role": "model", "parts": parts}, "finishReason": finish});
-    let candidate = match answer {
+    let mut candidate = match answer {
         Answer::Cut(text) => said(json!([{"text": text}]), "MAX_TOKENS"),
         Answer::Refused(words) => json!({"finishReason": "SAFETY", "finishMessage": words}),
         Answer::Call(text) => {
@@ -252,17 +279,33 @@ fn generated(answer: Answer<'_>) -> Value {
         }
         _ => said(json!([{"text": answer.payload()}]), "STOP"),
     };
+    if let Answer::Scored(_) = answer {
+        candidate["logprobsResult"] = gemini_tokens(&answer.pieces());
+    }
     let usage =
         json!({"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS - 10, "thoughtsTokenCount": 10});
     json!({"candidates": [candidate], "usageMetadata": usage})
 }
 
+fn gemini_tokens(pieces: &[String]) -> Value {
+    let token = |text: &str, chance: f64| json!({"token": text, "logProbability": chance.ln()});
+    let chosen: Vec<_> = pieces.iter().map(|piece| token(piece, TOKEN_CHANCE)).collect();
+    let top: Vec<_> = chosen.iter().map(|it| json!({"candidates": [it, token("null", 1.0 - TOKEN_CHANCE)]})).collect();
+    json!({"chosenCandidates": chosen, "topCandidates": top})
+}
+
 fn generated_events(answer: Answer<'_>) -> Vec<Value> {
     let last = match answer {
-        Answer::Text(_) => Answer::Text(""),
+        Answer::Text(_) | Answer::Scored(_) => Answer::Text(""),
         Answer::Cut(_) => Answer::Cut(""),
         _ => return vec![generated(answer)],
     };
-    let event = |piece| json!({"candidates": [{"content": {"role": "model", "parts": [{"text": piece}]}}]});
+    let event = |piece: String| {
+        let mut candidate = json!({"content": {"role": "model", "parts": [{"text": piece}]}});
+        if let Answer::Scored(_) = answer {
+            candidate["logprobsResult"] = gemini_tokens(&[piece]);
+        }
+        json!({"candidates": [candidate]})
+    };
     answer.pieces().into_iter().map(event).chain([generated(last)]).collect()
 }

@@ -6,8 +6,8 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use repair_core::client::{Capabilities, Chunk, Input, Usage};
 use repair_core::testing::{Replay, Scripted};
 use repair_core::{
-    Attempt, Batch, Change, ClientError, Error, Events, Extraction, Extractor, Issues, Items, Parser, RepairLoop,
-    Reply, Report, Request, Tool, WithReport,
+    Attempt, Batch, Change, ClientError, Draft, Error, Events, Extraction, Extractor, Field, Issues, Items, Parser,
+    RepairLoop, Reply, Report, Request, Tool, WithReport,
 };
 
 fn shared<T: Send + Sync + Unpin>() {}
@@ -21,6 +21,7 @@ type Value = Cell<u8>;
 const _: fn() = || {
     shared::<(Extractor, Parser<Value>, RepairLoop<Value>, Tool<Value>, Scripted, Replay)>();
     shared::<(Error, Report, Attempt, Issues, Request, Reply, Input, ClientError)>();
+    shared::<(Field, Draft<u8>)>();
     movable::<(Extraction<Value>, WithReport<Value>, Events<Value>, Items<Value>, Batch<'static, Value>)>();
     unwind_safe::<(Report, Attempt, Issues, Request, Reply)>();
     equatable::<(Reply, Chunk, Usage, Capabilities, Change, Issues, ClientError, Input)>();

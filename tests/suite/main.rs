@@ -8,6 +8,7 @@ mod clients;
 mod corpus;
 mod cross;
 mod dialects;
+mod evidence;
 mod formats;
 mod grounding;
 mod item_settings;

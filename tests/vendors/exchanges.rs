@@ -40,6 +40,14 @@ async fn ask_with_an_example(wire: Wire, mode: Mode) {
     print(wire, &format!("an example in {mode}"), false, &server.received(), &responses);
 }
 
+async fn ask_for_probabilities(wire: Wire) {
+    let responses = [wire.respond(Answer::Scored(VALID), false)];
+    let server = Server::start(responses.clone()).await;
+    let call = Extractor::new(wire.client(&server.url)).extract::<Contact>(INPUT).mode(Mode::Text);
+    assert!(call.log_probabilities().await.is_ok());
+    print(wire, "token probabilities", false, &server.received(), &responses);
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let files =
@@ -49,6 +57,7 @@ async fn main() {
             let played = scenario.play(wire, streams, |url| wire.client(url)).await;
             print(wire, scenario.name, streams, &played.requests, &played.responses);
         }
+        ask_for_probabilities(wire).await;
         ask_with_an_example(wire, Mode::Schema).await;
         ask_with_an_example(wire, Mode::Tool).await;
         ask_for::<Contact>(wire, files.clone()).await;

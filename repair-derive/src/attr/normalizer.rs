@@ -30,6 +30,10 @@ impl Normalizer {
         }
     }
 
+    pub(crate) fn sets_case(&self) -> bool {
+        matches!(self, Self::Text(name) if name != "trim")
+    }
+
     pub(crate) fn span(&self) -> Span {
         match self {
             Self::Text(name) => name.span(),

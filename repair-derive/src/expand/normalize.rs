@@ -52,6 +52,8 @@ pub(super) fn inside(field: &Field<'_>, local: &Ident) -> TokenStream {
 pub(super) fn own(field: &Field<'_>, local: &Ident) -> TokenStream {
     let apply = |normalizer: &Normalizer| {
         // The compiler blames this argument for a wrong type.
+        let mut local = local.clone();
+        local.set_span(local.span().located_at(normalizer.span()));
         let value = quote_spanned!(normalizer.span()=> &mut *#local);
         match normalizer {
             Normalizer::Text(name) => quote_spanned!(name.span()=> __p::#name(#value);),
