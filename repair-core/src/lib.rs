@@ -37,17 +37,9 @@
 //!
 //! # Features
 //!
-//! None is on by default.
-//!
-//! | feature | adds |
-//! | --- | --- |
-//! | `openai`, `anthropic`, `gemini` | HTTP clients |
-//! | `local` | a model in this process; turns on `preserve_order` of `serde_json` |
-//! | `rig` | a client of any rig model; needs Rust 1.95 |
-//! | `json-schema` | schemas known only at run time; turns on `float_roundtrip` of `serde_json` |
-//! | `chrono`, `jiff`, `uuid`, `url`, `rust_decimal` | those crates' types as fields |
-//! | `metrics`, `html` | an observer for the `metrics` crate; the report page |
-//! | `testing` | scripted and recorded clients, and assertions |
+//! None is on by default. `openai`, `anthropic`, `gemini`, `local` and `rig` add clients; `chrono`, `jiff`, `uuid`, `url`
+//! and `rust_decimal` add field types; `json-schema` adds run-time schemas; `metrics` and `html` add observers; and
+//! `testing` adds test doubles. `docs/clients.md` in the repository says what each one needs and turns on.
 
 mod align;
 #[expect(missing_docs, reason = "public only for the derive's output")]
