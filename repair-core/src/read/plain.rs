@@ -1,4 +1,4 @@
-//! The common case, read quickly: members in a row that are scalars, with no escape and nothing in doubt.
+//! The common case, read quickly: members in a row that are scalars or objects of scalars, with no escape and nothing in doubt.
 
 use super::string::plain_len;
 use super::tree::{Member, Run, Value};
@@ -15,10 +15,30 @@ impl Reader<'_, '_> {
             _ => return last,
         };
         match rest {
+            [b'{', b'"' | b' ' | b'\r' | b'\n', ..] if !in_object && self.open.len() < self.max_depth => self.rows(rest, last),
             [b'{' | b'[' | b'}' | b']', ..] | [] => last,
             [b'\'', ..] => self.members_in::<b'\''>(rest, in_object, last),
             _ => self.members_in::<b'"'>(rest, in_object, last),
         }
+    }
+
+    /// Objects of scalars. Nothing nests in one, so its members go straight to their place in the tree.
+    #[inline(never)]
+    fn rows(&mut self, mut rest: &[u8], mut last: Option<Value>) -> Option<Value> {
+        let len = self.bytes.len();
+        while let [b'{', inside @ ..] = rest {
+            let start = self.tree.members.len();
+            let Some(after) = row(skip_space(inside), len, &mut self.tree.members) else {
+                self.tree.members.truncate(start);
+                break;
+            };
+            let object = Value::Object(Run::new(start, self.tree.members.len()));
+            self.tree.pending.push(object.into());
+            self.at = len - after.len();
+            last = Some(object);
+            rest = after.strip_prefix(b",").map_or(&[], skip_space);
+        }
+        last
     }
 
     #[inline(never)]
@@ -56,6 +76,19 @@ fn skip_space(mut rest: &[u8]) -> &[u8] {
         rest = after;
     }
     rest
+}
+
+/// Adds the members that open `rest`, and gives what follows their closing brace.
+#[inline(always)]
+fn row<'t>(mut rest: &'t [u8], len: usize, members: &mut Vec<Member>) -> Option<&'t [u8]> {
+    loop {
+        let (member, after, following) = member::<b'"'>(rest, len, true)?;
+        members.push(member);
+        if following.is_empty() {
+            return skip_space(after).strip_prefix(b"}");
+        }
+        rest = following;
+    }
 }
 
 /// The string that opens `rest`, which is the end of a text of `len` bytes, and what follows the string.

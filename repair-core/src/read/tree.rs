@@ -80,7 +80,7 @@ pub(crate) struct Tree<'a> {
     source: &'a str,
     /// Text that the source does not hold as it is. Its offsets go on from the source's end.
     spill: String,
-    members: Vec<Member>,
+    pub(super) members: Vec<Member>,
     /// The members of the containers that are being built, innermost last.
     pub(crate) pending: Vec<Member>,
     /// By where the object's members start, in order.

@@ -56,7 +56,7 @@ pub(super) struct Reader<'t, 'a> {
     pub(super) is_quick: bool,
     pub(super) at: usize,
     pub(super) open: Vec<Container>,
-    max_depth: usize,
+    pub(super) max_depth: usize,
     pub(super) repairs: Repairs,
     /// Bytes that looking ahead may still cost; this keeps the whole read linear.
     pub(super) allowance: usize,

@@ -51,12 +51,7 @@ impl Range {
 
     #[inline(always)]
     pub(crate) fn breach(&self, noun: &str, number: Number) -> Option<Issue> {
-        if self.contains(number) { None } else { Some(self.issue(noun, number)) }
-    }
-
-    #[cold]
-    fn issue(&self, noun: &str, number: Number) -> Issue {
-        Issue::expected(Code::Range, format_args!("{noun} {self}"), number.to_string())
+        if self.contains(number) { None } else { Some(Outside { range: *self, number }.issue(noun)) }
     }
 
     pub(crate) fn intersect(self, other: Self) -> Self {
@@ -68,6 +63,20 @@ impl Range {
             low: tighter(self.low, other.low, Self { high: Bound::Open, ..self }),
             high: tighter(self.high, other.high, Self { low: Bound::Open, ..self }),
         }
+    }
+}
+
+/// Copies for the cold path. References would keep the compiler from folding constant bounds into the comparison.
+struct Outside {
+    range: Range,
+    number: Number,
+}
+
+impl Outside {
+    #[cold]
+    #[inline(never)]
+    fn issue(&self, noun: &str) -> Issue {
+        Issue::expected(Code::Range, format_args!("{noun} {}", self.range), self.number.to_string())
     }
 }
 
