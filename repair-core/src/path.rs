@@ -172,6 +172,10 @@ impl<V: Default> PathMap<V> {
         &mut self.entries[place].1
     }
 
+    pub(crate) fn get(&self, path: &Path) -> Option<&V> {
+        Some(&self.entries[*self.places.get(path)?].1)
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &(Path, V)> {
         self.entries.iter()
     }

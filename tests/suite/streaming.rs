@@ -158,6 +158,7 @@ async fn events_show_snapshots_failed_attempts_and_the_value() {
         BAD,
         "age: expected an integer from 0 to 120, got 150",
         "attempt 2",
+        BAD,
         r#"Person { name: "Mira", age: 34 }"#,
     ];
     assert_eq!(events.collect::<Vec<_>>().await, wanted);

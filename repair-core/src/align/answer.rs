@@ -44,7 +44,9 @@ impl Wreck<'_> {
     /// Whether the answer may be taken in spite of it: it is something else, a template, or a draft that the answer follows.
     fn is_beside(&self, answer: &Candidate, text: &str) -> bool {
         let is_superseded = text.get(self.candidate.extent.end..answer.extent.start).is_some_and(|between| {
-            let is_apart = !answer.in_a_row && !between.trim_start().bytes().take(200).any(|byte| byte == b'"');
+            let is_next_item = between.trim_end().strip_suffix(',').is_some_and(|it| it.ends_with(['}', ']']));
+            let is_apart =
+                !answer.in_a_row && !is_next_item && !between.trim_start().bytes().take(200).any(|byte| byte == b'"');
             self.candidate.is_template() || is_apart
         });
         self.fault.code != Code::TooDeep && (is_superseded || !self.could_be_answer)

@@ -8,7 +8,7 @@ use crate::schema::{Field, Id, Kind, Object};
 impl Aligner<'_, '_> {
     /// `false` says only that the value needs a closer look.
     #[inline(always)]
-    pub(super) fn is_plain(&self, value: Value, mut id: Id) -> bool {
+    pub(crate) fn is_plain(&self, value: Value, mut id: Id) -> bool {
         loop {
             let node = &self.shape[id];
             match (&node.kind, value) {

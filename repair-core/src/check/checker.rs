@@ -85,6 +85,14 @@ pub(crate) struct Observed {
     pub(crate) secrets: Vec<String>,
     /// A set or map was met whose type may take two spellings for one item or key.
     pub(crate) may_have_merged: bool,
+    /// A check of the user's was met in a pass that runs none.
+    has_skipped_check: bool,
+}
+
+impl Observed {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.located.is_empty() && self.confidence.is_none() && !self.may_have_merged && !self.has_skipped_check
+    }
 }
 
 /// What a walk over the value is for.
@@ -332,6 +340,7 @@ impl<'a> Checker<'a> {
         check: impl FnOnce(&V) -> Result<(), E>,
         message: Message,
     ) {
+        self.observed.has_skipped_check |= !self.pass.runs_checks();
         if self.pass.runs_checks()
             && self.stage != Stage::Written
             && let Some(Err(error)) = value.map(check)

@@ -18,8 +18,6 @@ const SPENT_QUOTA: [&str; 9] = [
     "api usage limits",
     "perday",
 ];
-const PROMPT_TOO_LONG: [&str; 5] =
-    ["context_length", "context length", "context_size", "prompt is too long", "number of tokens allowed"];
 const ABOUT_THE_MODE: [&str; 13] = [
     "schema",
     "response_format",
@@ -118,7 +116,12 @@ pub(super) fn diagnose(
     error.kind = match ((response.header)("x-should-retry"), status) {
         _ if mentions(&SPENT_QUOTA) => ClientErrorKind::Quota,
         (_, 400) if mentions(&["api_key_invalid"]) => ClientErrorKind::Unauthorized,
-        _ if mentions(&PROMPT_TOO_LONG) => ClientErrorKind::Other,
+        _ if status != 429 && ClientError::says_too_long(&body) => {
+            if !ClientError::says_too_long(&error.message) {
+                error.message = format!("the prompt is too long: {}", error.message);
+            }
+            ClientErrorKind::Other
+        }
         (_, 400 | 404 | 422 | 501) if mode != Mode::Text && mentions(&ABOUT_THE_MODE) => {
             ClientErrorKind::UnsupportedMode
         }

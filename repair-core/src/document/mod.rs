@@ -1,16 +1,22 @@
 //! A value with what is known of each place in it, and the functions over such values.
 
 mod diff;
+mod kept;
 mod matching;
+mod merge;
 mod patch;
 mod removals;
+mod twins;
 mod vote;
 
 use std::ops::Range;
 
 pub use self::diff::Change;
+pub(crate) use self::kept::Kept;
+pub(crate) use self::merge::{Item, Merged, Spans};
 pub(crate) use self::patch::Patch;
 use self::removals::Removals;
+pub(crate) use self::twins::{Seam, twins};
 pub(crate) use self::vote::Tally;
 use crate::check::Located;
 use crate::issue::Issue;
@@ -48,6 +54,19 @@ pub(crate) struct Facts {
     pub(crate) is_repaired: bool,
     /// It is `null` for a value that was taken out, or a list that lost an item.
     pub(crate) is_removed: bool,
+    /// In a long text, where it was read.
+    pub(crate) origin: Option<Origin>,
+    /// Parts of a long text state different values.
+    pub(crate) is_disputed: bool,
+    /// Those values, until a call has decided among them.
+    pub(crate) rivals: Vec<(Json, Origin)>,
+}
+
+/// Both ranges are bytes of the whole text.
+#[derive(Clone)]
+pub(crate) struct Origin {
+    pub(crate) part: Range<usize>,
+    pub(crate) span: Option<Range<usize>>,
 }
 
 /// How likely the model found what it wrote.
@@ -104,14 +123,33 @@ impl Document {
         }
     }
 
-    /// Keeps what was known of the parts of `base` that a patch has left alone.
-    pub(crate) fn inherit(&mut self, base: &Self, patch: &Patch) {
-        for (path, old) in base.facts.iter().filter(|(path, _)| !patch.covers(path)) {
+    /// Takes over what is known of the value that this one was read from. The paths are that value's.
+    pub(crate) fn add_facts<'a>(&mut self, known: impl IntoIterator<Item = &'a (Path, Facts)>) {
+        for (path, old) in known {
             if let Some(path) = self.removals.value(path) {
                 let facts = self.facts.entry(&path);
-                facts.chance = old.chance;
-                facts.is_removed |= old.is_removed;
+                let sources = std::mem::take(&mut facts.sources);
+                *facts = Facts { sources, is_removed: facts.is_removed || old.is_removed, ..old.clone() };
             }
+        }
+    }
+
+    pub(crate) fn add_merged(&mut self, merged: &Self) {
+        self.turnout = merged.turnout;
+        self.add_facts(merged.facts.iter());
+    }
+
+    /// Keeps what was known of the parts of `base` that a patch has left alone, and where a chosen rival stands.
+    pub(crate) fn inherit(&mut self, base: &Self, patch: &Patch) {
+        self.turnout = base.turnout;
+        self.add_facts(base.facts.iter().filter(|(path, _)| !patch.covers(path)));
+        for (path, old) in base.facts.iter().filter(|(path, facts)| facts.is_disputed && patch.covers(path)) {
+            let Some(path) = self.removals.place(path) else { continue };
+            let chosen = self.json.at(&path).map(Json::canonical);
+            let rival = old.rivals.iter().find(|(rival, _)| Some(rival.canonical()) == chosen);
+            let facts = self.facts.entry(&path);
+            facts.is_disputed = true;
+            facts.origin = rival.map(|(_, origin)| origin.clone());
         }
     }
 

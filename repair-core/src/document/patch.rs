@@ -23,19 +23,43 @@ impl Patch {
         if issues.omitted() > 0 || issues.len() > MOST_TARGETS {
             return None;
         }
-        let mut targets = Vec::<(Path, Id)>::new();
+        let mut patch = Self { targets: Vec::new() };
         for path in issues.iter().flat_map(places_to_mend) {
             let (path, id) = shape.locate(base, &path);
             if path.is_root() {
                 return None;
             }
-            if !targets.iter().any(|(known, _)| path.starts_with(known)) {
-                targets.retain(|(known, _)| !known.starts_with(&path));
-                targets.push((path, id));
+            if !patch.covers(&path) {
+                patch.add(path, id);
             }
         }
-        let keys: HashSet<_> = targets.iter().map(|(path, _)| path.to_string()).collect();
-        (keys.len() == targets.len()).then_some(Self { targets })
+        patch.has_distinct_keys().then_some(patch)
+    }
+
+    /// A patch for those places of the issues that `may_ask` allows. `None` if there are none.
+    pub(crate) fn for_some(
+        issues: &Issues,
+        base: &Json,
+        shape: &Shape,
+        mut may_ask: impl FnMut(&Path) -> bool,
+    ) -> Option<Self> {
+        let mut patch = Self { targets: Vec::new() };
+        for path in issues.iter().take(MOST_TARGETS).flat_map(places_to_mend) {
+            let (path, id) = shape.locate(base, &path);
+            if !path.is_root() && !patch.covers(&path) && may_ask(&path) {
+                patch.add(path, id);
+            }
+        }
+        (!patch.targets.is_empty() && patch.has_distinct_keys()).then_some(patch)
+    }
+
+    fn add(&mut self, path: Path, id: Id) {
+        self.targets.retain(|(known, _)| !known.starts_with(&path));
+        self.targets.push((path, id));
+    }
+
+    fn has_distinct_keys(&self) -> bool {
+        self.paths().map(Path::to_string).collect::<HashSet<_>>().len() == self.targets.len()
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {

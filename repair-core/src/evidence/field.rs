@@ -17,7 +17,7 @@ named_enum! {
         Removed = "removed",
         /// A rule inside `warn` that reads it is broken, or in a [`Draft`](crate::Draft) any rule.
         Warned = "warned",
-        /// The votes differ on it.
+        /// The votes differ on it, or the parts of a long text do.
         Disputed = "disputed",
         /// Its confidence is below the [warning threshold](crate::Thresholds::warn_below).
         Unlikely = "unlikely",

@@ -11,6 +11,7 @@ use crate::schema::{Kind, Node, Shape, Spot};
 
 pub(super) struct Leaf {
     pub(super) path: Path,
+    pub(super) is_sought: bool,
     /// The input should hold it.
     pub(super) is_expected: bool,
 }
@@ -135,10 +136,11 @@ impl<'a> Walk<'a> {
         let sought = if within.is_inferred { None } else { sought(value, spot) };
         let is_default = |node: &Node| node.default.as_ref().is_some_and(|it| it.canonical() == value.canonical());
         let is_expected = !matches!(sought, None | Some((Sought::Name(_), _))) && !spot.has(is_default);
+        let is_sought = sought.is_some();
         if let Some((sought, written)) = sought {
             record.values.push(Wanted { id: self.leaves.all.len(), sought, written, label: within.label });
         }
-        self.leaves.all.push(Leaf { path: self.path.clone(), is_expected });
+        self.leaves.all.push(Leaf { path: self.path.clone(), is_sought, is_expected });
     }
 }
 

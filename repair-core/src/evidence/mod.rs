@@ -3,16 +3,18 @@
 mod field;
 mod leaves;
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::panic::UnwindSafe;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 pub use self::field::{Doubt, Field};
-use self::leaves::Leaves;
-use crate::document::Document;
+use self::leaves::{Leaf, Leaves};
+use crate::document::{Document, Spans};
 use crate::ground::{Source, place};
 use crate::issue::Issue;
+use crate::json::Json;
 use crate::path::Path;
 use crate::rules::Locale;
 use crate::schema::Schema;
@@ -28,6 +30,23 @@ pub(crate) struct Setting {
     pub(crate) position: usize,
     /// The rules that a draft breaks.
     pub(crate) issues: Vec<Issue>,
+}
+
+impl Setting {
+    pub(crate) fn spans(&self, json: &Json) -> Spans {
+        let leaves = Leaves::new(json, self.schema.shape());
+        let spans = self.place(&leaves);
+        leaves
+            .all
+            .into_iter()
+            .zip(spans)
+            .filter_map(|(leaf, span)| Some((leaf.path, (span?, leaf.is_expected))))
+            .collect()
+    }
+
+    fn place(&self, leaves: &Leaves<'_>) -> Vec<Option<Range<usize>>> {
+        place(&self.source, self.locale, &leaves.root, leaves.all.len(), self.position)
+    }
 }
 
 /// Worked out when it is first read. Until then it holds on to the input.
@@ -78,11 +97,18 @@ impl Evidence {
 
 fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
     let leaves = Leaves::new(&document.json, setting.schema.shape());
-    let spans = place(&setting.source, setting.locale, &leaves.root, leaves.all.len(), setting.position);
+    // A value from a part of a long text has its place already, and the whole is searched only for others.
+    let searched = LazyCell::new(|| setting.place(&leaves));
+    let span_of = |index: usize, leaf: &Leaf| match document.facts.get(&leaf.path).and_then(|it| it.origin.as_ref()) {
+        Some(origin) => origin.span.clone(),
+        None if leaf.is_sought => searched[index].clone(),
+        None => None,
+    };
     // A picture alone has no text that a value could be missing from.
     let has_text = !setting.source.is_partial() || !setting.source.text().trim().is_empty();
     let mut fields = Vec::new();
-    for (leaf, span) in leaves.all.iter().zip(spans) {
+    for (index, leaf) in leaves.all.iter().enumerate() {
+        let span = span_of(index, leaf);
         let is_missed = has_text && leaf.is_expected && span.is_none();
         let doubts = if is_missed { vec![Doubt::NotInInput] } else { Vec::new() };
         fields.push(Field {
@@ -98,7 +124,11 @@ fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
     let mut marks = HashSet::new();
     for (path, facts) in document.facts.iter() {
         let under = leaves.under(path);
-        marks.extend(facts.is_repaired.then(|| (under.clone(), Doubt::Repaired)));
+        if facts.is_disputed {
+            marks.insert((under.clone(), Doubt::Disputed));
+        } else if facts.is_repaired {
+            marks.insert((under.clone(), Doubt::Repaired));
+        }
         marks.extend(facts.is_removed.then(|| (under.clone(), Doubt::Removed)));
         if let Some(share) = facts.agreement {
             fields[under].iter_mut().for_each(|field| field.confidence = field.confidence.map(|it| it.min(share)));

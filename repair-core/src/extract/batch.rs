@@ -5,7 +5,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use futures_util::stream::FuturesUnordered;
+use futures_util::stream::{BoxStream, Fuse, FuturesUnordered};
 use futures_util::{Stream, StreamExt, stream};
 
 use super::Job;
@@ -13,11 +13,12 @@ use super::pacer::Pacer;
 use super::run::{Done, Run};
 use super::settings::{typed_settings, vote_setting};
 use crate::check::Repairable;
+use crate::client::Input;
 use crate::report::{Draft, Error, Extracted};
 
 const DEFAULT_CONCURRENCY: usize = 8;
 
-type Inputs<'a> = Box<dyn Iterator<Item = (String, String)> + Send + 'a>;
+type Inputs<'a> = BoxStream<'a, (String, Input)>;
 type InFlight<R> = FuturesUnordered<BoxFuture<'static, (String, R)>>;
 
 /// A builder, and a stream of one result for each id, as they finish. From [`Extractor::batch`](super::Extractor::batch).
@@ -62,6 +63,7 @@ impl<'a, T: Repairable + Send> Batch<'a, T> {
 
     /// Gives each input's best value even if it breaks rules; see [`Extraction::best_effort`](super::Extraction::best_effort).
     pub fn best_effort(mut self) -> impl Stream<Item = (String, Result<Draft<T>, Error>)> + Send + Unpin + 'a {
+        self.job.gives_draft = true;
         let mut in_flight = InFlight::new();
         let finish = |run: Run<T>| async move { run.finish_with_draft().await };
         stream::poll_fn(move |context| self.feed.poll(&self.job, &mut in_flight, finish, context))
@@ -77,7 +79,7 @@ impl<'a, T: Repairable + Send> Batch<'a, T> {
 
 /// The inputs, and how many of them may be in flight.
 struct Feed<'a> {
-    inputs: std::iter::Fuse<Inputs<'a>>,
+    inputs: Fuse<Inputs<'a>>,
     concurrency: usize,
 }
 
@@ -90,12 +92,17 @@ impl Feed<'_> {
         finish: impl Fn(Run<T>) -> F + Copy + Send + 'static,
         context: &mut Context<'_>,
     ) -> Poll<Option<(String, F::Output)>> {
-        for (id, text) in self.inputs.by_ref().take(self.concurrency.saturating_sub(in_flight.len())) {
-            let job = job.for_input(id.clone(), text.into());
+        while in_flight.len() < self.concurrency
+            && let Poll::Ready(Some((id, input))) = self.inputs.poll_next_unpin(context)
+        {
+            let job = job.for_input(id.clone(), input);
             in_flight.push(Box::pin(async move {
                 let run = Run::in_turn(job).await;
                 (id, finish(run).await)
             }));
+        }
+        if in_flight.is_empty() && !self.inputs.is_done() {
+            return Poll::Pending;
         }
         in_flight.poll_next_unpin(context)
     }

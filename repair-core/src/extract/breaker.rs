@@ -40,7 +40,7 @@ pub(super) struct Open {
 impl Circuit {
     /// A trial restarts the cooldown, so others wait while it runs, and one that is dropped blocks nothing.
     pub(super) fn admit(&mut self, breaker: Breaker, now: Instant) -> Result<Admission, Open> {
-        if self.failures_in_a_row < breaker.failures.max(1) {
+        if !self.is_open(breaker) {
             return Ok(Admission::Usual);
         }
         if let Some(last) = self.last_tried
@@ -56,6 +56,10 @@ impl Circuit {
         Ok(Admission::Trial)
     }
 
+    pub(super) fn is_open(&self, breaker: Breaker) -> bool {
+        self.failures_in_a_row >= breaker.failures.max(1)
+    }
+
     /// Counts an extraction that was admitted. One that gave a value has no blame.
     pub(super) fn count(&mut self, admission: Admission, blame: Option<Blame>, now: Instant) {
         match blame {
@@ -64,7 +68,7 @@ impl Circuit {
                 self.failed_trials += u64::from(admission == Admission::Trial);
                 self.last_tried = Some(now);
             }
-            Some(Blame::Caller) => {}
+            Some(Blame::Caller | Blame::Size) => {}
             Some(Blame::Input) | None => {
                 self.failures_in_a_row = 0;
                 self.failed_trials_when_closed = self.failed_trials;

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use tracing::{Instrument, Span};
 
+use super::bill::{Bill, Charge};
 use super::trace;
 use crate::client::{Chunk, Client, ClientError, ClientErrorKind, Reply, ReplyStream, Request};
 
@@ -12,25 +13,48 @@ pub(super) struct Call<'a> {
     client: &'a dyn Client,
     request: &'a Request,
     timeout: Duration,
+    log: Log,
+}
+
+/// Those who hear how a call ends.
+struct Log {
     span: Span,
+    charge: Option<Charge>,
+}
+
+impl Log {
+    fn close(&mut self, result: Result<&Reply, &ClientError>) {
+        trace::close_call(&self.span, result);
+        if let Some(mut charge) = self.charge.take() {
+            charge.close(result.ok());
+        }
+    }
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn new(client: &'a dyn Client, request: &'a Request, timeout: Duration, parent: &Span) -> Self {
-        Self { client, request, timeout, span: trace::call(parent, request, client.model()) }
+    pub(super) fn new(
+        client: &'a dyn Client,
+        request: &'a Request,
+        timeout: Duration,
+        parent: &Span,
+        bill: Option<&Bill>,
+    ) -> Self {
+        let span = trace::call(parent, request, client.model());
+        let charge = bill.map(|bill| bill.open(request, client.model()));
+        Self { client, request, timeout, log: Log { span, charge } }
     }
 
-    pub(super) async fn complete(self) -> Result<Reply, ClientError> {
-        let result = timed(self.timeout, self.client.complete(self.request)).instrument(self.span.clone()).await;
-        trace::close_call(&self.span, result.as_ref());
+    pub(super) async fn complete(mut self) -> Result<Reply, ClientError> {
+        let result = timed(self.timeout, self.client.complete(self.request)).instrument(self.log.span.clone()).await;
+        self.log.close(result.as_ref());
         result
     }
 
     /// A reply of more than `most_bytes` is a failure.
-    pub(super) async fn stream(self, most_bytes: usize) -> Result<Listener, ClientError> {
-        let opened = timed(self.timeout, self.client.stream(self.request)).instrument(self.span.clone()).await;
-        let chunks = opened.inspect_err(|error| trace::close_call(&self.span, Err(error)))?;
-        Ok(Listener { chunks, timeout: self.timeout, bytes_left: most_bytes, span: self.span })
+    pub(super) async fn stream(mut self, most_bytes: usize) -> Result<Listener, ClientError> {
+        let opened = timed(self.timeout, self.client.stream(self.request)).instrument(self.log.span.clone()).await;
+        let chunks = opened.inspect_err(|error| self.log.close(Err(error)))?;
+        Ok(Listener { chunks, timeout: self.timeout, bytes_left: most_bytes, log: self.log })
     }
 }
 
@@ -38,31 +62,47 @@ pub(super) struct Listener {
     chunks: ReplyStream,
     timeout: Duration,
     bytes_left: usize,
-    span: Span,
+    log: Log,
 }
 
 impl Listener {
     /// Safe to cancel.
     pub(super) async fn next(&mut self) -> Result<Chunk, ClientError> {
-        let span = self.span.clone();
-        let chunk = self.receive().instrument(span).await;
+        if let Some(chunk) = self.ready() {
+            return chunk;
+        }
+        let waiting = timed(self.timeout, async { self.chunks.next().await.unwrap_or_else(broke_off) });
+        let chunk = waiting.instrument(self.log.span.clone()).await;
+        self.take(chunk)
+    }
+
+    /// A chunk that has come already, which needs no timer.
+    pub(super) fn ready(&mut self) -> Option<Result<Chunk, ClientError>> {
+        let chunk = self.log.span.in_scope(|| self.chunks.next().now_or_never())?;
+        Some(self.take(chunk.unwrap_or_else(broke_off)))
+    }
+
+    fn take(&mut self, mut chunk: Result<Chunk, ClientError>) -> Result<Chunk, ClientError> {
+        if let Ok(Chunk::Text(text)) = &chunk {
+            self.log.charge.iter_mut().for_each(|charge| charge.add_text(text));
+            match self.bytes_left.checked_sub(text.len()) {
+                Some(left) => self.bytes_left = left,
+                None => {
+                    chunk = Err(ClientError::new(ClientErrorKind::Other, "the reply is past the parser's size limit"))
+                }
+            }
+        }
         match &chunk {
             Ok(Chunk::Text(_)) => {}
-            Ok(Chunk::Done(reply)) => trace::close_call(&self.span, Ok(reply)),
-            Err(error) => trace::close_call(&self.span, Err(error)),
+            Ok(Chunk::Done(reply)) => self.log.close(Ok(reply)),
+            Err(error) => self.log.close(Err(error)),
         }
         chunk
     }
+}
 
-    async fn receive(&mut self) -> Result<Chunk, ClientError> {
-        let broke_off = || Err(ClientError::new(ClientErrorKind::Unavailable, "the stream broke off"));
-        let chunk = timed(self.timeout, async { self.chunks.next().await.unwrap_or_else(broke_off) }).await?;
-        if let Chunk::Text(text) = &chunk {
-            let too_long = || ClientError::new(ClientErrorKind::Other, "the reply is past the parser's size limit");
-            self.bytes_left = self.bytes_left.checked_sub(text.len()).ok_or_else(too_long)?;
-        }
-        Ok(chunk)
-    }
+fn broke_off() -> Result<Chunk, ClientError> {
+    Err(ClientError::new(ClientErrorKind::Unavailable, "the stream broke off"))
 }
 
 async fn timed<R>(limit: Duration, call: impl Future<Output = Result<R, ClientError>>) -> Result<R, ClientError> {

@@ -1,6 +1,7 @@
 //! Drives one loop against one client, within the deadline and a batch's pace.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use futures_util::future::try_join_all;
 use super::Route;
 use super::call::Call;
 use super::events::Watcher;
+use super::job::Check;
 use super::run::{Done, Run};
 use crate::check::Repairable;
 use crate::client::{ClientError, Request};
@@ -21,17 +23,18 @@ use crate::schema::Schema;
 
 impl<T: Repairable + Send> Run<T> {
     /// Drives a loop to its end. `offered` is a value that it has given already.
-    pub(super) async fn drive(
+    pub(super) async fn drive<V: Repairable + Send>(
         &self,
         route: &Route,
-        mut repair: RepairLoop<T>,
-        mut offered: Option<Extracted<T>>,
-    ) -> Done<T> {
+        mut repair: RepairLoop<V>,
+        mut offered: Option<Extracted<V>>,
+        checks: &[Arc<Check<V>>],
+    ) -> Done<V> {
         let mut watcher: Option<&Watcher<T>> = None;
         let mut told = 0;
         loop {
             if let Some(done) = offered.take() {
-                let checking = self.check(&done.value, done.report.id());
+                let checking = self.check(checks, &done.value, done.report.id());
                 match self.clock.in_time(checking).await.flatten() {
                     Ok(issues) if issues.is_empty() => return Ok(done),
                     Ok(issues) => repair.reject(issues),
@@ -45,20 +48,20 @@ impl<T: Repairable + Send> Run<T> {
             }
 
             let request = self.next_request(route, &mut repair).await?;
-            watcher = if request.sample() == 0 { self.watcher.as_ref() } else { None };
-            let framing = repair.whole_framing();
+            watcher = if request.sample() == 0 && repair.part().is_none() { self.watcher.as_ref() } else { None };
+            let previewer = repair.whole_framing().map(|framing| repair.parser().previewer(framing));
             let call = self.call(route, &request);
             let calling = async {
                 match watcher {
                     Some(watcher) => {
-                        watcher.call(call, request.attempt(), framing, self.job.parser.reply_limit()).await
+                        watcher.call(call, request.attempt(), previewer, self.job.parser.reply_limit()).await
                     }
                     None => call.complete().await,
                 }
             };
             match self.clock.in_time(calling).await {
                 Ok(Ok(reply)) => {
-                    self.learn(route, self.job.parser.schema(), &request, repair.step_downs());
+                    self.learn(route, repair.parser().schema(), &request, repair.step_downs());
                     offered = repair.reply(reply);
                 }
                 Ok(Err(error)) => self.back_off(route, &mut repair, error).await?,
@@ -77,7 +80,7 @@ impl<T: Repairable + Send> Run<T> {
     }
 
     pub(super) fn call<'a>(&self, route: &'a Route, request: &'a Request) -> Call<'a> {
-        Call::new(&*route.client, request, self.settings().timeout, &self.span)
+        Call::new(&*route.client, request, self.settings().timeout, &self.span, self.bill.as_ref())
     }
 
     /// The next request, once the deadline and the batch's pace allow it.
@@ -121,8 +124,13 @@ impl<T: Repairable + Send> Run<T> {
     }
 
     /// Runs the caller's checks that need I/O. The future does not borrow the value, which need not be `Sync`.
-    pub(super) fn check(&self, value: &T, id: &str) -> impl Future<Output = Result<Vec<Issue>, Ending>> + use<T> {
-        let checks = contained(|| self.job.checks.iter().map(|check| check(value, id)).collect::<Vec<_>>());
+    pub(super) fn check<V>(
+        &self,
+        checks: &[Arc<Check<V>>],
+        value: &V,
+        id: &str,
+    ) -> impl Future<Output = Result<Vec<Issue>, Ending>> + use<T, V> {
+        let checks = contained(|| checks.iter().map(|check| check(value, id)).collect::<Vec<_>>());
         let limit = self.settings().check_timeout;
         async move {
             let checking = AssertUnwindSafe(try_join_all(checks?)).catch_unwind();

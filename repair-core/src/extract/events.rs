@@ -2,31 +2,38 @@
 
 use std::fmt;
 use std::pin::Pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt};
+use serde::{Serialize, Serializer};
 use tokio::sync::mpsc;
 
 use super::Job;
 use super::call::Call;
 use super::generated::generated;
 use super::run::Run;
+use super::snapshots::{Partial, Snapshots};
 use crate::check::Repairable;
 use crate::client::{Chunk, ClientError, Reply};
+use crate::evidence::Field;
+use crate::issue::Issue;
 use crate::json::Json;
-use crate::parser::partial_json;
-use crate::report::{Attempt, Error, Extracted};
-use crate::schema::{Framing, WRAPPER};
-
-/// A snapshot is taken when the text has grown by this part, which keeps all the reading linear in the reply.
-const GROWTH: usize = 16;
+use crate::parser::{Parser, Previewer};
+use crate::report::{Attempt, Error, Extracted, Verdict};
+use crate::schema::Framing;
 
 /// A step of an extraction. With votes, the steps are those of the first.
+///
+/// It serializes for a front end, with no raw reply: `{"type": "started", "attempt"}`, `{"type": "partial", "value"}` as
+/// [`Partial::decode`] has it, `{"type": "failed", "verdict", "issues"}` and
+/// `{"type": "done", "value", "needs_review", "fields", "warnings"}`.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event<T> {
-    /// A call begins, so earlier snapshots are void. After a failure of the client, the number repeats.
+    /// A call begins, so earlier snapshots are void; one that still holds is sent again at once.
+    /// After a failure of the client, the number repeats.
     #[non_exhaustive]
     Started {
         /// Which generation this is for its client, from 1.
@@ -40,26 +47,32 @@ pub enum Event<T> {
     Done(Extracted<T>),
 }
 
-/// Unfinished JSON. No rule has been checked, so it is for display only. It displays and serializes in the order written.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Partial(Json);
-
-impl Partial {
-    /// The snapshot as a `Value`.
-    pub fn to_value(&self) -> serde_json::Value {
-        self.0.to_value()
-    }
+/// The form of an [`Event`] for a front end.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Sent<'a, T> {
+    Started { attempt: u32 },
+    Partial { value: Json },
+    Failed { verdict: Verdict, issues: Vec<&'a Issue> },
+    Done { value: &'a T, needs_review: bool, fields: &'a [Field], warnings: &'a [Issue] },
 }
 
-impl fmt::Display for Partial {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.0)
-    }
-}
-
-impl serde::Serialize for Partial {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
+impl<T: Serialize> Serialize for Event<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let sent = match self {
+            Self::Started { attempt } => Sent::Started { attempt: *attempt },
+            Self::Partial(partial) => Sent::Partial { value: partial.aligned() },
+            Self::Failed(attempt) => {
+                Sent::Failed { verdict: attempt.verdict(), issues: attempt.issues().into_iter().flatten().collect() }
+            }
+            Self::Done(Extracted { value, report }) => Sent::Done {
+                value,
+                needs_review: report.needs_review(),
+                fields: report.fields(),
+                warnings: report.warnings(),
+            },
+        };
+        sent.serialize(serializer)
     }
 }
 
@@ -70,7 +83,8 @@ pub struct Events<T>(BoxStream<'static, Result<Event<T>, Error>>);
 impl<T: Repairable + Send> Events<T> {
     pub(super) fn new(job: Job<T>) -> Self {
         Self(generated(|sender| async move {
-            let done = Run::new(job, Some(Watcher(sender.clone()))).finish().await;
+            let watcher = Watcher { sender: sender.clone(), last_snapshot: Mutex::default() };
+            let done = Run::new(job, Some(watcher)).finish().await;
             let _ = sender.send(done.map(Event::Done)).await;
         }))
     }
@@ -90,12 +104,30 @@ impl<T> fmt::Debug for Events<T> {
     }
 }
 
-pub(super) struct Watcher<T>(mpsc::Sender<Result<Event<T>, Error>>);
+pub(super) struct Watcher<T> {
+    sender: mpsc::Sender<Result<Event<T>, Error>>,
+    last_snapshot: Mutex<Option<Partial>>,
+}
 
 impl<T> Watcher<T> {
     async fn tell(&self, event: Event<T>) {
         // The receiver is dropped only together with this work.
-        let _ = self.0.send(Ok(event)).await;
+        let _ = self.sender.send(Ok(event)).await;
+    }
+
+    fn last_snapshot(&self) -> MutexGuard<'_, Option<Partial>> {
+        self.last_snapshot.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn show(&self, partial: Option<Partial>) {
+        if let Some(partial) = partial {
+            *self.last_snapshot() = Some(partial.clone());
+            self.tell(Event::Partial(partial)).await;
+        }
+    }
+
+    pub(super) async fn started(&self, attempt: u32) {
+        self.tell(Event::Started { attempt }).await;
     }
 
     pub(super) async fn failed(&self, attempts: &[Attempt]) {
@@ -104,52 +136,34 @@ impl<T> Watcher<T> {
         }
     }
 
-    /// One streamed call. `framing` is `None` if the reply will hold only some fields, which make no snapshot.
+    /// Shows what the parts of a long text have given so far.
+    pub(super) async fn merged<V: Repairable>(&self, json: String, parser: &Parser<V>) {
+        self.show(Some(Partial::new(json, parser.previewer(Framing::default())))).await;
+    }
+
+    /// One streamed call. Without a `previewer` the reply holds only some of the value, and the last snapshot stands.
     pub(super) async fn call(
         &self,
         call: Call<'_>,
         attempt: u32,
-        framing: Option<Framing>,
+        previewer: Option<Previewer>,
         most_bytes: usize,
     ) -> Result<Reply, ClientError> {
-        self.tell(Event::Started { attempt }).await;
+        self.started(attempt).await;
+        let last = self.last_snapshot().take();
+        if previewer.is_none() {
+            self.show(last).await;
+        }
+        let mut snapshots = previewer.map(Snapshots::new);
         let mut listener = call.stream(most_bytes).await?;
-        let mut snapshots = Snapshots::default();
         loop {
-            let more = match listener.next().await? {
-                Chunk::Done(reply) => return Ok(reply),
-                Chunk::Text(more) => more,
-            };
-            if let Some(partial) = framing.and_then(|framing| snapshots.push(&more, framing)) {
-                self.tell(Event::Partial(partial)).await;
+            match listener.next().await? {
+                Chunk::Text(more) => self.show(snapshots.as_mut().and_then(|it| it.push(&more))).await,
+                Chunk::Done(reply) => {
+                    self.show(snapshots.as_mut().and_then(Snapshots::take)).await;
+                    return Ok(reply);
+                }
             }
         }
-    }
-}
-
-#[derive(Default)]
-struct Snapshots {
-    text: String,
-    read_up_to: usize,
-    last: Option<Json>,
-}
-
-impl Snapshots {
-    /// Gives a snapshot if one is due, and differs from the last.
-    fn push(&mut self, more: &str, framing: Framing) -> Option<Partial> {
-        self.text.push_str(more);
-        if self.text.len() - self.read_up_to <= self.read_up_to / GROWTH {
-            return None;
-        }
-        self.read_up_to = self.text.len();
-        let mut json = partial_json(&self.text)?;
-        if framing.wrapped {
-            json = json.get(WRAPPER)?.clone();
-        }
-        if self.last.as_ref() == Some(&json) {
-            return None;
-        }
-        self.last = Some(json.clone());
-        Some(Partial(json))
     }
 }

@@ -32,7 +32,8 @@ impl<T: Repairable + Send> Extraction<T> {
     ///
     /// If no attempt is valid, the value is the decodable one with the fewest issues, the earliest of equals. It is an
     /// error only if there is none, or as `config` or `declined`. Observers are told of the failure all the same.
-    pub fn best_effort(self) -> impl Future<Output = Result<Draft<T>, Error>> + Send + Unpin {
+    pub fn best_effort(mut self) -> impl Future<Output = Result<Draft<T>, Error>> + Send + Unpin {
+        self.job.gives_draft = true;
         Box::pin(async move { Run::new(self.job, None).finish_with_draft().await })
     }
 
@@ -54,7 +55,7 @@ impl<T: Repairable + Send> Extraction<T> {
         self
     }
 
-    /// Makes a value when every client has failed, unless the error is `config` or `declined`.
+    /// Makes a value when every client has failed, unless the error is `config`, `declined` or `screened`.
     /// It must pass the rules like any other, and the report [marks it](crate::Report::is_fallback).
     pub fn fallback_with(mut self, make: impl Fn(&Error) -> T + Send + Sync + 'static) -> Self {
         self.job.fallback = Some(Arc::new(move |error| Some(make(error))));

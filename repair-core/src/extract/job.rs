@@ -15,7 +15,7 @@ use crate::report::Error;
 use crate::text::quote;
 
 type CheckResult = Result<Vec<Issue>, Box<dyn std::error::Error + Send + Sync>>;
-type Check<T> = dyn Fn(&T, &str) -> BoxFuture<'static, CheckResult> + Send + Sync;
+pub(super) type Check<T> = dyn Fn(&T, &str) -> BoxFuture<'static, CheckResult> + Send + Sync;
 type Fallback<T> = dyn Fn(&Error) -> Option<T> + Send + Sync;
 
 pub(super) struct Job<T> {
@@ -30,6 +30,8 @@ pub(super) struct Job<T> {
     pub(super) pacer: Option<Arc<Pacer>>,
     /// Whether the caller will see the report of each item of a list.
     pub(super) gives_reports: bool,
+    /// Whether the caller takes a draft, so that a failed part is no reason to leave the others unread.
+    pub(super) gives_draft: bool,
     /// The paths and words of `choices`, for a parser that is set after them.
     choices: Vec<(String, Arc<[String]>)>,
     /// Why some `choices` do not fit the parser's type.
@@ -49,6 +51,7 @@ impl<T: Repairable> Job<T> {
             fallback: None,
             pacer: None,
             gives_reports: false,
+            gives_draft: false,
             choices: Vec::new(),
             mistake: None,
         }
@@ -93,6 +96,7 @@ impl<T> Clone for Job<T> {
             fallback: self.fallback.clone(),
             pacer: self.pacer.clone(),
             gives_reports: self.gives_reports,
+            gives_draft: self.gives_draft,
             choices: self.choices.clone(),
             mistake: self.mistake.clone(),
         }

@@ -1,6 +1,7 @@
 //! Drives the loop against clients, and adds what needs a clock or several calls at once.
 
 mod batch;
+mod bill;
 mod breaker;
 mod call;
 mod clock;
@@ -10,10 +11,14 @@ mod extraction;
 mod generated;
 mod items;
 mod job;
+mod listing;
 mod pacer;
+mod parts;
 mod route;
 mod run;
 mod settings;
+mod snapshots;
+mod splitting;
 mod trace;
 mod vote;
 
@@ -21,18 +26,25 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::{Stream, StreamExt, stream};
+
 pub use self::batch::Batch;
 use self::breaker::Breaker;
-pub use self::events::{Event, Events, Partial};
+pub use self::events::{Event, Events};
 pub use self::extraction::{Extraction, WithReport};
 pub use self::items::Items;
 use self::job::Job;
 use self::route::Route;
 use self::settings::{Settings, call_settings, vote_setting};
+pub use self::snapshots::Partial;
 use crate::check::Repairable;
 use crate::client::{Client, Input};
 use crate::observe::{Observation, Observer};
 use crate::repair::policy_settings;
+use crate::report::{Error, ErrorKind};
+
+type CircuitHook = dyn Fn(&Error) + Send + Sync;
+type Screen = dyn Fn(&Input) -> Result<(), String> + Send + Sync;
 
 /// Gets validated values from a client. Build one and share it: clones are cheap. It needs a Tokio runtime.
 ///
@@ -60,6 +72,8 @@ pub struct Extractor {
     /// The first client, then those to escalate to.
     routes: Vec<Arc<Route>>,
     breaker: Option<Breaker>,
+    circuit_hooks: Vec<Arc<CircuitHook>>,
+    screens: Vec<Arc<Screen>>,
     observers: Vec<Arc<dyn Observer>>,
     settings: Settings,
 }
@@ -70,6 +84,8 @@ impl Extractor {
         Self {
             routes: vec![Route::new(client, 0)],
             breaker: None,
+            circuit_hooks: Vec::new(),
+            screens: Vec::new(),
             observers: Vec::new(),
             settings: Settings::default(),
         }
@@ -90,7 +106,23 @@ impl Extractor {
         &self,
         inputs: impl IntoIterator<Item = (String, String), IntoIter: Send + 'a>,
     ) -> Batch<'a, T> {
-        Batch::new(Job::new(self.clone(), Input::default()), Box::new(inputs.into_iter()))
+        self.batch_inputs(stream::iter(inputs).map(|(id, text)| (id, text.into())))
+    }
+
+    /// As [`batch`](Self::batch), for any [`Input`] and from a stream, which is polled only as there is room.
+    pub fn batch_inputs<'a, T: Repairable + Send>(
+        &self,
+        inputs: impl Stream<Item = (String, Input)> + Send + 'a,
+    ) -> Batch<'a, T> {
+        Batch::new(Job::new(self.clone(), Input::default()), inputs.boxed())
+    }
+
+    /// Adds a check of each input, before any call. Its `Err` is the reason of a [`Screened`](ErrorKind::Screened) error,
+    /// which gets no retry, no other client and no fallback. Observers are told of it.
+    #[must_use]
+    pub fn screen(mut self, screen: impl Fn(&Input) -> Result<(), String> + Send + Sync + 'static) -> Self {
+        self.screens.push(Arc::new(screen));
+        self
     }
 
     /// Adds a client to try, from the start, when those before it have failed.
@@ -112,7 +144,14 @@ impl Extractor {
         self
     }
 
-    /// Tells `observer` of every finished extraction. If it panics, the call is unharmed.
+    /// Calls `hook` once each time that a client's breaker opens, with the failure that opened it.
+    #[must_use]
+    pub fn on_circuit_open(mut self, hook: impl Fn(&Error) + Send + Sync + 'static) -> Self {
+        self.circuit_hooks.push(Arc::new(hook));
+        self
+    }
+
+    /// Tells `observer` of every extraction that ends, or is dropped after a call has begun. If it panics, the call is unharmed.
     #[must_use]
     pub fn observer(mut self, observer: impl Observer + 'static) -> Self {
         self.observers.push(Arc::new(observer));
@@ -123,7 +162,7 @@ impl Extractor {
     #[must_use]
     pub fn on_failure(self, hook: impl Fn(&Observation<'_>) + Send + Sync + 'static) -> Self {
         self.observer(move |seen: &Observation<'_>| {
-            if seen.error().is_some() {
+            if has_failed(seen) {
                 hook(seen);
             }
         })
@@ -134,7 +173,7 @@ impl Extractor {
     #[must_use]
     pub fn on_review(self, hook: impl Fn(&Observation<'_>) + Send + Sync + 'static) -> Self {
         self.observer(move |seen: &Observation<'_>| {
-            if seen.error().is_some() || seen.report().needs_review() {
+            if has_failed(seen) || seen.report().needs_review() {
                 hook(seen);
             }
         })
@@ -143,6 +182,10 @@ impl Extractor {
     policy_settings!(settings.policy);
     call_settings!(settings);
     vote_setting!(settings);
+}
+
+fn has_failed(seen: &Observation<'_>) -> bool {
+    seen.error().is_some_and(|error| error.kind() != ErrorKind::Cancelled)
 }
 
 impl fmt::Debug for Extractor {

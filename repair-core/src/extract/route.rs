@@ -81,9 +81,13 @@ impl Route {
         }
     }
 
-    pub(super) fn count(&self, admission: Admission, blame: Option<Blame>) {
-        self.memory().circuit.count(admission, blame, Instant::now());
+    /// Says whether this opened the circuit.
+    pub(super) fn count(&self, breaker: Breaker, admission: Admission, blame: Option<Blame>) -> bool {
+        let circuit = &mut self.memory().circuit;
+        let was_open = circuit.is_open(breaker);
+        circuit.count(admission, blame, Instant::now());
         self.counted.notify_waiters();
+        circuit.is_open(breaker) && !was_open
     }
 
     /// Ready once another extraction is counted, which may have closed the circuit.

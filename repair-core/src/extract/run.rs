@@ -2,15 +2,17 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tracing::Span;
 
+use super::bill::Bill;
 use super::breaker::Admission;
 use super::clock::Clock;
 use super::events::Watcher;
+use super::parts::LongText;
 use super::settings::Settings;
 use super::{Job, Route, trace};
 use crate::check::Repairable;
@@ -23,7 +25,7 @@ use crate::schema::Schema;
 
 pub(super) type Done<T> = Result<Extracted<T>, Error>;
 
-pub(super) struct Run<T> {
+pub(super) struct Run<T: Repairable + Send> {
     pub(super) job: Job<T>,
     pub(super) id: String,
     pub(super) span: Span,
@@ -31,7 +33,22 @@ pub(super) struct Run<T> {
     pub(super) watcher: Option<Watcher<T>>,
     /// Whether the next call has waited for its turn in a batch already.
     pub(super) has_turn: AtomicBool,
+    /// Kept only for observers.
+    pub(super) bill: Option<Bill>,
+    is_observed: AtomicBool,
     budget: Budget,
+}
+
+impl<T: Repairable + Send> Drop for Run<T> {
+    fn drop(&mut self) {
+        let Some(bill) = &self.bill else { return };
+        let calls = std::mem::take(&mut *bill.calls());
+        if !*self.is_observed.get_mut() && !calls.attempts().is_empty() && !std::thread::panicking() {
+            let ending = Ending::new(ErrorKind::Cancelled, "the extraction was dropped while it ran");
+            let error = Error::new(ending, Report::new(&self.id, calls));
+            self.observe(error.report(), Some(&error));
+        }
+    }
 }
 
 impl<T: Repairable + Send> Run<T> {
@@ -40,7 +57,9 @@ impl<T: Repairable + Send> Run<T> {
         let id = job.id.take().unwrap_or_else(random_id);
         let span = trace::extraction(&id, job.parser.schema().title());
         let clock = Clock::start(job.extractor.settings.deadline);
-        Self { job, id, span, clock, watcher, has_turn: false.into(), budget: Budget::default() }
+        let bill = (!job.extractor.observers.is_empty()).then(Bill::default);
+        let budget = Budget::default();
+        Self { job, id, span, clock, watcher, has_turn: false.into(), bill, is_observed: false.into(), budget }
     }
 
     /// Starts once a batch's pace allows a first call, so that the deadline does not run in the queue.
@@ -50,7 +69,9 @@ impl<T: Repairable + Send> Run<T> {
         {
             pacer.first_turn().await;
         }
-        Self { has_turn: true.into(), ..Self::new(job, None) }
+        let run = Self::new(job, None);
+        run.has_turn.store(true, Ordering::Relaxed);
+        run
     }
 
     pub(super) fn settings(&self) -> &Settings {
@@ -70,13 +91,15 @@ impl<T: Repairable + Send> Run<T> {
             model: route.client.model().map(Arc::from),
             sample: 0,
             position: 0,
+            part: None,
+            asked: None,
             budget: self.budget.clone(),
             forms: Arc::clone(&self.job.forms),
         }
     }
 
     pub(super) async fn finish(&self) -> Done<T> {
-        let error = match self.escalating(|route| self.under_breaker(route, self.vote(route))).await {
+        let error = match self.value().await {
             Ok(done) => {
                 self.observe(&done.report, None);
                 return Ok(done);
@@ -91,6 +114,35 @@ impl<T: Repairable + Send> Run<T> {
         done
     }
 
+    async fn value(&self) -> Done<T> {
+        let Job { parser, checks, .. } = &self.job;
+        let whole = |route| self.vote(route, parser, self.brief(route, parser.schema()), checks);
+        let Some(long) = self.admit_input()? else {
+            return self.escalating(|route| self.under_breaker(route, whole(route))).await;
+        };
+        if let Some(done) = self.unsplit(&long, whole).await {
+            return done;
+        }
+        Box::pin(self.in_parts(&long)).await
+    }
+
+    /// Refuses what no call may see. Gives the input's text if that is to be read in parts.
+    pub(super) fn admit_input(&self) -> Result<Option<LongText>, Error> {
+        if let Some(mistake) = &self.job.mistake {
+            return Err(self.error(Ending::config(mistake)));
+        }
+        if Handle::try_current().is_err() {
+            let message = "an `Extractor` needs a Tokio runtime; without one, drive a `RepairLoop`";
+            return Err(self.error(Ending::config(message)));
+        }
+        let long = self.long_text()?;
+        for screen in &self.job.extractor.screens {
+            let verdict = contained(|| screen(&self.job.input)).map_err(|panicked| self.error(panicked.into()))?;
+            verdict.map_err(|reason| self.error(Ending::in_words(ErrorKind::Screened, &reason)))?;
+        }
+        Ok(long)
+    }
+
     /// As `finish`, but an extraction that fails gives its best value if it has one.
     pub(super) async fn finish_with_draft(&self) -> Result<Draft<T>, Error> {
         let error = match self.finish().await {
@@ -100,7 +152,7 @@ impl<T: Repairable + Send> Run<T> {
         let Some(mut salvaged) = salvage(&self.job.parser, &error) else { return Err(error) };
         // A draft without issues says that all rules hold, the caller's checks among them.
         if salvaged.issues.is_empty() && !self.job.checks.is_empty() {
-            let checking = self.check(&salvaged.value, &self.id);
+            let checking = self.check(&self.job.checks, &salvaged.value, &self.id);
             let Ok(Ok(issues)) = self.clock.in_time(checking).await else { return Err(error) };
             salvaged.add_issues(issues);
         }
@@ -112,22 +164,19 @@ impl<T: Repairable + Send> Run<T> {
     where
         F: Future<Output = Done<V>>,
     {
-        if let Some(mistake) = &self.job.mistake {
-            return Err(self.error(Ending::config(mistake)));
-        }
-        let mut failed =
-            self.error(Ending::config("an `Extractor` needs a Tokio runtime; without one, drive a `RepairLoop`"));
-        if Handle::try_current().is_err() {
-            return Err(failed);
-        }
-        for route in &self.job.extractor.routes {
+        let routes = &self.job.extractor.routes;
+        let mut failed = match work(&routes[0]).await {
+            Ok(done) => return Ok(done),
+            Err(error) => error,
+        };
+        for route in &routes[1..] {
+            if !matches!(failed.ending().blame(), Blame::Client | Blame::Size) || !self.clock.allows(Duration::ZERO) {
+                break;
+            }
             let earlier = failed.report().transcript().clone();
             match work(route).await {
                 Ok(Extracted { value, report }) => return Ok(Extracted { value, report: report.after(earlier) }),
                 Err(error) => failed = error.after(earlier),
-            }
-            if failed.ending().blame() != Blame::Client || !self.clock.allows(Duration::ZERO) {
-                break;
             }
         }
         Err(failed)
@@ -137,7 +186,17 @@ impl<T: Repairable + Send> Run<T> {
     pub(super) async fn under_breaker<V>(&self, route: &Route, work: impl Future<Output = Done<V>>) -> Done<V> {
         let admission = self.admission(route).await.map_err(|ending| self.error(ending))?;
         let done = work.await;
-        route.count(admission, done.as_ref().err().map(|error| error.ending().blame()));
+        let error = done.as_ref().err();
+        if let Some(breaker) = self.job.extractor.breaker
+            && route.count(breaker, admission, error.map(|error| error.ending().blame()))
+            && let Some(error) = error
+        {
+            for hook in &self.job.extractor.circuit_hooks {
+                if contained(|| hook(error)).is_err() {
+                    tracing::warn!(parent: &self.span, "a hook of `on_circuit_open` panicked");
+                }
+            }
+        }
         done
     }
 
@@ -169,7 +228,9 @@ impl<T: Repairable + Send> Run<T> {
 
     async fn fall_back(&self, error: &Error) -> Done<T> {
         let value = match &self.job.fallback {
-            Some(make) if !matches!(error.kind(), ErrorKind::Config | ErrorKind::Declined) => make(error),
+            Some(make) if !matches!(error.kind(), ErrorKind::Config | ErrorKind::Declined | ErrorKind::Screened) => {
+                make(error)
+            }
             _ => None,
         };
         let Some(value) = value else { return Err(error.clone()) };
@@ -181,7 +242,7 @@ impl<T: Repairable + Send> Run<T> {
         if let Some(ending) = mistake {
             return Err(self.error(ending).after(error.report().transcript().clone()));
         }
-        let checking = self.check(&value, &self.id);
+        let checking = self.check(&self.job.checks, &value, &self.id);
         match checking.await {
             Ok(issues) if issues.is_empty() => Ok(Extracted { value, report: error.report().with_fallback() }),
             _ => Err(error.clone()),
@@ -189,6 +250,7 @@ impl<T: Repairable + Send> Run<T> {
     }
 
     pub(super) fn observe(&self, report: &Report, error: Option<&Error>) {
+        self.is_observed.store(true, Ordering::Relaxed);
         if report.is_uncertain() && error.is_none() {
             tracing::warn!(parent: &self.span, confidence = report.confidence(), "the value's confidence is low");
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::splitting::Splitter;
 use crate::repair::Policy;
 
 #[derive(Clone)]
@@ -13,6 +14,7 @@ pub(super) struct Settings {
     pub(super) check_timeout: Duration,
     pub(super) votes: u32,
     pub(super) label: Option<Arc<str>>,
+    pub(super) splitter: Option<Splitter>,
 }
 
 impl Default for Settings {
@@ -24,6 +26,7 @@ impl Default for Settings {
             check_timeout: Duration::from_secs(5),
             votes: 1,
             label: None,
+            splitter: None,
         }
     }
 }
@@ -49,6 +52,19 @@ macro_rules! call_settings {
         #[must_use = "the setting is on the value that is returned"]
         pub fn check_timeout(mut self, limit: std::time::Duration) -> Self {
             self.$($path).+.check_timeout = limit;
+            self
+        }
+
+        /// Reads a longer text in overlapping parts of at most this many bytes, and merges what they state.
+        ///
+        /// Lists are joined in order, and what the overlap gave twice counts once. A scalar comes from the parts that
+        /// state it. The rules run on the whole, and spans count from its start. The whole may have 256 MiB.
+        ///
+        /// It needs the feature `chunked`, which each client's feature turns on.
+        #[cfg(feature = "chunked")]
+        #[must_use = "the setting is on the value that is returned"]
+        pub fn chunked(mut self, bytes: usize) -> Self {
+            self.$($path).+.splitter = Some($crate::extract::splitting::Splitter::new(bytes));
             self
         }
 

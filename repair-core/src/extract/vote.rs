@@ -1,26 +1,40 @@
 //! Takes several samples at once, and holds their election.
 
+use std::sync::Arc;
+
 use futures_util::future::join_all;
 
 use super::Route;
+use super::job::Check;
 use super::run::{Done, Run};
 use crate::check::Repairable;
+use crate::parser::Parser;
 use crate::repair::{Brief, Election, RepairLoop};
 use crate::report::Ending;
 
 impl<T: Repairable + Send> Run<T> {
-    pub(super) async fn vote(&self, route: &Route) -> Done<T> {
+    pub(super) async fn vote<V: Repairable + Send>(
+        &self,
+        route: &Route,
+        parser: &Parser<V>,
+        brief: Brief,
+        checks: &[Arc<Check<V>>],
+    ) -> Done<V> {
+        let drive = |brief| self.drive(route, RepairLoop::briefed(parser.clone(), brief), None, checks);
         let votes = match self.settings().votes {
             0 => return Err(self.error(Ending::config("`votes` must be at least 1"))),
-            1 => return self.sample(route, 0).await,
+            1 => return drive(brief).await,
             votes => votes,
         };
-        let samples = (0..votes).map(|sample| async move { self.sample(route, sample).await.map(|done| done.report) });
-        let election = Election::new(&self.job.parser, &self.id, join_all(samples).await);
+        let samples = (0..votes).map(|sample| {
+            let driving = drive(Brief { sample, ..brief.clone() });
+            async move { driving.await.map(|done| done.report) }
+        });
+        let election = Election::new(parser, &self.id, join_all(samples).await);
         for candidate in election.candidates()? {
             let Some(nominee) = election.nominate(&candidate)? else { continue };
             if nominee.is_blend {
-                let checking = self.check(&nominee.value, &self.id);
+                let checking = self.check(checks, &nominee.value, &self.id);
                 let issues = self.clock.in_time(checking).await.flatten().map_err(|ending| election.failed(ending))?;
                 if !issues.is_empty() {
                     continue;
@@ -29,10 +43,5 @@ impl<T: Repairable + Send> Run<T> {
             return election.elect(nominee, &self.settings().policy);
         }
         Err(election.undecided())
-    }
-
-    async fn sample(&self, route: &Route, sample: u32) -> Done<T> {
-        let brief = Brief { sample, ..self.brief(route, self.job.parser.schema()) };
-        self.drive(route, RepairLoop::briefed(self.job.parser.clone(), brief), None).await
     }
 }

@@ -41,6 +41,10 @@ impl Json {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
+    pub(crate) fn as_list(&self) -> Option<&Vec<Self>> {
+        if let Self::List(items) = self { Some(items) } else { None }
+    }
+
     pub(crate) fn child(&self, segment: &Segment) -> Option<&Self> {
         match self {
             Self::List(items) => items.get(segment.index()?),
@@ -54,6 +58,24 @@ impl Json {
             Self::List(items) => items.iter().enumerate().map(|(at, item)| (Segment::Index(at), item)).collect(),
             Self::Object(members) => members.iter().map(|(key, value)| (Segment::Key(key.clone()), value)).collect(),
             _ => Vec::new(),
+        }
+    }
+
+    /// The last item or member.
+    pub(crate) fn last_mut(&mut self) -> Option<&mut Self> {
+        match self {
+            Self::List(items) => items.last_mut(),
+            Self::Object(members) => members.last_mut().map(|(_, value)| value),
+            _ => None,
+        }
+    }
+
+    /// Takes the last item or member off.
+    pub(crate) fn pop(&mut self) {
+        match self {
+            Self::List(items) => drop(items.pop()),
+            Self::Object(members) => drop(members.pop()),
+            _ => {}
         }
     }
 
@@ -90,6 +112,12 @@ impl Json {
     pub(crate) fn insert(&mut self, key: &str, value: impl Into<Self>) {
         if let Some(slot) = self.slot(&Segment::Key(key.to_owned())) {
             *slot = value.into();
+        }
+    }
+
+    pub(crate) fn remove(&mut self, key: &str) {
+        if let Self::Object(members) = self {
+            members.retain(|(name, _)| name != key);
         }
     }
 

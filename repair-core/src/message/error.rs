@@ -7,6 +7,21 @@ use crate::text::one_line;
 /// A server that asks for more is as good as down.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
+/// How providers say that a prompt is too long, in lower case and with spaces for underscores.
+const TOO_LONG: [&str; 11] = [
+    "context length",
+    "context size",
+    "context window",
+    "context limit",
+    "maximum model length",
+    "prompt is too long",
+    "input is too long",
+    "number of tokens allowed",
+    "maximum prompt length",
+    "too large for model",
+    "request too large",
+];
+
 named_enum! {
     /// Why a client failed, which decides the remedy.
     ClientErrorKind {
@@ -96,10 +111,21 @@ impl ClientError {
         self.retry_after.filter(|wait| self.is_transient() && *wait <= LONGEST_WAIT)
     }
 
+    /// Whether a shorter input would have been taken. It is told by the words, which a recording keeps too.
+    pub(crate) fn is_about_size(&self) -> bool {
+        self.kind == ClientErrorKind::Other && (self.status == Some(413) || Self::says_too_long(&self.message))
+    }
+
+    pub(crate) fn says_too_long(words: &str) -> bool {
+        let words = words.to_lowercase().replace('_', " ");
+        TOO_LONG.iter().any(|phrase| words.contains(phrase))
+    }
+
     /// Whether asking for token probabilities may be the cause. Not every server names the parameter that it refuses.
     pub(crate) fn may_refuse_probabilities(&self) -> bool {
         let letters: String = self.message.to_lowercase().split([' ', '_', '-']).collect();
-        letters.contains("logprob") || self.kind == ClientErrorKind::Other && matches!(self.status, Some(400 | 422))
+        let is_unexplained = self.kind == ClientErrorKind::Other && !self.is_about_size();
+        letters.contains("logprob") || is_unexplained && matches!(self.status, Some(400 | 422))
     }
 
     /// Whether the same request may succeed later.

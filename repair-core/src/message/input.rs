@@ -37,6 +37,11 @@ impl Input {
         self.0.iter().flat_map(|message| &message.content).any(|content| matches!(content, Content::Media(_)))
     }
 
+    /// Whether [`text`](Self::text) holds all of it.
+    pub(crate) fn is_plain_text(&self) -> bool {
+        !self.has_media() && self.0.iter().all(|message| message.role == Role::User)
+    }
+
     pub(crate) fn fingerprint(&self) -> u64 {
         let hash = |content: &Content| match content {
             Content::Text(text) | Content::ToolResult(ToolResult { text, .. }) => crate::hash::stable(text),

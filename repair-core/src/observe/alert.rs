@@ -53,6 +53,7 @@ impl Observer for Alert {
     fn observe(&self, seen: &Observation<'_>) {
         let record = seen.record();
         if record.attempts > 0
+            && !record.is_cancelled()
             && let Some(rate) = self.slide(record.retries > 0 || record.last_layer.is_some())
         {
             (self.callback)(rate);

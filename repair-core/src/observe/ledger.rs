@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::record::VERSION;
 use super::{Observation, Observer, Record};
+use crate::report::{Error, ErrorKind};
 
 /// Cannot occur inside a row, whose strings have their quotes escaped.
 const ROW_START: &[u8] = br#"{"version":"#;
@@ -80,7 +81,9 @@ impl Ledger {
 /// A row that cannot be written is a `tracing` warning.
 impl Observer for Ledger {
     fn observe(&self, seen: &Observation<'_>) {
-        let written = match seen.error() {
+        let written = match seen.error().map(Error::kind) {
+            // A screen may have stopped the input for what it holds.
+            Some(ErrorKind::Screened | ErrorKind::Cancelled) => self.append(seen.record()),
             Some(_) if self.keeps_cases => self.append(&Record { case: Some(seen.case()), ..seen.record().clone() }),
             _ => self.append(seen.record()),
         };

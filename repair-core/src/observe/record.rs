@@ -154,7 +154,7 @@ impl Record {
             Some(_) if report.is_fallback() => Outcome::Fallback,
             Some(error) => Outcome::Failed(error.kind()),
         };
-        let retries = attempts.len() - attempts.iter().map(Attempt::sample).collect::<BTreeSet<_>>().len();
+        let retries = report.transcript().retries();
         Self {
             version: VERSION,
             id: report.id().to_owned(),
@@ -180,6 +180,10 @@ impl Record {
             doubted_paths: Vec::new(),
             case: None,
         }
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.outcome == Outcome::Failed(ErrorKind::Cancelled)
     }
 
     /// Apart from `new`, since it has the input searched.

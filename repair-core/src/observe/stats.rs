@@ -48,7 +48,14 @@ fn ratio(part: u64, whole: u64) -> Option<f64> {
 
 impl Stats {
     pub(super) fn add(&mut self, record: &Record) {
-        let (is_valid, was_retried) = (record.outcome == Outcome::Valid, record.retries > 0);
+        self.tokens = self.tokens.saturating_add(record.input_tokens).saturating_add(record.output_tokens);
+        *self.outcomes.entry(record.outcome).or_default() += 1;
+        // It says nothing of the model, so it is in no rate.
+        if record.is_cancelled() {
+            return;
+        }
+        let is_valid = record.outcome == Outcome::Valid;
+        let was_retried = record.retries > 0;
         self.extractions += 1;
         self.first_pass += u64::from(record.first_pass);
         self.valid += u64::from(is_valid);
@@ -57,12 +64,10 @@ impl Stats {
         self.retries += u64::from(record.retries);
         self.replies += u64::from(record.attempts);
         self.parsed += u64::from(record.parsed);
-        self.tokens = self.tokens.saturating_add(record.input_tokens).saturating_add(record.output_tokens);
         self.attempts[MOST_ATTEMPTS.min(record.attempts as usize)] += 1;
         if let Some(confidence) = record.confidence {
             self.confidence[((confidence * 10.0) as usize).min(9)] += 1;
         }
-        *self.outcomes.entry(record.outcome).or_default() += 1;
         self.weighed += u64::from(record.needs_review.is_some());
         self.to_review += u64::from(record.needs_review == Some(true));
         for path in record.doubted_paths.iter().filter(|path| !path.is_empty()) {
@@ -77,7 +82,7 @@ impl Stats {
         }
     }
 
-    /// How many extractions there were.
+    /// How many extractions there were, without those that were cancelled.
     pub fn extractions(&self) -> u64 {
         self.extractions
     }

@@ -27,7 +27,16 @@ pub(super) struct Fitting {
     pub(super) aligned: Aligned,
 }
 
-impl Layers<'_> {
+impl<'a> Layers<'a> {
+    pub(super) fn new(shape: &'a Shape, setup: &'a Setup) -> Self {
+        Self {
+            shape,
+            setup,
+            #[cfg(feature = "json-schema")]
+            keywords: None,
+        }
+    }
+
     /// Gives the fixes and the warnings.
     pub(super) fn parse(
         &self,
@@ -101,6 +110,9 @@ impl Layers<'_> {
         #[cfg(feature = "json-schema")]
         if let Some(keywords) = self.keywords {
             keywords.check(&tree.to_json(fitting.fitted), findings);
+        }
+        if let Some(further_rules) = &self.setup.further_rules {
+            further_rules(&tree.to_json(fitting.fitted), findings);
         }
         if self.setup.strict {
             findings.forbid_fixes();

@@ -3,6 +3,8 @@
 mod layers;
 mod loose;
 mod origins;
+mod parts;
+mod preview;
 mod reading;
 #[cfg(feature = "json-schema")]
 mod run_time;
@@ -14,7 +16,9 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use self::layers::{Layers, undecodable};
-pub(crate) use self::loose::{loose_json, partial_json};
+pub(crate) use self::loose::{Fragment, fragment, loose_json};
+use self::parts::FurtherRules;
+pub(crate) use self::preview::Previewer;
 pub(crate) use self::reading::{Given, Panicked, Reading, contained};
 #[cfg(feature = "json-schema")]
 pub use self::run_time::SchemaError;
@@ -103,6 +107,7 @@ pub struct Parser<T> {
 struct Setup {
     input: Option<Arc<Source>>,
     contexts: Vec<Context>,
+    further_rules: Option<Arc<FurtherRules>>,
     strict: bool,
     locale: Locale,
     /// What is read is a serialized value of the user's, not a model's reply.
@@ -118,6 +123,7 @@ impl Default for Setup {
         Self {
             input: None,
             contexts: Vec::new(),
+            further_rules: None,
             strict: false,
             locale: Locale::default(),
             is_by_hand: false,

@@ -8,7 +8,7 @@ use crate::check::{Observed, Pass, Repairable};
 use crate::document::Document;
 use crate::issue::{Capped, Fix, Issue, Issues};
 use crate::json::Json;
-use crate::read::Tree;
+use crate::read::{Tree, read_clean};
 use crate::schema::{Framing, Shape};
 
 pub(crate) struct Reading<T> {
@@ -50,11 +50,22 @@ pub(crate) enum Given<'a> {
 
 impl<T: Repairable> Parser<T> {
     pub(crate) fn read(&self, given: Given<'_>, framing: Framing) -> Result<Reading<T>, Panicked> {
+        contained(|| self.read_uncontained(given, framing))
+    }
+
+    pub(super) fn read_uncontained(&self, given: Given<'_>, framing: Framing) -> Reading<T> {
         let mut value = None;
         let Reading { result, fixes, written, document } =
-            contained(|| self.layers().read(given, framing, Some(&mut |parts, part| value = parts.value(part))))?;
+            self.layers().read(given, framing, Some(&mut |parts, part| value = parts.value(part)));
         let result = result.and_then(|()| value.ok_or_else(undecodable));
-        Ok(Reading { result, fixes, written, document })
+        Reading { result, fixes, written, document }
+    }
+
+    /// The value of clean JSON that fits as it is and leaves nothing to report. `None` says only that it needs `read`.
+    pub(crate) fn read_plain(&self, json: &str) -> Option<T> {
+        let mut value = None;
+        let is_plain = contained(|| self.layers().read_plain(json, &mut |parts, part| value = parts.value(part)));
+        if is_plain.ok()? { value } else { None }
     }
 
     /// The value of a document that breaks rules, if serde can build one.
@@ -95,6 +106,26 @@ impl Layers<'_> {
             written: Some(tree.to_json(fitting.written)),
             document: Some(document),
         }
+    }
+
+    /// No check of the user's runs, so that none runs twice.
+    fn read_plain(&self, json: &str, build: Build<'_>) -> bool {
+        #[cfg(feature = "json-schema")]
+        if self.keywords.is_some() {
+            return false;
+        }
+        if self.shape.needs.by_parts || self.shape.needs.input {
+            return false;
+        }
+        let mut tree = Tree::new(json);
+        let Some(value) = read_clean(&mut tree, self.setup.max_depth) else { return false };
+        let aligner = self.aligner(&mut tree, Framing::default());
+        if !aligner.is_plain(value, self.shape.root) {
+            return false;
+        }
+        let fitting = Fitting { written: value, fitted: value, aligned: aligner.finish(value) };
+        let (findings, observed) = self.walk(Pass::Decoding, false, &mut tree, &fitting, build);
+        fitting.aligned.findings.issues.total == 0 && findings.issues.total == 0 && observed.is_empty()
     }
 
     /// The JSON was fitted once, and fitting it again would only mark its faults.

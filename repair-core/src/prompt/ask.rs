@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::document::{Document, Patch};
+use crate::document::{Document, Kept, Patch};
 use crate::issue::Issues;
 use crate::message::Reply;
 
@@ -22,6 +22,8 @@ pub(crate) enum Remedy {
     Fresh(Issues),
     /// Asks for the failing fields of the rejected answer alone.
     Fields(Patch, Rejected),
+    /// Asks for the items that a cut reply did not get to.
+    Continue(Arc<Kept>),
 }
 
 /// Why a request is made again with nothing to correct.

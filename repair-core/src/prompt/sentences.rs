@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::Reminder;
 use crate::issue::Issues;
+use crate::path::Path;
 
 const MOST_ISSUES_SENT: usize = 20;
 
@@ -11,6 +12,8 @@ pub(super) const REPLY_WITH_JSON: &str = "Reply with JSON only";
 pub(super) const CALL_THE_TOOL: &str = "Call the tool with JSON arguments";
 pub(super) const THINK_FIRST: &str = "Think inside <think></think> tags, then reply with JSON";
 pub(super) const MAY_DECLINE: &str = "If the input holds no such thing, give \"no_answer\". Never make one up.";
+pub(super) const ONE_PART: &str =
+    "The input is one part of a longer text. Give only what this part states, and null for the rest.";
 pub(super) const CUE: &str = "Give the JSON.";
 
 pub(super) const ABOUT_DECLINING: &str = "Why the input does not hold it.";
@@ -77,6 +80,14 @@ pub(super) fn landmark(place: impl Display, neighbours: &str) -> String {
 
 pub(super) fn only_these_values(form: &str) -> String {
     in_form("Give only these values", form)
+}
+
+pub(super) fn the_rest(list: &Path, count: usize, last_items: &str) -> String {
+    let list = if list.is_root() { "the list".into() } else { format!("`{list}`") };
+    format!(
+        "Your reply was cut off after {count} items of {list}, which I have kept. They end with:\n{last_items}\n\
+         Give the JSON in the same form, with only the items after those in {list}."
+    )
 }
 
 pub(super) fn reminder(reminder: Reminder) -> &'static str {

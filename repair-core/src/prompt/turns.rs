@@ -4,12 +4,14 @@ use serde::de::IgnoredAny;
 
 use super::annotation::annotated;
 use super::{Ask, Correction, Echo, Feedback, Form, Prompt, Rejected, Remedy, Wording, sentences};
-use crate::document::Patch;
+use crate::document::{Kept, Patch};
 use crate::issue::Issues;
+use crate::json::Json;
 use crate::message::{Content, Input, Message, Mode, Reply, Role, ToolCall, ToolResult, join_turns, push_user};
 use crate::text::cap;
 
 const LANDMARK_CHARS: usize = 300;
+const LAST_ITEMS_SHOWN: usize = 3;
 
 pub(crate) struct Turns<'a> {
     pub(crate) system: String,
@@ -49,6 +51,7 @@ impl<'a> Turns<'a> {
             Remedy::Correct(rejected) => turns.correct(rejected),
             Remedy::Fresh(issues) => turns.start_afresh(issues),
             Remedy::Fields(patch, rejected) => turns.ask_for_fields(patch, rejected),
+            Remedy::Continue(kept) => turns.ask_for_the_rest(kept),
         }
         if let Some(reminder) = ask.reminder {
             turns.say(sentences::reminder(reminder));
@@ -77,7 +80,8 @@ impl<'a> Turns<'a> {
             None => sentences::in_form(lead, shape),
         };
         let way_out = if self.wording.may_decline { sentences::MAY_DECLINE } else { "" };
-        let mut paragraphs = vec![instructions, &task, way_out];
+        let of_a_part = if self.wording.is_for_part { sentences::ONE_PART } else { "" };
+        let mut paragraphs = vec![instructions, &task, of_a_part, way_out];
         paragraphs.retain(|paragraph| !paragraph.is_empty());
         let default = if paragraphs.is_empty() { format!("{lead}.") } else { paragraphs.join("\n") };
 
@@ -148,6 +152,12 @@ impl<'a> Turns<'a> {
         if self.needs_cue() {
             self.say(sentences::CUE);
         }
+    }
+
+    fn ask_for_the_rest(&mut self, kept: &Kept) {
+        let items = kept.items();
+        let last: Vec<_> = items[items.len().saturating_sub(LAST_ITEMS_SHOWN)..].iter().map(Json::to_string).collect();
+        self.say(self.wording.redacted(sentences::the_rest(&kept.list, items.len(), &last.join("\n"))));
     }
 
     fn issues_to_tell(&self, rejected: &Rejected) -> Issues {

@@ -72,6 +72,8 @@ pub(crate) struct Wording {
     pub(crate) may_decline: bool,
     pub(crate) may_reason: bool,
     pub(crate) constrain_values: bool,
+    /// The input is one part of a long text.
+    pub(crate) is_for_part: bool,
     pub(crate) feedback: Feedback,
     pub(crate) redact: Hook<dyn Fn(&str) -> String + Send + Sync>,
     pub(crate) prompt_wording: Hook<dyn Fn(&Prompt<'_>) -> String + Send + Sync>,
@@ -85,6 +87,7 @@ impl Default for Wording {
             may_decline: false,
             may_reason: false,
             constrain_values: false,
+            is_for_part: false,
             feedback: Feedback::Auto,
             redact: None,
             prompt_wording: None,
@@ -120,6 +123,7 @@ impl Wording {
             (self.may_decline, "may_decline"),
             (self.may_reason, "may_reason"),
             (self.constrain_values, "constrain_values"),
+            (self.is_for_part, "chunked"),
             (attempt > 1 && self.feedback != Feedback::Auto, self.feedback.as_str()),
         ];
         settings.into_iter().filter(|(is_set, _)| *is_set).map(|(_, name)| name).collect()

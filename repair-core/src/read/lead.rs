@@ -77,7 +77,9 @@ pub(super) fn is_announced(before: &str) -> bool {
 pub(super) fn is_declared(before: &str) -> bool {
     let sentence = lead_in(before);
     let last_word = words(sentence).rev().find(|word| !is_among(word, &["is", "json"]));
-    last_word.is_some_and(|word| is_among(word, &DECLARING_WORDS)) && !holds_any(sentence, &HEDGES)
+    let is_called_answer = last_word.is_some_and(|word| is_among(word, &DECLARING_WORDS))
+        || sentence.ends_with(':') && sentence.to_ascii_lowercase().contains("final answer:");
+    is_called_answer && !holds_any(sentence, &HEDGES)
 }
 
 /// Whether `[]`, `[3]` or `null` in a line of prose is given as the answer, rather than mentioned or cited.

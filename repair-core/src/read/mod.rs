@@ -20,7 +20,7 @@ pub(crate) use self::comment::Remark;
 pub(crate) use self::extents::Extent;
 pub(crate) use self::lead::{Lead, is_placeholder, takes_back};
 pub(crate) use self::prose::{Candidate, Found, read};
-pub(crate) use self::stream::{ItemStream, Layout, StreamedItem};
+pub(crate) use self::stream::{ItemStream, Layout, StreamedItem, Written};
 pub(crate) use self::tree::{Member, Run, Tree, Value};
 pub(crate) use self::value::Fault;
 use self::value::Reader;
@@ -40,6 +40,13 @@ pub(crate) fn read_encoded(tree: &mut Tree<'_>, string: Run, max_depth: usize) -
     let value = reader.value().ok().filter(|_| reader.at == text.len());
     reader.abandon();
     value
+}
+
+/// Reads a text that is one value and needs no fix.
+pub(crate) fn read_clean(tree: &mut Tree<'_>, max_depth: usize) -> Option<Value> {
+    let mut reader = Reader::new(tree.source(), tree, max_depth);
+    let value = reader.value().ok()?;
+    (reader.rest().is_empty() && reader.repairs.total == 0).then_some(value)
 }
 
 /// Gives the positions of offsets, in time linear in the text when they come in order.

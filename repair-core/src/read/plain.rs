@@ -15,7 +15,9 @@ impl Reader<'_, '_> {
             _ => return last,
         };
         match rest {
-            [b'{', b'"' | b' ' | b'\r' | b'\n', ..] if !in_object && self.open.len() < self.max_depth => self.rows(rest, last),
+            [b'{', b'"' | b' ' | b'\r' | b'\n', ..] if !in_object && self.open.len() < self.max_depth => {
+                self.rows(rest, last)
+            }
             [b'{' | b'[' | b'}' | b']', ..] | [] => last,
             [b'\'', ..] => self.members_in::<b'\''>(rest, in_object, last),
             _ => self.members_in::<b'"'>(rest, in_object, last),

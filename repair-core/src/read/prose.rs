@@ -17,6 +17,8 @@ pub(crate) struct Candidate {
     pub(crate) value: Value,
     pub(crate) extent: Range<usize>,
     pub(crate) fault: Option<Fault>,
+    /// How many containers were open at the fault. Each is the last member of the one before.
+    pub(crate) open: usize,
     /// Whether only a comma, a line break or a bullet parts it from the one before.
     pub(crate) in_a_row: bool,
     pub(crate) is_after_prose: bool,
@@ -171,7 +173,11 @@ impl Scanner<'_, '_> {
         let (before, rest) = self.reader.text.split_at(self.reader.at);
         let opens_items = rest[1..].starts_with(['"', '\'', '{', ')']);
         if !self.is_at_start() {
-            return opens_items && is_declared(before);
+            return (opens_items || rest.len() == 1) && is_declared(before);
+        }
+        let is_cut_off = rest[1..].starts_with('{') && !rest.contains(')');
+        if is_cut_off {
+            return true;
         }
         (opens_items || rest[1..].starts_with(|c: char| c.is_ascii_digit()))
             && rest.trim_end_matches(|c: char| c.is_whitespace() || c == '`').ends_with(')')
@@ -349,7 +355,9 @@ impl Scanner<'_, '_> {
         let total = reader.repairs.total;
         reader.repairs.room = self.max_fixes;
         reader.repairs.mended_strings = 0;
-        let (value, fault, unread) = match reader.value() {
+        let read = reader.value();
+        let open = reader.open.len();
+        let (value, fault, unread) = match read {
             Ok(value) => (value, None, ""),
             Err(fault) => {
                 let unread = reader.rest();
@@ -389,6 +397,7 @@ impl Scanner<'_, '_> {
             value,
             extent: start..reader.at,
             fault,
+            open,
             in_a_row,
             is_after_prose: self.lines > 0,
             lead,

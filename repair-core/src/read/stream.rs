@@ -4,6 +4,7 @@
 //! left to the reading of the whole reply.
 
 use std::convert::Infallible;
+use std::sync::OnceLock;
 
 use super::tree::{Tree, Value};
 use super::value::{Fault, Reader};
@@ -40,10 +41,31 @@ pub(crate) enum Layout {
 }
 
 pub(crate) struct StreamedItem {
-    pub(crate) text: String,
-    pub(crate) json: Json,
+    pub(crate) written: Written,
     pub(crate) layout: Layout,
     pub(crate) is_mended: bool,
+}
+
+/// An item before any fix of its structure. Most are decoded from their text, and never needed as `Json`.
+pub(crate) struct Written {
+    pub(crate) text: String,
+    json: OnceLock<Json>,
+}
+
+impl Written {
+    pub(crate) fn json(&self) -> &Json {
+        self.json.get_or_init(|| {
+            let mut tree = Tree::new(&self.text);
+            let value = Reader::new(&self.text, &mut tree, usize::MAX).value();
+            value.map_or(Json::Null, |value| tree.to_json(value))
+        })
+    }
+}
+
+impl From<Json> for Written {
+    fn from(json: Json) -> Self {
+        Self { text: json.to_string(), json: json.into() }
+    }
 }
 
 /// There is no further item in the text so far. More text may show that what looked like a fault is none.
@@ -74,6 +96,15 @@ impl ItemStream {
     pub(crate) fn flush(&mut self) -> Vec<StreamedItem> {
         self.allowance = usize::MAX;
         self.push("")
+    }
+
+    /// Whether the answer is the text that was read, and holds nothing after its items but closing brackets.
+    pub(crate) fn has_given_all_of(&self, answer: &str) -> bool {
+        let Stage::After(end, Layout::Containers) = self.stage else { return false };
+        let rest: String = self.text[end..].split_ascii_whitespace().collect();
+        let is_wrapped = self.text.trim_start().starts_with('{');
+        let is_bare = self.text.trim_start().starts_with('[');
+        (is_bare && rest == "]" || is_wrapped && rest == "]}") && answer == self.text
     }
 
     /// Gives the items that this text completes.
@@ -195,7 +226,10 @@ impl Reader<'_, '_> {
         if self.repairs.mended_strings > 0 || may_be_prose || self.tree.has_remarks() {
             return Err(Halt);
         }
-        let text = self.text[start..end].to_owned();
-        Ok(StreamedItem { text, json: self.tree.to_json(value), layout, is_mended: self.repairs.total > 0 })
+        let is_mended = self.repairs.total > 0;
+        // Only clean JSON in brackets is sure to read the same without what stands around it.
+        let json =
+            if is_mended || layout == Layout::Scalars { self.tree.to_json(value).into() } else { OnceLock::new() };
+        Ok(StreamedItem { written: Written { text: self.text[start..end].to_owned(), json }, layout, is_mended })
     }
 }

@@ -262,6 +262,17 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// An owned copy without the invalid values.
+    pub(crate) fn to_valid_json(&self, value: Value) -> Option<Json> {
+        let member = |member: &Member| Some((self.text(member.key), self.to_valid_json(member.value)?));
+        match value {
+            Value::Invalid(_) => None,
+            Value::List(run) => Some(self.members(run).iter().filter_map(|it| self.to_valid_json(it.value)).collect()),
+            Value::Object(run) => Some(Json::object(self.members(run).iter().filter_map(member))),
+            scalar => Some(self.to_json(scalar)),
+        }
+    }
+
     pub(crate) fn add_json(&mut self, json: &Json) -> Value {
         let base = self.pending.len();
         match json {

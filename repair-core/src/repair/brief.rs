@@ -1,14 +1,16 @@
 //! All that a loop is told before its first request.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::passages::Passages;
 use super::{Budget, Policy};
 use crate::check::Repairable;
 use crate::message::{Capabilities, Example, Input, Mode};
 use crate::parser::Parser;
 use crate::prompt::Forms;
 use crate::report::{Ending, ErrorKind};
-use crate::schema::NO_ANSWER;
+use crate::schema::{NO_ANSWER, Schema};
 
 #[derive(Clone, Default)]
 pub(crate) struct Brief {
@@ -23,6 +25,10 @@ pub(crate) struct Brief {
     pub(crate) sample: u32,
     /// For an item of a list, where the one before it ends in the input.
     pub(crate) position: usize,
+    /// The bytes of a long text that the input is.
+    pub(crate) part: Option<Range<usize>>,
+    /// What the model is asked for, where that is stricter than what is read.
+    pub(crate) asked: Option<Schema>,
     pub(crate) budget: Budget,
     pub(crate) forms: Arc<Forms>,
 }
@@ -34,6 +40,8 @@ pub(super) enum Goal {
     List,
     /// One item of a list, which was first written like this.
     Item(String),
+    /// A value merged from the parts of a long text, of which a request can show only passages.
+    Merged(Passages),
 }
 
 impl Brief {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::message::{Reply, Request};
+use crate::message::{Reply, Request, Usage};
 use crate::report::{Ending, ErrorKind};
 
 const BYTES_A_TOKEN: usize = 4;
@@ -40,6 +40,11 @@ pub(super) fn tokens_in(bytes: usize) -> u64 {
 
 pub(super) fn prompt_bytes(request: &Request) -> usize {
     request.system().len() + request.messages().iter().map(|message| message.text().len()).sum::<usize>()
+}
+
+/// By the size of the text alone.
+pub(crate) fn estimate(request: &Request, reply_bytes: usize) -> Usage {
+    Usage::new(tokens_in(prompt_bytes(request)), tokens_in(reply_bytes))
 }
 
 /// As reported, or else by the size of the text.

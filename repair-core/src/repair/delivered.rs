@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
-use super::ListItem;
+use super::{ListItem, Policy};
+use crate::check::Repairable;
 use crate::document::Document;
-use crate::evidence::Field;
+use crate::evidence::{Evidence, Field};
 use crate::issue::Issue;
 use crate::json::Json;
+use crate::parser::Parser;
 use crate::path::Segment;
 use crate::report::{Attempt, Ending, Error, Report, Transcript};
 use crate::trust::Rating;
 
 pub(crate) struct Delivered {
-    pub(super) document: Document,
-    pub(super) lowest_rating: Option<Rating>,
+    document: Document,
+    lowest_rating: Option<Rating>,
     /// Of the items as first written, with the list's paths.
     pub(super) issues: Vec<Issue>,
-    pub(super) repairs: Transcript,
+    repairs: Transcript,
     first_loss: Option<Ending>,
     /// Where in the input the next item is looked for.
     pub(crate) position: usize,
@@ -44,12 +46,27 @@ impl Delivered {
         self.repairs.append_item(item.index, report.transcript());
         self.document.push_item(report.document().map(Arc::as_ref));
         match outcome {
-            Ok(report) => {
-                let ratings = self.lowest_rating.into_iter().chain(report.rating());
-                self.lowest_rating = ratings.min_by(|a, b| a.calibrated.total_cmp(&b.calibrated));
-            }
+            Ok(report) => self.lowest_rating = Rating::lowest(self.lowest_rating, report.rating()),
             Err(error) => drop(self.first_loss.get_or_insert_with(|| error.ending().clone())),
         }
+    }
+
+    /// Keeps the place of an item that nobody wants a report of.
+    pub(crate) fn add_unreported(&mut self) {
+        self.document.push_item(None);
+    }
+
+    /// The report of the list that these calls gave, with the repairs of its items.
+    pub(crate) fn report<T: Repairable>(
+        &self,
+        id: &str,
+        mut calls: Transcript,
+        parser: &Parser<T>,
+        policy: &Policy,
+    ) -> Report {
+        calls.append(self.repairs.clone());
+        let evidence = Evidence::new(Arc::new(self.document.clone()), policy.setting(parser));
+        Report::new(id, calls).rated(self.lowest_rating).about(evidence)
     }
 
     /// Moves past the item's first value only, since another of them may stand far ahead.

@@ -6,12 +6,13 @@ use super::ListItem;
 use super::Policy;
 use super::arrival::{self, Unread};
 use super::chances::chances;
+use super::passages::Passages;
 use crate::check::Repairable;
-use crate::document::{Chance, Document, Patch};
+use crate::document::{Chance, Document, Kept, Patch};
 use crate::issue::{Capped, Code, Fix, FixKind, Issue, Issues, Layer};
 use crate::json::Json;
 use crate::message::{Reply, Request};
-use crate::parser::{Given, Panicked, Parser, Reading, loose_json, partial_json};
+use crate::parser::{Given, Panicked, Parser, Reading, fragment, loose_json};
 use crate::path::Path;
 use crate::prompt::{Echo, Rejected, Remedy};
 use crate::report::Verdict;
@@ -62,6 +63,8 @@ pub(super) struct Judge<'a, T> {
     pub(super) framing: Framing,
     /// The value of the attempt before.
     pub(super) last: Option<&'a Document>,
+    /// The model saw only passages of the input, so no answer of its is the whole value.
+    pub(super) sees_passages: bool,
 }
 
 /// A reply to a request for some fields.
@@ -78,6 +81,9 @@ impl<T: Repairable> Judge<'_, T> {
             Ok(answer) => answer,
             Err(unread) => return Judgement::Unread(unread),
         };
+        if let Remedy::Continue(kept) = remedy {
+            return self.conclude(self.read_rest(reply, &answer, kept));
+        }
         let patching = match remedy {
             Remedy::Fields(patch, Rejected { document: Some(base), .. }) => Some((patch.clone(), base)),
             Remedy::Correct(Rejected { issues, document: Some(base), .. }) if reply.answers_fields => {
@@ -93,17 +99,48 @@ impl<T: Repairable> Judge<'_, T> {
     }
 
     pub(super) fn item(&self, item: &ListItem) -> Judgement<T> {
-        let mut reading = self.parser.read(Given::Item(&item.json), self.framing);
+        let mut reading = self.parser.read(Given::Item(item.written.json()), self.framing);
         if let Ok(Reading { document: Some(document), .. }) = &mut reading {
+            document.add_facts(&item.facts);
             document.add_chances(item.chances.iter().cloned());
         }
-        self.conclude(reading.map(|reading| (reading, Echo::Text(item.text.clone()))))
+        self.conclude(reading.map(|reading| (reading, Echo::Text(item.written.text.clone()))))
+    }
+
+    /// Gives the passages of the value too. A dispute that they can decide counts as an issue.
+    pub(super) fn merged(&self, merged: &Document, text: Arc<str>, part_bytes: usize) -> (Judgement<T>, Passages) {
+        let mut passages = Passages { text, document: Arc::new(Document::new(Json::Null)), part_bytes };
+        let mut reading = self.parser.read(Given::Value(&merged.json), self.framing);
+        if let Ok(Reading { result, document: Some(document), .. }) = &mut reading {
+            document.add_merged(merged);
+            passages.document = Arc::new(document.clone());
+            let disputes = passages.disputes(self.parser.schema().shape());
+            if !disputes.is_empty() {
+                let faults = result.as_ref().err().into_iter().flatten().cloned();
+                *result = Err(Issues::new(disputes.into_iter().chain(faults).collect(), 0));
+            }
+        }
+        (self.conclude(reading.map(|reading| (reading, Echo::Text(String::new())))), passages)
+    }
+
+    fn read_rest(&self, reply: &Reply, answer: &str, kept: &Kept) -> Result<(Reading<T>, Echo), Panicked> {
+        let rest = self.parser.fit(self.parser.schema().shape(), answer, self.framing);
+        let whole = match self.whole_with(kept, &rest) {
+            Ok(whole) => whole,
+            Err(issues) => return Ok((Reading::refused(issues), Echo::Reply(reply.clone(), 0))),
+        };
+        let text = format!("{whole:#}");
+        let mut reading = self.parser.read(Given::Reply(&text), Framing { wrapped: false, ..self.framing })?;
+        if let Some((document, rest)) = reading.document.as_mut().zip(rest.document) {
+            document.is_doubtful |= rest.is_doubtful;
+        }
+        Ok((reading, Echo::Text(text)))
     }
 
     /// Whether a cut reply spent its room on keys that the type lacks, so that more room alone would not end it.
     pub(super) fn has_stray_keys(&self, cut: &Reply) -> bool {
-        let Some(fragment) = partial_json(&cut.answer()) else { return false };
-        let reading = self.parser.fit(self.parser.schema().shape(), &fragment.to_string(), self.framing);
+        let Some(fragment) = fragment(&cut.answer()) else { return false };
+        let reading = self.parser.fit(self.parser.schema().shape(), &fragment.json.to_string(), self.framing);
         reading.fixes.kept.iter().any(|fix| fix.kind == FixKind::UnknownKey)
             || reading.issues().any(|issue| issue.code == Code::UnknownKey)
     }
@@ -141,7 +178,9 @@ impl<T: Repairable> Judge<'_, T> {
 
         let framing = Framing { wrapped: true, ..self.framing };
         let as_whole = self.parser.fit(shape, answer, framing);
-        if as_whole.document.as_ref().is_some_and(|whole| patch.loses_nothing(&base.json, &whole.json)) {
+        if !self.sees_passages
+            && as_whole.document.as_ref().is_some_and(|whole| patch.loses_nothing(&base.json, &whole.json))
+        {
             return self.read_whole(reply, answer, framing);
         }
         if let Some(values) = by_key {

@@ -11,35 +11,42 @@ use super::brief::Goal;
 use super::budget::{prompt_bytes, tokens_in};
 use super::chances::chances;
 use super::machine::Pending;
-use super::{Brief, Budget, Delivered, Machine, RepairLoop};
+use super::{Brief, Budget, Delivered, Machine, Policy, RepairLoop};
 use crate::check::Repairable;
-use crate::document::{Chance, Document};
-use crate::evidence::{Evidence, Setting};
+use crate::document::{Chance, Document, Facts, Kept};
 use crate::issue::{Code, Issues};
 use crate::json::Json;
 use crate::message::{ClientError, Reply, Request};
-use crate::parser::{Parser, loose_json};
+use crate::parser::{Parser, Reading, loose_json};
 use crate::path::{Path, Segment};
-use crate::read::{ItemStream, Layout, StreamedItem};
+use crate::prompt::Remedy;
+use crate::read::{ItemStream, Layout, StreamedItem, Written};
 use crate::report::{Attempt, Blame, Ending, Error, ErrorKind, Report, StepDown, Verdict};
 use crate::schema::{Framing, Kind, Rest};
 
 /// An item as it was written, to be judged and if need be repaired.
 pub(crate) struct ListItem {
     pub(crate) index: usize,
-    pub(super) text: String,
-    pub(super) json: Json,
+    pub(super) written: Arc<Written>,
     pub(super) framing: Framing,
     pub(super) chances: Vec<(Path, Chance)>,
+    /// Where it was read in a long text.
+    pub(super) facts: Vec<(Path, Facts)>,
+}
+
+impl ListItem {
+    /// The value, if it is plainly valid and there is nothing to tell of it.
+    pub(crate) fn plain_value<T: Repairable>(&self, parser: &Parser<T>) -> Option<T> {
+        parser.read_plain(&self.written.text)
+    }
 }
 
 pub(crate) struct ListLoop<T> {
     whole: RepairLoop<Vec<T>>,
     parser: Parser<Vec<T>>,
     budget: Budget,
-    may_decline: bool,
-    setting: Setting,
-    /// Token probabilities come with the end of a reply, so items that are to have them wait for it.
+    policy: Policy,
+    /// Only the end of a reply shows its token probabilities, or what it repeats of the one that it continues.
     holds_items: bool,
     stream: ItemStream,
     framing: Framing,
@@ -47,7 +54,7 @@ pub(crate) struct ListLoop<T> {
     bytes: usize,
     /// The estimate that stands in the budget while the reply is coming.
     charged: u64,
-    given: Vec<Json>,
+    given: Vec<Arc<Written>>,
     /// The list's last call, whose verdict waits for those of its items.
     last: Option<Attempt>,
     ending: Option<Ending>,
@@ -58,14 +65,14 @@ struct Broken {
     verdict: Verdict,
     ending: Ending,
     issues: Option<Issues>,
+    is_cut: bool,
 }
 
 impl<T: Repairable> ListLoop<T> {
     pub(crate) fn new(parser: Parser<Vec<T>>, brief: Brief) -> Self {
         Self {
             budget: brief.budget.clone(),
-            may_decline: brief.policy.wording.may_decline,
-            setting: brief.policy.setting(&parser),
+            policy: brief.policy.clone(),
             holds_items: false,
             stream: ItemStream::new(parser.depth_limit()),
             whole: RepairLoop::with_goal(parser.clone(), brief, Goal::List),
@@ -90,7 +97,9 @@ impl<T: Repairable> ListLoop<T> {
     /// Takes more of the reply, and gives the items that it completes.
     pub(crate) fn text(&mut self, more: &str) -> Vec<ListItem> {
         self.bytes += more.len();
-        self.estimate(tokens_in(self.bytes));
+        if self.policy.token_budget.is_some() {
+            self.estimate(tokens_in(self.bytes));
+        }
         if self.holds_items {
             self.stream.hold(more);
             return Vec::new();
@@ -102,17 +111,31 @@ impl<T: Repairable> ListLoop<T> {
     /// Takes the whole reply, and gives the items that are not out yet.
     pub(crate) fn reply(&mut self, reply: Reply) -> Vec<ListItem> {
         self.estimate(0);
-        let Some(Pending { request, .. }) = self.whole.pending() else { return Vec::new() };
-        let streamed = self.stream.flush();
+        let Some(Pending { ask, request, framing }) = self.whole.pending() else { return Vec::new() };
+        let earlier = if let Remedy::Continue(kept) = &ask.remedy { Some(&**kept) } else { None };
+        let streamed = if earlier.is_none() { self.stream.flush() } else { Vec::new() };
         let mut items = self.hand_on(streamed);
-        match self.rest(&reply, &request) {
+        let rest = self.rest(&reply, &request, earlier);
+        if let Err(Broken { is_cut: true, .. }) = rest
+            && let Some(kept) = self.whole.kept_after(&reply, &ask.remedy, framing)
+            && let Some(more) = self.not_given(kept.items().to_vec())
+        {
+            items.extend(more.into_iter().map(|json| self.give(json.into())));
+            drop(self.whole.reply(reply));
+            return items;
+        }
+        match rest {
             Ok(rest) => {
-                items.extend(rest.into_iter().map(|json| self.give(json.to_string(), json)));
-                self.add_chances(&mut items, &reply, &request);
+                items.extend(rest.into_iter().map(|json| self.give(json.into())));
+                if earlier.is_none() {
+                    self.add_chances(&mut items, &reply, &request);
+                }
                 self.last = Some(Attempt::unread(self.whole.charge(&request, reply), Verdict::Valid));
             }
-            Err(_) if self.given.is_empty() => drop(self.whole.reply(reply)),
-            Err(Broken { verdict, ending, issues }) => {
+            Err(Broken { is_cut, .. }) if self.given.is_empty() || is_cut && earlier.is_some() => {
+                drop(self.whole.reply(reply));
+            }
+            Err(Broken { verdict, ending, issues, .. }) => {
                 self.last = Some(Attempt { issues, ..Attempt::unread(self.whole.charge(&request, reply), verdict) });
                 self.ending = Some(ending);
             }
@@ -132,12 +155,12 @@ impl<T: Repairable> ListLoop<T> {
             last.issues = (!issues.is_empty()).then(|| Issues::new(issues, 0));
             transcript.add_attempt(last);
         }
-        transcript.append(delivered.repairs.clone());
-        let evidence = Evidence::new(Arc::new(delivered.document.clone()), self.setting);
-        let report = Report::new(earlier.id(), transcript).rated(delivered.lowest_rating).about(evidence);
-        // Another client would start the list again.
+        let report = delivered.report(earlier.id(), transcript, &self.parser, &self.policy);
+        // Another client would start the list again. Only the items of a part are not out yet.
         let ending = match self.ending {
-            Some(ending) if !self.given.is_empty() => Some(ending.blaming(Blame::Caller)),
+            Some(ending) if !self.given.is_empty() && self.whole.part().is_none() => {
+                Some(ending.blaming(Blame::Caller))
+            }
             ending => ending,
         };
         (report, ending)
@@ -169,27 +192,36 @@ impl<T: Repairable> ListLoop<T> {
                 self.stream.stop();
                 break;
             }
-            items.push(self.give(item.text, item.json));
+            items.push(self.give(item.written));
         }
         items
     }
 
-    fn give(&mut self, text: String, json: Json) -> ListItem {
-        self.given.push(json.clone());
+    fn give(&mut self, written: Written) -> ListItem {
+        let written = Arc::new(written);
+        self.given.push(Arc::clone(&written));
         let framing = Framing { wrapped: false, ..self.framing };
-        ListItem { index: self.given.len() - 1, text, json, framing, chances: Vec::new() }
+        ListItem { index: self.given.len() - 1, written, framing, chances: Vec::new(), facts: Vec::new() }
+    }
+
+    /// The items after those that are given. `None` unless the list starts with those.
+    fn not_given(&self, mut list: Vec<Json>) -> Option<Vec<Json>> {
+        let start = list.get(..self.given.len())?;
+        self.given.iter().map(|item| item.json()).eq(start).then(|| list.split_off(self.given.len()))
     }
 
     /// What the stream takes for the first item may be a wrapper around the list, or a refusal.
     fn is_surely_item(&self, item: &StreamedItem) -> bool {
-        if item.is_mended && self.parser.is_strict() || self.may_decline && reason_to_decline(&item.json).is_some() {
+        if item.is_mended && self.parser.is_strict()
+            || self.policy.wording.may_decline && reason_to_decline(item.written.json()).is_some()
+        {
             return false;
         }
         if !self.given.is_empty() {
             return true;
         }
         let spot = self.parser.schema().shape().root_spot().step(&Json::Null, &Segment::Index(0));
-        match &item.json {
+        match item.written.json() {
             Json::Object(members) if item.layout == Layout::Row => {
                 !members.is_empty() && members.iter().all(|(key, _)| spot.declares(key))
             }
@@ -207,28 +239,38 @@ impl<T: Repairable> ListLoop<T> {
     }
 
     /// Reads the reply as `parse` does. It must be one list that starts with the items given; the others are the rest.
-    fn rest(&self, reply: &Reply, request: &Request) -> Result<Vec<Json>, Broken> {
+    fn rest(&self, reply: &Reply, request: &Request, earlier: Option<&Kept>) -> Result<Vec<Json>, Broken> {
         let shape = self.parser.schema().shape();
         let count = self.given.len();
         let cut = || Ending::new(ErrorKind::Truncated, format!("the list was cut off after {count} items"));
-        let answer = arrival::answer(reply, request, shape, self.may_decline).map_err(|unread| {
+        let answer = arrival::answer(reply, request, shape, self.policy.wording.may_decline).map_err(|unread| {
+            let is_cut = matches!(unread, Unread::Cut);
             let (verdict, ending) = match unread {
                 Unread::Cut | Unread::RanOn => (Verdict::Truncated, cut()),
                 Unread::Empty => (Verdict::Empty, Ending::new(ErrorKind::Empty, "the reply is malformed")),
                 Unread::Final(verdict, ending) => (verdict, ending),
             };
-            Broken { verdict, ending, issues: None }
+            Broken { verdict, ending, issues: None, is_cut }
         })?;
+        if self.stream.has_given_all_of(&answer) {
+            return Ok(Vec::new());
+        }
 
-        let reading = self.parser.fit(shape, &answer, self.framing);
+        let mut reading = self.parser.fit(shape, &answer, self.framing);
+        if let Some(kept) = earlier {
+            reading = match self.whole.judge(self.framing).whole_with(kept, &reading) {
+                Ok(whole) => self.parser.fit(shape, &whole.to_string(), Framing { wrapped: false, ..self.framing }),
+                Err(issues) => Reading::refused(issues),
+            };
+        }
         let faults: Vec<_> = reading.issues().filter(|issue| issue.path.is_root()).cloned().collect();
         if faults.is_empty()
             && let Some(Document { json: Json::List(fitted), .. }) = reading.document
         {
             let written = reading.written.and_then(|written| written_items(written, fitted.len()));
             let items = if reading.result.is_ok() { written.or(Some(fitted)) } else { written };
-            if let Some(mut items) = items.filter(|items| items.starts_with(&self.given)) {
-                return Ok(items.split_off(count));
+            if let Some(rest) = items.and_then(|items| self.not_given(items)) {
+                return Ok(rest);
             }
         }
         let ending = if faults.iter().any(|issue| issue.code == Code::Truncated) {
@@ -239,7 +281,8 @@ impl<T: Repairable> ListLoop<T> {
                 format!("the reply is not one list that starts with the {count} items given"),
             )
         };
-        Err(Broken { verdict: Verdict::Invalid, ending, issues: (!faults.is_empty()).then(|| Issues::new(faults, 0)) })
+        let issues = (!faults.is_empty()).then(|| Issues::new(faults, 0));
+        Err(Broken { verdict: Verdict::Invalid, ending, issues, is_cut: false })
     }
 }
 
@@ -260,14 +303,17 @@ impl<T: Repairable> Machine for ListLoop<T> {
     fn request(&mut self) -> Result<Request, Error> {
         let request = self.whole.request().inspect_err(|error| self.ending = Some(error.ending().clone()))?;
         self.stream = ItemStream::new(self.parser.depth_limit());
-        self.framing = self.whole.whole_framing().unwrap_or_default();
-        self.holds_items = request.log_probabilities();
+        if let Some(Pending { ask, framing, .. }) = self.whole.pending() {
+            self.framing = framing;
+            self.holds_items = request.log_probabilities() || matches!(ask.remedy, Remedy::Continue(_));
+        }
         self.bytes = prompt_bytes(&request);
         Ok(request)
     }
 
     fn failure(&mut self, error: ClientError) -> Duration {
-        if !self.given.is_empty() {
+        // A reply whose items are held can be asked for again.
+        if !self.given.is_empty() && !self.holds_items {
             self.ending = Some(error.into());
             return Duration::ZERO;
         }

@@ -1,14 +1,18 @@
 //! The generate, validate, repair loop, with no I/O and no clock.
 
 mod arrival;
+mod assembly;
 mod brief;
 mod budget;
 mod chances;
+mod continuation;
 mod delivered;
 mod election;
 mod judge;
 mod list;
 mod machine;
+mod overlaps;
+mod passages;
 mod policy;
 mod retry;
 mod room;
@@ -18,12 +22,14 @@ mod tool;
 
 use std::time::Duration;
 
+pub(crate) use self::assembly::Assembly;
 pub(crate) use self::brief::Brief;
-pub(crate) use self::budget::Budget;
+pub(crate) use self::budget::{Budget, estimate};
 pub(crate) use self::delivered::Delivered;
 pub(crate) use self::election::Election;
 pub(crate) use self::list::{ListItem, ListLoop};
 pub use self::machine::RepairLoop;
+pub(crate) use self::overlaps::Overlaps;
 pub(crate) use self::policy::{Policy, policy_settings};
 pub(crate) use self::salvage::salvage;
 pub use self::tool::Tool;

@@ -18,6 +18,7 @@ pub(crate) struct Policy {
     pub(crate) mode: Option<Mode>,
     pub(crate) temperature: Option<f32>,
     pub(crate) max_attempts: u32,
+    pub(crate) continuations: u32,
     pub(crate) max_output_tokens: Option<u32>,
     pub(crate) output_token_ceiling: Option<u32>,
     pub(crate) token_budget: Option<u64>,
@@ -35,6 +36,7 @@ impl Default for Policy {
             mode: None,
             temperature: None,
             max_attempts: 3,
+            continuations: 0,
             max_output_tokens: None,
             output_token_ceiling: None,
             token_budget: None,
@@ -164,6 +166,14 @@ macro_rules! policy_settings {
         #[must_use = "the setting is on the value that is returned"]
         pub fn may_reason(mut self) -> Self {
             self.$($path).+.wording.may_reason = true;
+            self
+        }
+
+        /// When a reply is cut off inside a list, keeps its whole items and asks for the rest, at most this often.
+        /// Those calls do not count against [`max_attempts`](Self::max_attempts).
+        #[must_use = "the setting is on the value that is returned"]
+        pub fn may_continue(mut self, times: u32) -> Self {
+            self.$($path).+.continuations = times;
             self
         }
 

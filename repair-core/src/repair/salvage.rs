@@ -23,7 +23,7 @@ pub(crate) fn salvage<T: Repairable>(parser: &Parser<T>, error: &Error) -> Optio
     if matches!(error.kind(), ErrorKind::Config | ErrorKind::Declined) {
         return None;
     }
-    let mut attempts: Vec<_> = error.report().attempts().iter().collect();
+    let mut attempts: Vec<_> = error.report().transcript().wholes().collect();
     attempts.sort_by_key(|attempt| attempt.issues().map_or(0, |issues| issues.len() + issues.omitted()));
     attempts.into_iter().find_map(|attempt| {
         let document = attempt.document.as_deref()?;
@@ -47,7 +47,7 @@ impl<T: Repairable> Salvaged<T> {
         let Self { value, issues, attempt, mut document } = self;
         let mut rating = attempt.rating;
         if votes > 1 && attempt.verdict() == Verdict::Valid {
-            let valid = error.report().attempts().iter().filter(|attempt| attempt.verdict() == Verdict::Valid);
+            let valid = error.report().transcript().wholes().filter(|attempt| attempt.verdict() == Verdict::Valid);
             let values: Vec<_> = valid.filter_map(|attempt| Some(&attempt.document.as_ref()?.json)).collect();
             let votes = values.len().max(votes as usize);
             let lowest_share = Tally::new(parser.schema().shape(), values, votes).note_agreement(&mut document);

@@ -1,6 +1,7 @@
 //! One generation, and what came of it.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::document::Document;
@@ -26,6 +27,8 @@ named_enum! {
         Declined = "declined",
         /// It passed the rules with too low a confidence.
         Unsure = "unsure",
+        /// The extraction was dropped, so only the call's cost is known.
+        Cancelled = "cancelled",
         /// Only in a ledger's row: a verdict of a later release.
         Unknown = "unknown",
     }
@@ -50,8 +53,17 @@ pub(crate) struct Call {
     pub(crate) mode: Mode,
     pub(crate) model: Option<Arc<str>>,
     pub(crate) sample: u32,
-    /// False for an item of a list, which was written in the list's call.
+    /// The bytes of a long text that it was asked about.
+    pub(crate) part: Option<Range<usize>>,
+    /// False for an item of a list or a value merged from parts, which other calls gave.
     pub(crate) is_own: bool,
+}
+
+impl Call {
+    /// Stands for the calls that gave this text.
+    pub(crate) fn borrowed(text: &str) -> Self {
+        Self { reply: Reply::text(text), mode: Mode::Text, model: None, sample: 0, part: None, is_own: false }
+    }
 }
 
 impl Attempt {

@@ -1,5 +1,6 @@
 //! Why a loop ended without a value, and whose doing that is.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::ErrorKind;
@@ -23,6 +24,8 @@ pub(crate) enum Blame {
     Client,
     /// The caller's own settings, limits or code ended it. It says nothing of the client.
     Caller,
+    /// The input is too long for this client. Another may take it, and the breaker does not count it.
+    Size,
     /// The client worked, and the input has no answer to give.
     Input,
 }
@@ -33,7 +36,7 @@ impl Ending {
         use ErrorKind::*;
         let blame = match kind {
             Exhausted | Stalled | Truncated | Empty | Timeout | Transport | CircuitOpen => Blame::Client,
-            Budget | InputTooLarge | Config => Blame::Caller,
+            Budget | InputTooLarge | Config | Screened | Cancelled => Blame::Caller,
             Refused | Declined | LowConfidence => Blame::Input,
         };
         Self { kind, message: message.into(), source: None, blame }
@@ -51,6 +54,10 @@ impl Ending {
 
     pub(crate) fn too_unsure(rating: Rating) -> Self {
         Self::new(ErrorKind::LowConfidence, format!("a confidence of {:.2} is too low", rating.calibrated))
+    }
+
+    pub(crate) fn in_part(self, part: &Range<usize>) -> Self {
+        Self { message: format!("in bytes {part:?}: {}", self.message), ..self }
     }
 
     pub(crate) fn blaming(self, blame: Blame) -> Self {
@@ -72,6 +79,10 @@ impl Ending {
 
 impl From<ClientError> for Ending {
     fn from(error: ClientError) -> Self {
+        if error.is_about_size() {
+            let message = format!("the prompt is too long for the model; read it in parts with `chunked` ({error})");
+            return Self::new(ErrorKind::InputTooLarge, message).blaming(Blame::Size).caused_by(error);
+        }
         let kind = match error.kind() {
             ClientErrorKind::Timeout => ErrorKind::Timeout,
             ClientErrorKind::Config => ErrorKind::Config,

@@ -30,10 +30,14 @@ named_enum! {
         LowConfidence = "low_confidence",
         /// The client has failed so often that it is not called for now.
         CircuitOpen = "circuit_open",
-        /// The input is past the limit. No call was made.
+        /// The input is past the limit, or too long for the model.
         InputTooLarge = "input_too_large",
         /// The settings, an example, a context or the client's set-up is wrong, or a rule panicked.
         Config = "config",
+        /// A [screen](crate::Extractor::screen) stopped the input. No call was made.
+        Screened = "screened",
+        /// The extraction was dropped while it ran. Only observers see this.
+        Cancelled = "cancelled",
     }
 }
 
@@ -59,6 +63,10 @@ impl Error {
         &self.0.ending
     }
 
+    pub(crate) fn map_ending(self, change: impl FnOnce(Ending) -> Ending) -> Self {
+        Self::new(change(self.0.ending), self.0.report)
+    }
+
     /// Puts earlier calls before those of its report.
     pub(crate) fn after(self, earlier: Transcript) -> Self {
         Self::new(self.0.ending, self.0.report.after(earlier))
@@ -81,7 +89,7 @@ impl Error {
 
     /// The issues of the last attempt, with their values.
     pub fn issues(&self) -> Option<&Issues> {
-        self.report().attempts().last()?.issues()
+        self.report().transcript().last_issues()
     }
 
     /// The client's failure, if that ended the call.

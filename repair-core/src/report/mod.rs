@@ -89,7 +89,7 @@ impl Report {
             || self.fields().iter().any(Field::needs_review)
     }
 
-    /// Each generation, in order by client and then by vote.
+    /// Each generation, in order by part, then by client and then by vote.
     pub fn attempts(&self) -> &[Attempt] {
         &self.transcript.attempts
     }
@@ -170,6 +170,10 @@ impl Report {
     pub(crate) fn after(self, mut earlier: Transcript) -> Self {
         earlier.append(self.transcript);
         Self { transcript: earlier, ..self }
+    }
+
+    pub(crate) fn with_merges_apart(&self) -> Self {
+        Self { transcript: self.transcript.clone().with_merges_apart(), ..self.clone() }
     }
 
     pub(crate) fn transcript(&self) -> &Transcript {

@@ -1,12 +1,17 @@
 //! The calls of an extraction, in order. Nothing in it changes once it is added.
 
-use super::Attempt;
+use std::collections::HashSet;
+
+use super::{Attempt, Verdict};
 use crate::document::{Change, Document};
+use crate::issue::{Code, Issues};
 use crate::message::Mode;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Transcript {
     pub(super) attempts: Vec<Attempt>,
+    /// What came of merging the parts of a long text, where that was no valid value at once. These are no calls.
+    merges: Vec<Attempt>,
     pub(super) changes: Vec<Change>,
     pub(super) step_downs: Vec<StepDown>,
     pub(super) transport_retries: u32,
@@ -19,6 +24,35 @@ impl Transcript {
 
     pub(crate) fn step_downs(&self) -> &[StepDown] {
         &self.step_downs
+    }
+
+    /// The attempts and merges that are about the whole value rather than a part of it.
+    pub(crate) fn wholes(&self) -> impl Iterator<Item = &Attempt> {
+        self.merges.iter().chain(self.attempts.iter().filter(|attempt| attempt.call.part.is_none()))
+    }
+
+    pub(super) fn last_issues(&self) -> Option<&Issues> {
+        self.wholes().last().or(self.attempts.last())?.issues()
+    }
+
+    /// The calls beyond the first of each vote and part. One that only decides among rivals is a first, too.
+    pub(crate) fn retries(&self) -> usize {
+        let firsts: HashSet<_> =
+            self.attempts.iter().map(|attempt| (attempt.call.sample, &attempt.call.part)).collect();
+        let mut merged_issues = self.merges.iter().flat_map(|merge| merge.issues().into_iter().flatten());
+        let mends_merge = merged_issues.any(|issue| issue.code != Code::Ambiguous) && firsts.contains(&(0, &None));
+        self.attempts.len() - firsts.len() + usize::from(mends_merge)
+    }
+
+    pub(crate) fn add_merge(&mut self, merge: Attempt) {
+        self.merges.push(merge);
+    }
+
+    /// The transcript of a loop that began with a merged value, with that value no longer among its calls.
+    pub(crate) fn with_merges_apart(mut self) -> Self {
+        let merges = self.attempts.extract_if(.., |attempt| !attempt.call.is_own);
+        self.merges.extend(merges.filter(|merge| merge.verdict != Verdict::Valid));
+        self
     }
 
     pub(crate) fn add_attempt(&mut self, attempt: Attempt) {
@@ -44,6 +78,7 @@ impl Transcript {
 
     pub(crate) fn append(&mut self, later: Self) {
         self.attempts.extend(later.attempts);
+        self.merges.extend(later.merges);
         self.changes.extend(later.changes);
         self.step_downs.extend(later.step_downs);
         self.transport_retries += later.transport_retries;
@@ -53,6 +88,7 @@ impl Transcript {
     pub(crate) fn append_item(&mut self, index: usize, item: &Self) {
         self.append(Self {
             attempts: item.attempts.iter().filter(|attempt| attempt.call.is_own).cloned().collect(),
+            merges: Vec::new(),
             changes: item.changes.iter().map(|change| change.clone().in_item(index)).collect(),
             step_downs: item.step_downs.clone(),
             transport_retries: item.transport_retries,

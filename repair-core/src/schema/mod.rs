@@ -15,6 +15,7 @@ mod note;
 #[cfg(feature = "testing")]
 mod outline;
 mod publish;
+mod relax;
 mod shape;
 mod walk;
 mod words;
@@ -37,6 +38,7 @@ pub(crate) use self::envelope::{Framing, NO_ANSWER, REASONING, WRAPPER};
 pub(crate) use self::import::as_json_schema;
 pub(crate) use self::name::{Name, fold};
 pub use self::note::{Flag, Flattened, Note, deliver};
+pub(crate) use self::relax::Reach;
 pub(crate) use self::shape::{Field, Id, Keys, Kind, Node, Object, Rest, Shape, Word};
 pub(crate) use self::walk::Spot;
 pub(crate) use self::words::{format_words, nearest_words, word_list};
@@ -98,6 +100,12 @@ impl Schema {
         let shape = self.shape().with_choices(path, words)?;
         let fingerprint = crate::hash::stable(format!("{} with {path} among {words:?}", self.fingerprint()));
         Ok(Self(Arc::new(Compiled { json: self.0.json.clone(), shape, fingerprint })))
+    }
+
+    /// The schema of one part of a long text, for reading and prompts. Its JSON stays as it is.
+    pub(crate) fn relaxed(&self, reach: Reach) -> Self {
+        let fingerprint = crate::hash::stable(format!("{} relaxed {reach:?}", self.fingerprint()));
+        Self(Arc::new(Compiled { json: self.0.json.clone(), shape: self.shape().relaxed(reach), fingerprint }))
     }
 
     pub(crate) fn shape(&self) -> &Shape {

@@ -1,6 +1,6 @@
 //! A schema compiled for walking: what `align`, the prompt and the dialects all read.
 
-use super::name::Name;
+use super::name::{Name, fold};
 use super::note::Stated;
 use crate::json::Json;
 use crate::rules::{Rule, TextRule, Unit};
@@ -201,6 +201,18 @@ impl Shape {
     pub(crate) fn has_field(&self, id: Id, key: &str) -> bool {
         let has = |kind: &&Kind| matches!(kind, Kind::Object(object) if Name::find(object.names(), key).is_some());
         self.alternatives(id).iter().any(has)
+    }
+
+    /// Whether the text may be the start of a word of some enum that also takes unknown words.
+    pub(crate) fn may_begin_open_enum(&self, text: &str) -> bool {
+        let start = fold(text);
+        let may_begin = |words: &[Word]| {
+            words.iter().any(|word| word.takes_unknown)
+                && words.iter().any(|word| fold(&word.name.text).starts_with(&start))
+        };
+        self.nodes
+            .iter()
+            .any(|node| matches!(&node.kind, Kind::Words(words) | Kind::Tagged { words, .. } if may_begin(words)))
     }
 
     pub(crate) fn add(&mut self, kind: Kind) -> Id {

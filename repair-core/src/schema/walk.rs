@@ -58,6 +58,19 @@ impl Shape {
         named
     }
 
+    /// Whether the value at `path` is, lies inside or may hold a sensitive field.
+    pub(crate) fn may_hold_secret_at(&self, mut value: &Json, path: &Path) -> bool {
+        let mut spot = self.root_spot();
+        for segment in &path.0 {
+            if spot.is_sensitive() {
+                return true;
+            }
+            spot = spot.step(value, segment);
+            value = value.child(segment).unwrap_or(&Json::Null);
+        }
+        spot.may_hold_secret()
+    }
+
     pub(crate) fn root_spot(&self) -> Spot<'_> {
         Spot { shape: self, ids: vec![self.root] }
     }
@@ -109,6 +122,20 @@ impl<'a> Spot<'a> {
             lacking.count() + members.iter().filter(|(key, _)| !has_place(key)).count()
         };
         objects.into_iter().min_by_key(misfits)
+    }
+
+    /// Whether the type says nothing of this place, as inside a value of any type.
+    pub(crate) fn is_open(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    /// Whether every value here is an object of one kind.
+    pub(crate) fn is_object(&self) -> bool {
+        matches!(self.ids[..], [id] if matches!(self.shape.core(id), Kind::Object(_)))
+    }
+
+    pub(crate) fn takes_null(&self) -> bool {
+        self.is_open() || self.ids.iter().any(|id| self.shape.takes_null(*id))
     }
 
     /// Either of the two.

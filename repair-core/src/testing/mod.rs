@@ -11,3 +11,13 @@ pub use self::assertions::{assert_rejected, assert_valid};
 pub use self::recorder::Recorder;
 pub use self::replay::Replay;
 pub use self::scripted::Scripted;
+use crate::client::{Chunk, Reply, ReplyStream};
+
+/// A reply in pieces of about a token.
+fn in_pieces(reply: Reply) -> ReplyStream {
+    const PIECE_CHARS: usize = 4;
+
+    let chars: Vec<_> = reply.answer().chars().collect();
+    let pieces: Vec<_> = chars.chunks(PIECE_CHARS).map(|piece| Chunk::Text(piece.iter().collect())).collect();
+    Box::pin(futures_util::stream::iter(pieces.into_iter().chain([Chunk::Done(reply)]).map(Ok)))
+}

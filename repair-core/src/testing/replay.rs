@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::first_format::{self, Conversations};
 use super::recording::{Asked, Exchange, Header, VERSION};
-use crate::client::{Capabilities, Client, ClientError, Reply, Request};
+use crate::client::{Capabilities, Client, ClientError, Reply, ReplyStream, Request};
 use crate::file::{naming, read_text};
 
 /// Answers from a [`Recorder`](super::Recorder)'s file, in any order.
@@ -107,6 +107,10 @@ impl Client for Replay {
         let mut reply = exchange.answer.to_result()?;
         reply.answers_fields = exchange.for_fields && !request.origin().asks_for_fields;
         Ok(reply)
+    }
+
+    async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
+        Ok(super::in_pieces(self.complete(request).await?))
     }
 
     fn capabilities(&self) -> Capabilities {

@@ -3,11 +3,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 
-use crate::client::{Capabilities, Client, ClientError, Reply, Request};
+use crate::client::{Capabilities, Client, ClientError, Reply, ReplyStream, Request};
 
 /// A client that gives set replies in order, and keeps the requests. Clones share the script.
 ///
-/// A request past the script's end is a `config` error.
+/// A streamed reply comes a few characters at a time. A request past the script's end is a `config` error.
 #[derive(Clone, Debug, Default)]
 pub struct Scripted {
     script: Arc<Mutex<Script>>,
@@ -67,6 +67,10 @@ impl Client for Scripted {
             .answers
             .pop_front()
             .unwrap_or_else(|| Err(ClientError::config(format!("the script has no reply for request {count}"))))
+    }
+
+    async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
+        Ok(super::in_pieces(self.complete(request).await?))
     }
 
     fn capabilities(&self) -> Capabilities {

@@ -14,6 +14,10 @@ pub(crate) struct Rating {
 }
 
 impl Rating {
+    pub(crate) fn lowest(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        a.into_iter().chain(b).min_by(|a, b| a.calibrated.total_cmp(&b.calibrated))
+    }
+
     pub(crate) fn new(raw: f64, calibration: Option<&Calibration>, thresholds: Thresholds) -> Self {
         Self { raw, calibrated: calibration.map_or(raw, |calibration| calibration.apply(raw)), thresholds }
     }

@@ -243,3 +243,13 @@ fn a_run_time_schema_means_what_its_author_meant() {
     let error = Parser::from_json_schema(&json!({"properties": {"age": {"minimum": "one"}}})).unwrap_err();
     assert!(error.to_string().contains("at /properties/age/minimum"), "{error}");
 }
+
+#[test]
+fn a_piece_of_a_broken_or_later_answer_is_not_the_answer() {
+    refuses::<Vec<Tagged>>(&[
+        r#"({"tags": ["a"]}"#,
+        "[{\"tags\": [\"a\", \"b\nc\",\n// and so on\n]}, {\"tags\": [\"c\"]}]",
+        r#"I thought of [{"tags": ["a"]}], but no. Final answer: here it is [1]: [{"zzz": 1}]"#,
+        r#"I thought of [{"tags": ["a"]}], but no. Final answer: ("#,
+    ]);
+}

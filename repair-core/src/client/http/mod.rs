@@ -33,17 +33,33 @@ pub(crate) struct Call<'a> {
     query: Option<(&'static str, &'static str)>,
     pub(super) body: serde_json::Result<Box<serde_json::value::RawValue>>,
     pub(super) read: Reader,
+    vet: Vet,
 }
+
+/// Has the last word on a reply.
+type Vet = fn(&Request, Reply) -> Result<Reply, ClientError>;
 
 impl<'a> Call<'a> {
     pub(crate) fn new(request: &'a Request, path: &[&str], body: &impl Serialize, read: Reader) -> Self {
         let path = path.iter().map(|segment| (*segment).to_owned()).collect();
-        Self { request, path, query: None, body: serde_json::value::to_raw_value(body), read }
+        Self {
+            request,
+            path,
+            query: None,
+            body: serde_json::value::to_raw_value(body),
+            read,
+            vet: |_, reply| Ok(reply),
+        }
     }
 
     #[cfg(feature = "gemini")]
     pub(crate) fn with_query(self, name: &'static str, value: &'static str) -> Self {
         Self { query: Some((name, value)), ..self }
+    }
+
+    #[cfg(feature = "openai")]
+    pub(crate) fn vetted_by(self, vet: Vet) -> Self {
+        Self { vet, ..self }
     }
 
     fn url(&self, base_url: &str) -> Option<Url> {
@@ -62,6 +78,7 @@ struct Reading {
     events: BoxStream<'static, Result<Sse, sse_stream::Error>>,
     draft: Draft,
     read: Reader,
+    vet: Vet,
     http: Http,
     request: Request,
 }
@@ -77,7 +94,9 @@ impl Reading {
             let data = match event {
                 Some(Ok(event)) => event.data.unwrap_or_default(),
                 Some(Err(error)) => break Err(self.http.broken(&error)),
-                None if self.draft.ended || self.draft.may_end => break Ok(self.draft.into_reply(&self.request)),
+                None if self.draft.ended || self.draft.may_end => {
+                    break (self.vet)(&self.request, self.draft.into_reply(&self.request));
+                }
                 None => break Err(ClientError::new(ClientErrorKind::Unavailable, "the stream broke off")),
             };
             match data.trim() {
@@ -97,17 +116,17 @@ impl Reading {
 
 impl Http {
     pub(crate) async fn complete(&self, call: Call<'_>) -> Result<Reply, ClientError> {
-        let (request, read) = (call.request, call.read);
+        let Call { request, read, vet, .. } = call;
         let response = self.send(call).await?;
-        self.read_whole(response, request, read).await
+        vet(request, self.read_whole(response, request, read).await?)
     }
 
     pub(crate) async fn stream(&self, call: Call<'_>) -> Result<ReplyStream, ClientError> {
-        let (request, read) = (call.request, call.read);
+        let Call { request, read, vet, .. } = call;
         let response = self.send(call).await?;
         let content_type = response.headers().get(CONTENT_TYPE).map(|value| value.as_bytes()).unwrap_or_default();
         if !response.status().is_success() || content_type.starts_with(b"application/json") {
-            return self.read_whole(response, request, read).await.map(super::at_once);
+            return vet(request, self.read_whole(response, request, read).await?).map(super::at_once);
         }
         // Each event repeats its envelope, so a stream is many times the size of its text.
         let body = Limited::new(reqwest::Body::from(response), self.max_response_bytes.saturating_mul(16));
@@ -116,6 +135,7 @@ impl Http {
             events: events.boxed(),
             draft: Draft::default(),
             read,
+            vet,
             http: self.clone(),
             request: request.clone(),
         };

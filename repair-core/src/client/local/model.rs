@@ -87,7 +87,10 @@ impl Model {
     ) -> Result<Reply, Failure> {
         let room = self.config.max_position_embeddings.saturating_sub(prompt.len());
         if room == 0 {
-            return Ok(Reply::text("").with_finish(Finish::ContextFull).with_usage(Usage::default()));
+            let most = self.config.max_position_embeddings;
+            return Err(
+                format!("the prompt is too long: it has {} tokens, and the model takes {most}", prompt.len()).into()
+            );
         }
         let limit = request.max_output_tokens().unwrap_or(DEFAULT_MAX_TOKENS) as usize;
         let temperature = request.temperature().or((request.sample() > 0).then_some(VOTE_TEMPERATURE));

@@ -7,6 +7,7 @@ use crate::check::Repairable;
 use crate::hash::stable;
 use crate::message::{Origin, Request, RequestParts};
 use crate::prompt::{Ask, Form, Remedy, Turns};
+use crate::repair::Brief;
 use crate::report::{Attempt, Ending, ErrorKind, StepDown, Verdict};
 
 impl<T: Repairable> RepairLoop<T> {
@@ -22,10 +23,14 @@ impl<T: Repairable> RepairLoop<T> {
         let attempt = attempts.len() as u32 + 1;
         let form = self.form(&ask.remedy)?;
         let item = if let Goal::Item(text) = &self.goal { Some(text.as_str()) } else { None };
-        let Turns { system, messages, own_words, .. } = Turns::new(&form, wording, &brief.input, item, &ask, attempt);
+        let input = match (&self.goal, &ask.remedy) {
+            (Goal::Merged(passages), Remedy::Fields(patch, _)) => passages.input(patch),
+            _ => brief.input.clone(),
+        };
+        let Turns { system, messages, own_words, .. } = Turns::new(&form, wording, &input, item, &ask, attempt);
         let origin = Origin {
             schema: self.parser.schema().clone(),
-            input: brief.input.clone(),
+            input,
             examples: Arc::clone(&brief.examples),
             instructions: wording.instructions.clone(),
             settings: wording.settings(attempt),
@@ -69,12 +74,17 @@ impl<T: Repairable> RepairLoop<T> {
         if let Remedy::Fields(patch, _) = remedy {
             return Ok(Form::for_patch(patch, self.parser.schema().shape(), wording, brief.mode(), dialect).into());
         }
-        brief.forms.whole(&self.parser, &brief.examples, wording, brief.mode(), dialect).map_err(Ending::config)
+        let Brief { forms, examples, .. } = brief;
+        let form = match &brief.asked {
+            Some(asked) => forms.whole(&self.parser.by_schema(asked), examples, wording, brief.mode(), dialect),
+            None => forms.whole(&self.parser, examples, wording, brief.mode(), dialect),
+        };
+        form.map_err(Ending::config)
     }
 
     pub(super) fn check_caps(&self) -> Result<(), Ending> {
         let attempts = self.transcript.attempts();
-        if attempts.len() < self.brief.policy.max_attempts as usize {
+        if attempts.len() < self.brief.policy.max_attempts.saturating_add(self.free_calls) as usize {
             return self.brief.budget.check(self.brief.policy.token_budget);
         }
         let (kind, what) = match attempts.last().map(Attempt::verdict) {

@@ -4,9 +4,11 @@ mod asking;
 mod remedy;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::assembly::MERGED;
 use super::brief::Goal;
 use super::judge::{Judge, Judgement, Sound, Wrong};
 use super::retry::Retry;
@@ -14,6 +16,7 @@ use super::room::Room;
 use super::stall::Stall;
 use super::{Brief, ListItem, Machine, budget, policy_settings};
 use crate::check::{Repairable, scrub};
+use crate::document::Document;
 use crate::evidence::{Evidence, Setting};
 use crate::issue::{Issue, Issues};
 use crate::message::{Capabilities, ClientError, ClientErrorKind, Example, Input, Mode, Reply, Request};
@@ -62,6 +65,8 @@ pub struct RepairLoop<T> {
     has_asked: bool,
     /// From then on, whole answers are asked for.
     has_patch_failed: bool,
+    /// The calls that do not count against `max_attempts`.
+    free_calls: u32,
     room: Room,
     stall: Stall,
     retry: Retry,
@@ -77,7 +82,7 @@ enum Phase {
 
 #[derive(Clone)]
 pub(super) struct Pending {
-    ask: Ask,
+    pub(super) ask: Ask,
     pub(super) request: Request,
     pub(super) framing: Framing,
 }
@@ -94,10 +99,26 @@ impl<T: Repairable> RepairLoop<T> {
 
     /// A loop that takes an item of a list as its first reply, and the item if that is valid.
     pub(crate) fn for_item(parser: Parser<T>, brief: Brief, item: &ListItem) -> (Self, Option<Extracted<T>>) {
-        let mut repair = Self::with_goal(parser, brief, Goal::Item(item.text.clone()));
-        let call = Call { reply: Reply::text(&item.text), mode: Mode::Text, model: None, sample: 0, is_own: false };
+        let mut repair = Self::with_goal(parser, brief, Goal::Item(item.written.text.clone()));
         let judgement = repair.judge(item.framing).item(item);
-        let done = repair.follow(call, judgement, Ask::default(), item.framing);
+        let done = repair.follow(Call::borrowed(&item.written.text), judgement, Ask::default(), item.framing);
+        (repair, done)
+    }
+
+    /// A loop that takes the value merged from the parts of `text` as its first reply, and that value if it is valid.
+    pub(crate) fn for_merged(
+        parser: Parser<T>,
+        brief: Brief,
+        merged: &Document,
+        text: Arc<str>,
+        part_bytes: usize,
+    ) -> (Self, Option<Extracted<T>>) {
+        let mut repair = Self::briefed(parser, brief);
+        let (judgement, passages) = repair.judge(MERGED).merged(merged, text, part_bytes);
+        // The call that decides among rivals mends no fault.
+        repair.free_calls = u32::from(passages.has_rivals());
+        repair.goal = Goal::Merged(passages);
+        let done = repair.follow(Call::borrowed(""), judgement, Ask::default(), MERGED);
         (repair, done)
     }
 
@@ -111,6 +132,7 @@ impl<T: Repairable> RepairLoop<T> {
             report: OnceLock::new(),
             has_asked: false,
             has_patch_failed: false,
+            free_calls: 0,
             room: Room::default(),
             stall: Stall::default(),
             retry: Retry::default(),
@@ -226,12 +248,22 @@ impl<T: Repairable> RepairLoop<T> {
         self.report.get_or_init(|| self.build_report())
     }
 
-    /// How the pending request frames the value; `None` if it asks only for some fields.
+    /// How the pending request frames the value; `None` if it asks only for some of it.
     pub(crate) fn whole_framing(&self) -> Option<Framing> {
         match &self.phase {
-            Phase::Waiting(pending) if !matches!(pending.ask.remedy, Remedy::Fields(..)) => Some(pending.framing),
+            Phase::Waiting(pending) if !matches!(pending.ask.remedy, Remedy::Fields(..) | Remedy::Continue(_)) => {
+                Some(pending.framing)
+            }
             _ => None,
         }
+    }
+
+    pub(crate) fn parser(&self) -> &Parser<T> {
+        &self.parser
+    }
+
+    pub(crate) fn part(&self) -> Option<Range<usize>> {
+        self.brief.part.clone()
     }
 
     pub(crate) fn step_downs(&self) -> &[StepDown] {
@@ -250,11 +282,18 @@ impl<T: Repairable> RepairLoop<T> {
     pub(super) fn charge(&mut self, request: &Request, reply: Reply) -> Call {
         self.brief.budget.revise(0, budget::cost(request, &reply));
         self.retry = Retry::default();
-        Call { reply, mode: request.mode(), model: self.brief.model.clone(), sample: self.brief.sample, is_own: true }
+        let Brief { model, sample, part, .. } = &self.brief;
+        Call { reply, mode: request.mode(), model: model.clone(), sample: *sample, part: part.clone(), is_own: true }
     }
 
-    fn judge(&self, framing: Framing) -> Judge<'_, T> {
-        Judge { parser: &self.parser, policy: &self.brief.policy, framing, last: self.transcript.last_document() }
+    pub(super) fn judge(&self, framing: Framing) -> Judge<'_, T> {
+        Judge {
+            parser: &self.parser,
+            policy: &self.brief.policy,
+            framing,
+            last: self.transcript.last_document(),
+            sees_passages: matches!(self.goal, Goal::Merged(_)),
+        }
     }
 
     fn follow(&mut self, call: Call, judgement: Judgement<T>, ask: Ask, framing: Framing) -> Option<Extracted<T>> {

@@ -2,7 +2,7 @@
 
 use super::{Goal, Phase, RepairLoop, sound_attempt};
 use crate::check::Repairable;
-use crate::document::Patch;
+use crate::document::{Kept, Patch};
 use crate::issue::Code;
 use crate::message::{Mode, Reply};
 use crate::prompt::{Ask, Feedback, Rejected, Remedy, Reminder};
@@ -10,7 +10,7 @@ use crate::repair::arrival::Unread;
 use crate::repair::budget::tokens_in;
 use crate::repair::judge::{Sound, Wrong};
 use crate::repair::stall::Progress;
-use crate::report::{Attempt, Call, Ending, ErrorKind, Verdict};
+use crate::report::{Attempt, Blame, Call, Ending, ErrorKind, Verdict};
 use crate::schema::Framing;
 use crate::trust::Rating;
 
@@ -24,9 +24,21 @@ impl<T: Repairable> RepairLoop<T> {
             document: rejected.document.clone(),
             ..Attempt::unread(call, Verdict::Invalid)
         });
+        let gave_no_value = rejected.document.is_none();
+        if gave_no_value && (matches!(last, Remedy::Continue(_)) || matches!(self.goal, Goal::Merged(_))) {
+            // Nothing else could be asked without losing what is known.
+            return Phase::Ready(last.into());
+        }
+        if let Goal::Merged(passages) = &self.goal {
+            return self.after_wrong_merge(
+                passages.patch(&rejected, self.parser.schema().shape()),
+                &canonical,
+                &rejected,
+            );
+        }
         if let Remedy::Fields(_, earlier) = last {
             self.has_patch_failed = true;
-            if rejected.document.is_none() {
+            if gave_no_value {
                 // The whole answer before the patch is still the one to correct.
                 return Phase::Ready(Remedy::Correct(earlier).into());
             }
@@ -45,6 +57,18 @@ impl<T: Repairable> RepairLoop<T> {
         Phase::Ready(remedy.into())
     }
 
+    fn after_wrong_merge(&mut self, patch: Option<(Patch, Rejected)>, canonical: &str, rejected: &Rejected) -> Phase {
+        let Some((patch, told)) = patch else {
+            let ending =
+                Ending::new(ErrorKind::Exhausted, "the parts give no valid value, and no passage could mend it");
+            return Phase::Ended(ending.blaming(Blame::Input));
+        };
+        match self.stall.wrong_answer(canonical, &rejected.issues.to_string()) {
+            Progress::New => Phase::Ready(Remedy::Fields(patch, told).into()),
+            _ => Phase::Ended(Ending::new(ErrorKind::Stalled, "the model repeats a wrong answer")),
+        }
+    }
+
     /// A patch keeps all that has no issue, so the rest must have been read beyond doubt.
     fn patch_for(&self, rejected: &Rejected) -> Option<Patch> {
         let feedback = self.brief.policy.wording.feedback;
@@ -60,7 +84,7 @@ impl<T: Repairable> RepairLoop<T> {
 
     pub(super) fn after_unsure(&mut self, call: Call, rating: Rating, sound: &Sound) -> Phase {
         self.transcript.add_attempt(sound_attempt(call, Verdict::Unsure, sound));
-        if rating.is_hopeless() {
+        if rating.is_hopeless() || matches!(self.goal, Goal::Merged(_)) {
             return Phase::Ended(Ending::too_unsure(rating));
         }
         Phase::Ready(Ask { remedy: Remedy::First, reminder: Some(Reminder::Unsure) })
@@ -68,6 +92,13 @@ impl<T: Repairable> RepairLoop<T> {
 
     /// Nothing was learnt of the value, so the same remedy is tried again.
     pub(super) fn after_unread(&mut self, call: Call, unread: Unread, remedy: Remedy, framing: Framing) -> Phase {
+        if let Unread::Cut = unread
+            && let Some(kept) = self.kept_after(&call.reply, &remedy, framing)
+        {
+            self.free_calls += 1;
+            self.transcript.add_attempt(Attempt::unread(call, Verdict::Truncated));
+            return Phase::Ready(Remedy::Continue(kept.into()).into());
+        }
         let (verdict, reminder) = match unread {
             Unread::Final(verdict, ending) => (verdict, Err(ending)),
             Unread::Empty if self.stall.stays_empty() => {
@@ -83,6 +114,17 @@ impl<T: Repairable> RepairLoop<T> {
             Ok(reminder) => Phase::Ready(Ask { remedy, reminder }),
             Err(ending) => Phase::Ended(ending),
         }
+    }
+
+    /// What the loop would go on from, after this cut reply.
+    pub(in crate::repair) fn kept_after(&self, cut: &Reply, remedy: &Remedy, framing: Framing) -> Option<Kept> {
+        let earlier = match remedy {
+            _ if self.free_calls >= self.brief.policy.continuations => return None,
+            Remedy::Fields(..) => return None,
+            Remedy::Continue(earlier) => Some(&**earlier),
+            _ => None,
+        };
+        self.judge(framing).keep(&cut.answer(), earlier)
     }
 
     fn make_room(&mut self, cut: &Reply, remedy: &Remedy, framing: Framing) -> Result<Option<Reminder>, Ending> {

@@ -1,6 +1,7 @@
 //! OpenAI, and the servers that copy its API.
 
 mod chat;
+mod overflow;
 mod responses;
 mod servers;
 mod tokens;
@@ -81,12 +82,13 @@ impl OpenAi {
 
     fn call<'a>(&self, request: &'a Request, streams: bool) -> Result<Call<'a>, ClientError> {
         let model = &self.http.model;
-        Ok(if self.responses {
+        let call = if self.responses {
             Call::new(request, &["responses"], &responses::Body::new(request, model, streams), responses::read)
         } else {
             let body = chat::Body::new(request, model, streams, self.legacy_max_tokens);
             Call::new(request, &["chat", "completions"], &body, chat::read)
-        })
+        };
+        Ok(call.vetted_by(overflow::refuse_if_cut))
     }
 }
 

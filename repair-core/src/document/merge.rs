@@ -1,0 +1,392 @@
+//! Joins the values that the parts of a long text gave. Each leaf keeps the place where it was read.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::twins::{Seam, overlap, twins};
+use super::{Document, Facts, Origin};
+use crate::align::is_none_word;
+use crate::json::Json;
+use crate::path::{Path, Segment};
+use crate::rules::Rule;
+use crate::schema::{Kind, Shape, Spot};
+
+const MOST_RIVALS: usize = 8;
+
+/// For the leaves that have one, the span in the part, and whether it tells where the leaf was read: an enum's word
+/// may stand in the text by chance.
+pub(crate) type Spans = HashMap<Path, (Range<usize>, bool)>;
+
+pub(crate) struct Merged(pub(super) Node);
+
+pub(super) enum Node {
+    Leaf(Box<Leaf>),
+    Record(Record),
+    List { items: Vec<Item>, is_set: bool },
+}
+
+#[derive(Clone)]
+pub(super) struct Leaf {
+    pub(super) json: Json,
+    facts: Facts,
+    /// Its span, if that tells where it was read.
+    pub(super) anchor: Option<Range<usize>>,
+    part: Range<usize>,
+    is_confidence: bool,
+}
+
+/// An object or a tuple.
+pub(super) struct Record {
+    pub(super) members: Vec<(Segment, Node)>,
+    /// Filled when another is joined to it.
+    places: HashMap<Segment, usize>,
+    /// The same for records of one variant of the type.
+    variant: usize,
+    is_tuple: bool,
+    part: Range<usize>,
+}
+
+pub(crate) struct Item {
+    pub(super) node: Node,
+    /// From its first anchor to its last.
+    pub(crate) extent: Option<Range<usize>>,
+    pub(crate) part: Range<usize>,
+}
+
+/// What is done about two values for one leaf.
+#[derive(Clone, Copy, PartialEq)]
+enum Conflict {
+    /// Outside lists, both are kept as rivals.
+    Ask,
+    /// The same item, read twice.
+    Note,
+    /// The other reading is of an item that its part had cut.
+    Ignore,
+}
+
+impl Merged {
+    pub(crate) fn of_part(document: &Document, spans: &Spans, shape: &Shape, part: Range<usize>) -> Self {
+        let mut builder = Builder { document, spans, part, path: Path::default() };
+        Self(builder.node(&document.json, &shape.root_spot(), &Facts::default()))
+    }
+
+    pub(crate) fn join(&mut self, later: Self, seam: &Seam) {
+        self.0.join(later.0, seam, Conflict::Ask);
+    }
+
+    pub(crate) fn states_nothing(&self) -> bool {
+        self.0.states_nothing()
+    }
+
+    pub(crate) fn into_items(self) -> Vec<Item> {
+        if let Node::List { items, .. } = self.0 { items } else { Vec::new() }
+    }
+
+    pub(crate) fn to_document(&self, shape: &Shape) -> Document {
+        let mut document = self.0.to_document();
+        complete(&mut document.json, &shape.root_spot(), 0);
+        document
+    }
+}
+
+impl Item {
+    fn new(node: Node, part: Range<usize>) -> Self {
+        Self { extent: node.extent(), node, part }
+    }
+
+    /// With the paths of the item.
+    pub(crate) fn facts(&self) -> Vec<(Path, Facts)> {
+        self.node.to_document().facts.iter().cloned().collect()
+    }
+
+    /// Of two readings of one item, whether this is the fuller.
+    pub(crate) fn is_fuller_than(&self, twin: &Self) -> bool {
+        self.node.anchored_bytes() > twin.node.anchored_bytes()
+    }
+
+    fn join(&mut self, mut twin: Self, seam: &Seam) {
+        let part = self.part.start..twin.part.end;
+        let is_swapped = twin.is_fuller_than(self);
+        let (fuller, other) = if is_swapped { (&twin, &*self) } else { (&*self, &twin) };
+        let was_cut = fuller.extent.as_ref().is_some_and(|extent| !holds(&other.part, extent));
+        let conflict = if was_cut { Conflict::Ignore } else { Conflict::Note };
+        if is_swapped {
+            self.node.swap_leaves(&mut twin.node);
+        }
+        self.node.join(twin.node, seam, conflict);
+        self.extent = self.node.extent();
+        self.part = part;
+    }
+}
+
+fn holds(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+impl Node {
+    fn children(&self) -> Vec<&Self> {
+        match self {
+            Self::Leaf(_) => Vec::new(),
+            Self::Record(record) => record.members.iter().map(|(_, node)| node).collect(),
+            Self::List { items, .. } => items.iter().map(|item| &item.node).collect(),
+        }
+    }
+
+    fn extent(&self) -> Option<Range<usize>> {
+        if let Self::Leaf(leaf) = self {
+            return leaf.anchor.clone();
+        }
+        let extents = self.children().into_iter().filter_map(Self::extent);
+        extents.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    }
+
+    fn anchored_bytes(&self) -> usize {
+        match self {
+            Self::Leaf(leaf) => leaf.anchor.as_ref().map_or(0, Range::len),
+            _ => self.children().into_iter().map(Self::anchored_bytes).sum(),
+        }
+    }
+
+    fn states_nothing(&self) -> bool {
+        match self {
+            Self::Leaf(leaf) => {
+                leaf.json.is_blank() || leaf.anchor.is_none() && leaf.json.as_str().is_some_and(is_none_word)
+            }
+            Self::Record(record) => record.members.iter().all(|(_, node)| node.states_nothing()),
+            Self::List { items, .. } => items.is_empty(),
+        }
+    }
+
+    /// Exchanges all but the lists, whose order is that of the text.
+    fn swap_leaves(&mut self, other: &mut Self) {
+        match (self, other) {
+            (Self::List { .. }, Self::List { .. }) => {}
+            (Self::Record(ours), Self::Record(theirs)) if ours.variant == theirs.variant => {
+                for (segment, node) in &mut theirs.members {
+                    if let Some(own) = ours.member(segment) {
+                        own.swap_leaves(node);
+                    }
+                }
+            }
+            (ours, theirs) => std::mem::swap(ours, theirs),
+        }
+    }
+
+    fn join(&mut self, later: Self, seam: &Seam, conflict: Conflict) {
+        match (self, later) {
+            (Self::List { items, .. }, Self::List { items: later, .. }) => join_lists(items, later, seam),
+            (Self::Record(ours), Self::Record(theirs)) if ours.variant == theirs.variant => {
+                for (segment, node) in theirs.members {
+                    match ours.member(&segment) {
+                        Some(own) => own.join(node, seam, conflict),
+                        None => ours.members.push((segment, node)),
+                    }
+                }
+            }
+            (_, later) if later.states_nothing() => {}
+            (ours, later) if ours.states_nothing() => *ours = later,
+            (Self::Leaf(ours), later) => ours.join(later.to_leaf(), conflict),
+            (ours, later) => {
+                let mut leaf = ours.to_leaf();
+                leaf.join(later.to_leaf(), conflict);
+                *ours = Self::Leaf(leaf.into());
+            }
+        }
+    }
+
+    /// Values of different kinds cannot be joined, so each is a rival as a whole.
+    fn to_leaf(&self) -> Leaf {
+        let part = match self {
+            Self::Leaf(leaf) => return Leaf::clone(leaf),
+            Self::Record(record) => record.part.clone(),
+            Self::List { items, .. } => items.first().map(|item| item.part.clone()).unwrap_or_default(),
+        };
+        let anchor = self.extent();
+        let facts = Facts { origin: Some(Origin { part: part.clone(), span: anchor.clone() }), ..Facts::default() };
+        Leaf { json: self.to_document().json, facts, anchor, part, is_confidence: false }
+    }
+
+    fn to_document(&self) -> Document {
+        let mut document = Document::new(Json::Null);
+        document.json = self.to_json(&mut Path::default(), &mut document);
+        document
+    }
+
+    /// Adds the facts of its leaves to `document`.
+    fn to_json(&self, path: &mut Path, document: &mut Document) -> Json {
+        let mut child = |segment: Segment, node: &Self| {
+            path.0.push(segment);
+            let json = node.to_json(path, document);
+            path.0.pop();
+            json
+        };
+        match self {
+            Self::Leaf(leaf) => {
+                *document.facts.entry(path) = leaf.facts.clone();
+                leaf.json.clone()
+            }
+            Self::Record(Record { members, is_tuple: true, .. }) => {
+                members.iter().map(|(segment, node)| child(segment.clone(), node)).collect()
+            }
+            Self::Record(Record { members, .. }) => Json::object(
+                members.iter().map(|(segment, node)| (segment.key().unwrap_or_default(), child(segment.clone(), node))),
+            ),
+            Self::List { items, is_set } => {
+                let mut seen = HashSet::new();
+                let distinct =
+                    items.iter().filter(|item| !is_set || seen.insert(item.node.to_document().json.canonical()));
+                distinct.enumerate().map(|(index, item)| child(Segment::Index(index), &item.node)).collect()
+            }
+        }
+    }
+}
+
+impl Record {
+    fn member(&mut self, segment: &Segment) -> Option<&mut Node> {
+        for (place, (segment, _)) in self.members.iter().enumerate().skip(self.places.len()) {
+            self.places.insert(segment.clone(), place);
+        }
+        Some(&mut self.members[*self.places.get(segment)?].1)
+    }
+}
+
+impl Leaf {
+    fn join(&mut self, later: Self, conflict: Conflict) {
+        let meaning = |json: &Json| json.canonical().to_lowercase().split_whitespace().collect::<String>();
+        if self.is_confidence {
+            let figure = |leaf: &Self| leaf.json.to_value().as_f64();
+            if figure(&later) < figure(self) {
+                *self = later;
+            }
+            return;
+        }
+        if meaning(&self.json) == meaning(&later.json) || self.is_whole_of(&later) {
+            return;
+        }
+        if later.is_whole_of(self) && !self.facts.is_disputed {
+            *self = later;
+            return;
+        }
+        self.facts.is_disputed |= conflict != Conflict::Ignore;
+        if conflict != Conflict::Ask {
+            return;
+        }
+        let mut rivals = std::mem::take(&mut self.facts.rivals);
+        if rivals.is_empty() {
+            rivals.push(self.as_rival());
+        }
+        if rivals.iter().all(|(rival, _)| meaning(rival) != meaning(&later.json)) {
+            rivals.push(later.as_rival());
+            // A value that the text is seen to hold goes before one that it is not.
+            rivals.sort_by_key(|(_, origin)| origin.span.is_none());
+            rivals.truncate(MOST_RIVALS);
+        }
+        if self.anchor.is_none() && later.anchor.is_some() {
+            *self = later;
+        }
+        self.facts.is_disputed = true;
+        self.facts.rivals = rivals;
+    }
+
+    /// Whether `other` is the piece of this value that its part could see.
+    fn is_whole_of(&self, other: &Self) -> bool {
+        let Some((ours, theirs)) = self.anchor.as_ref().zip(other.anchor.as_ref()) else { return false };
+        overlap(ours, theirs) > 0 && !holds(&other.part, ours)
+    }
+
+    fn as_rival(&self) -> (Json, Origin) {
+        (self.json.clone(), Origin { part: self.part.clone(), span: self.anchor.clone() })
+    }
+}
+
+fn join_lists(items: &mut Vec<Item>, later: Vec<Item>, seam: &Seam) {
+    let twins = twins(items, &later, seam);
+    let first_near = items.iter().rposition(|item| !seam.is_near(item)).map_or(0, |last_far| last_far + 1);
+    let mut past_the_seam = Vec::new();
+    for (item, twin) in later.into_iter().zip(twins) {
+        match twin {
+            Some(twin) => items[twin].join(item, seam),
+            None if past_the_seam.is_empty() && seam.may_hold(&item) => items.push(item),
+            None => past_the_seam.push(item),
+        }
+    }
+    // What only one part found in the overlap goes between the others.
+    if items[first_near..].iter().all(|item| item.extent.is_some()) {
+        items[first_near..].sort_by_key(|item| item.extent.as_ref().map(|extent| extent.start));
+    }
+    items.extend(past_the_seam);
+}
+
+/// Gives an object the form that its type wants: no `null` where it takes none, and the keys that it requires.
+fn complete(json: &mut Json, spot: &Spot<'_>, made_levels: usize) {
+    /// A type that requires itself has no value, and must not be built without end.
+    const MOST_MADE_LEVELS: usize = 8;
+
+    let Some(object) = spot.object_of(json) else { return };
+    for field in &object.fields {
+        let segment = Segment::Key(field.name.text.clone());
+        let inner = spot.step(json, &segment);
+        let is_absent = json.child(&segment).is_none_or(|value| *value == Json::Null);
+        let mut levels = 0;
+        if is_absent && inner.takes_null() && field.required {
+            json.insert(&field.name.text, Json::Null);
+        } else if is_absent && field.required && inner.has(|node| matches!(node.kind, Kind::List(_))) {
+            json.insert(&field.name.text, Json::List(Vec::new()));
+        } else if is_absent && field.required && made_levels < MOST_MADE_LEVELS && inner.is_object() {
+            json.insert(&field.name.text, Json::object([]));
+            levels = made_levels + 1;
+        } else if is_absent {
+            if !inner.takes_null() {
+                json.remove(&field.name.text);
+            }
+            continue;
+        }
+        if let Some(value) = json.slot_at(&Path(vec![segment])) {
+            complete(value, &inner, levels);
+        }
+    }
+}
+
+struct Builder<'a> {
+    document: &'a Document,
+    spans: &'a Spans,
+    part: Range<usize>,
+    path: Path,
+}
+
+impl Builder<'_> {
+    /// `outer` is what is known of the containers around the value.
+    fn node(&mut self, json: &Json, spot: &Spot<'_>, outer: &Facts) -> Node {
+        let mut facts = self.document.facts.get(&self.path).cloned().unwrap_or_default();
+        facts.is_repaired |= outer.is_repaired;
+        facts.agreement = facts.agreement.or(outer.agreement);
+        if !json.is_container() {
+            return Node::Leaf(self.leaf(json, spot, facts).into());
+        }
+        let mut members = Vec::new();
+        for (segment, child) in json.children() {
+            let inner = spot.step(json, &segment);
+            let segment = spot.named(segment);
+            self.path.0.push(segment.clone());
+            members.push((segment, self.node(child, &inner, &facts)));
+            self.path.0.pop();
+        }
+        let is_list = matches!(json, Json::List(_));
+        if is_list && !spot.has(|node| matches!(node.kind, Kind::Tuple(_))) {
+            let items = members.into_iter().map(|(_, node)| Item::new(node, self.part.clone())).collect();
+            let is_set = spot.has(|node| node.rules().any(|rule| matches!(rule, Rule::UniqueItems)));
+            return Node::List { items, is_set };
+        }
+        let variant = spot.object_of(json).map_or(0, |object| std::ptr::from_ref(object).addr());
+        Node::Record(Record { members, places: HashMap::new(), variant, is_tuple: is_list, part: self.part.clone() })
+    }
+
+    fn leaf(&self, json: &Json, spot: &Spot<'_>, mut facts: Facts) -> Leaf {
+        let found = self.spans.get(&self.path);
+        let span = found.map(|(span, _)| self.part.start + span.start..self.part.start + span.end);
+        let anchor = if matches!(found, Some((_, true))) { span.clone() } else { None };
+        facts.origin = Some(Origin { part: self.part.clone(), span });
+        let is_confidence = spot.has(|node| node.confidence);
+        Leaf { json: json.clone(), facts, anchor, part: self.part.clone(), is_confidence }
+    }
+}

@@ -1,0 +1,190 @@
+//! Reads a long text in parts, a few at a time, and makes one value of them.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use futures_util::future::{BoxFuture, ready};
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, stream};
+
+use super::Route;
+use super::run::{Done, Run};
+use super::snapshots::is_snapshot_due;
+use super::splitting::{Splitter, smaller_than};
+use crate::check::Repairable;
+use crate::client::Input;
+use crate::ground::Source;
+use crate::repair::{Assembly, Brief, RepairLoop};
+use crate::report::{Blame, Ending, Error, ErrorKind};
+use crate::schema::{Reach, Schema};
+
+const PARTS_AT_A_TIME: usize = 4;
+
+/// A long text while it is read.
+pub(super) struct LongText {
+    pub(super) text: Arc<str>,
+    splitter: Splitter,
+    /// Lowered when a part proves too long for the model, so that the others need not find that out.
+    most_bytes: AtomicUsize,
+    is_given_up: AtomicBool,
+}
+
+impl LongText {
+    /// No further part is begun.
+    fn give_up(&self) {
+        self.is_given_up.store(true, Ordering::Relaxed);
+    }
+
+    fn splitter(&self) -> Splitter {
+        self.splitter.at_most(self.most_bytes.load(Ordering::Relaxed))
+    }
+}
+
+impl<T: Repairable + Send> Run<T> {
+    /// `None` if the input is not to be read in parts.
+    pub(super) fn long_text(&self) -> Result<Option<LongText>, Error> {
+        let Some(splitter) = self.settings().splitter else { return Ok(None) };
+        let input = &self.job.input;
+        splitter.check(input.size()).map_err(|ending| self.error(ending))?;
+        let text = input.text();
+        if !input.is_plain_text() {
+            if text.len() <= splitter.bytes {
+                return Ok(None);
+            }
+            return Err(self.error(Ending::config("`chunked` splits text alone, not a conversation or a file")));
+        }
+        let splitter = splitter.at_most(self.settings().policy.max_input_bytes);
+        splitter.check(text.len()).map_err(|ending| self.error(ending))?;
+        Ok(Some(LongText { text: text.into(), splitter, most_bytes: splitter.bytes.into(), is_given_up: false.into() }))
+    }
+
+    /// Tries a text that fits into one part as it is. `None` if it must be split.
+    pub(super) async fn unsplit<'a, V, F>(&'a self, long: &LongText, work: impl Fn(&'a Route) -> F) -> Option<Done<V>>
+    where
+        F: Future<Output = Done<V>>,
+    {
+        if long.text.len() > long.splitter.bytes {
+            return None;
+        }
+        self.read_or_shrink(long, long.text.len(), work).await
+    }
+
+    /// Tries each client in turn. `None` if so many bytes are too long, and smaller parts are to be tried first.
+    async fn read_or_shrink<'a, V, F>(
+        &'a self,
+        long: &LongText,
+        bytes: usize,
+        work: impl Fn(&'a Route) -> F,
+    ) -> Option<Done<V>>
+    where
+        F: Future<Output = Done<V>>,
+    {
+        let smaller = smaller_than(bytes);
+        let is_too_long = |error: &Error| smaller.is_some() && error.kind() == ErrorKind::InputTooLarge;
+        let on_route = |route| {
+            let working = self.under_breaker(route, work(route));
+            async move {
+                match working.await {
+                    Err(error) if is_too_long(&error) => Err(error.map_ending(|ending| ending.blaming(Blame::Caller))),
+                    done => done,
+                }
+            }
+        };
+        match self.escalating(on_route).await {
+            Err(error) if is_too_long(&error) => {
+                long.most_bytes.fetch_min(smaller?, Ordering::Relaxed);
+                None
+            }
+            done => Some(done),
+        }
+    }
+
+    /// What `read` makes of each part, in their order.
+    pub(super) fn each_part<'a, V: Send + 'a>(
+        &'a self,
+        long: &'a LongText,
+        read: &'a (impl Fn(&'a Route, Range<usize>) -> BoxFuture<'a, Done<V>> + Sync),
+    ) -> BoxStream<'a, (Range<usize>, Done<V>)> {
+        let read_all_of = move |part: Range<usize>| -> BoxFuture<'a, Vec<_>> {
+            Box::pin(async move {
+                let mut outcomes = Vec::new();
+                let mut waiting = vec![part];
+                while let Some(part) = waiting.pop() {
+                    let outcome = if part.len() <= long.splitter().bytes {
+                        self.read_or_shrink(long, part.len(), |route| read(route, part.clone())).await
+                    } else {
+                        None
+                    };
+                    match outcome {
+                        Some(Err(error)) if !self.job.gives_draft => {
+                            long.give_up();
+                            outcomes.push((part, Err(error)));
+                            break;
+                        }
+                        Some(outcome) => outcomes.push((part, outcome)),
+                        None => waiting.extend(long.splitter().parts(&long.text, part).into_iter().rev()),
+                    }
+                }
+                outcomes
+            })
+        };
+        let parts = stream::iter(long.splitter().parts(&long.text, 0..long.text.len()));
+        let wanted = parts.take_while(move |_| ready(!long.is_given_up.load(Ordering::Relaxed)));
+        wanted.map(read_all_of).buffered(PARTS_AT_A_TIME).flat_map(stream::iter).boxed()
+    }
+
+    /// What a loop is told of one part.
+    pub(super) fn part_brief(&self, route: &Route, schema: &Schema, long: &LongText, part: Range<usize>) -> Brief {
+        let mut brief = self.brief(route, schema);
+        brief.id = format!("{}/{part:?}", self.id);
+        brief.input = long.text[part.clone()].into();
+        brief.part = Some(part);
+        brief.policy.wording.is_for_part = true;
+        // A part that holds nothing gives nothing, and only all of them together can decline.
+        brief.policy.wording.may_decline = false;
+        brief
+    }
+
+    pub(super) async fn in_parts(&self, long: &LongText) -> Done<T> {
+        let parser = &self.job.parser;
+        let part_parser = parser.for_parts();
+        let asked = parser.schema().relaxed(Reach::OutsideLists);
+        let read = |route, part: Range<usize>| -> BoxFuture<'_, _> {
+            let parser = part_parser.with_source(Source::of_text(long.text[part.clone()].to_owned()));
+            let brief = Brief { asked: Some(asked.clone()), ..self.part_brief(route, parser.schema(), long, part) };
+            Box::pin(async move { self.vote(route, &parser, brief, &[]).await })
+        };
+
+        let mut assembly = Assembly::new(parser, &self.settings().policy, &self.id, &long.text);
+        let mut outcomes = self.each_part(long, &read);
+        let mut shown = 0;
+        if let Some(watcher) = &self.watcher {
+            watcher.started(1).await;
+        }
+        while let Some((part, outcome)) = outcomes.next().await {
+            if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Config) {
+                long.give_up();
+            }
+            let end = part.end;
+            assembly.add(part, &outcome.map(|done| done.report));
+            if let Some(watcher) = &self.watcher
+                && is_snapshot_due(shown, end)
+            {
+                shown = end;
+                watcher.merged(assembly.snapshot(), parser).await;
+            }
+        }
+
+        let merged = assembly.finish()?;
+        let judging = self.escalating(|route| {
+            let mut brief = Brief { input: Input::default(), ..self.brief(route, parser.schema()) };
+            brief.policy.wording.may_decline = false;
+            let text = Arc::clone(&long.text);
+            let (repair, offered) = RepairLoop::for_merged(parser.clone(), brief, &merged, text, long.splitter().bytes);
+            self.drive(route, repair, offered, &self.job.checks)
+        });
+        let judged = judging.await;
+        assembly.conclude(judged)
+    }
+}
