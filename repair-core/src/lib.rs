@@ -15,7 +15,7 @@
 //! }
 //!
 //! # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), repair_core::Error> {
-//! // A stand-in for a model, which is wrong at first. `client::from_name("openai/gpt-5-mini")` gives a real one.
+//! // A stand-in for a model, which is wrong at first. `client::from_name` gives a real one.
 //! let model = client::from_fn(|request| async move {
 //!     let discount = if request.attempt() == 1 { 50 } else { 5 };
 //!     Ok(Reply::text(format!("Sure! {{'subtotal': '$20.00', 'discount': {discount}}}")))

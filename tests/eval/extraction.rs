@@ -5,11 +5,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use indicatif::ProgressIterator;
-use repair_core::{ErrorKind, Extractor, Mode, Repairable};
+use repair_core::{Error, ErrorKind, Extracted, Extractor, Mode, Repairable};
 use serde::Serialize;
 
 use crate::score::{self, Outcome};
-use crate::tasks::{self, FIRST_LIMIT, INSTRUCTION, NAMES, grounded, plain};
+use crate::tasks::{self, FIRST_LIMIT, INSTRUCTION, NAMES, Row, grounded, plain};
 use crate::{Failure, Rows, review};
 
 #[derive(clap::Args)]
@@ -70,23 +70,32 @@ async fn task<T: Repairable + Serialize + Send>(
         for example in &examples {
             call = call.example(&example.text, &T::deserialize(&example.gold)?);
         }
-        let (value, report) = match call.with_report().await {
-            Ok(done) => (Some(serde_json::to_value(done.value)?), done.report),
-            Err(error) if matches!(error.kind(), ErrorKind::Transport | ErrorKind::Config) => return Err(error.into()),
-            Err(error) => (None, error.report().clone()),
-        };
-        let outcome = Outcome {
-            task: name.into(),
-            id: row.id.clone(),
-            value,
-            calls: report.attempts().len() as u64,
-            tokens: report.usage().total_tokens(),
-            evidence: review::evidence(&report),
-        };
+        let outcome = outcome(name, row, call.with_report().await)?;
         if let Some(path) = &options.out {
             writeln!(File::options().append(true).open(path)?, "{}", serde_json::to_string(&outcome)?)?;
         }
         outcomes.push(outcome);
     }
     Ok(outcomes)
+}
+
+/// A failure of the server or the set-up says nothing of the extraction, and ends the run.
+pub(crate) fn outcome<T: Serialize>(
+    task: &str,
+    row: &Row,
+    result: Result<Extracted<T>, Error>,
+) -> Result<Outcome, Failure> {
+    let (value, report) = match result {
+        Ok(done) => (Some(serde_json::to_value(done.value)?), done.report),
+        Err(error) if matches!(error.kind(), ErrorKind::Transport | ErrorKind::Config) => return Err(error.into()),
+        Err(error) => (None, error.report().clone()),
+    };
+    Ok(Outcome {
+        task: task.into(),
+        id: row.id.clone(),
+        value,
+        calls: report.attempts().len() as u64,
+        tokens: report.usage().total_tokens(),
+        evidence: review::evidence(&report),
+    })
 }

@@ -57,6 +57,26 @@ class Booking(BaseModel):
     facilities: list[Facility] = Field([], description="Only those that the text asks for.")
 
 
+class Item(BaseModel):
+    name: str = Field(min_length=1)
+    quantity: int | None = Field(None, ge=1, le=99)
+    unit_price: int | None = Field(None, ge=0, description="Only if it is printed apart from the price.")
+    price: int = Field(ge=0, description="For the whole line.")
+
+
+class Receipt(BaseModel):
+    """A receipt. Amounts are whole rupiah: 25.000 and 25,000 both mean 25000."""
+
+    items: list[Item] = Field(min_length=1, description="In the order printed.")
+    subtotal: int | None = Field(None, ge=0)
+    discount: int | None = Field(None, ge=0)
+    service: int | None = Field(None, ge=0)
+    tax: int | None = Field(None, ge=0, description="Also printed as PB1 or Pajak.")
+    total: int = Field(ge=0)
+    cash: int | None = Field(None, ge=0, description="Cash handed over (Tunai).")
+    change: int | None = Field(None, ge=0, description="Change given back (Kembali).")
+
+
 TASKS: dict[str, type[BaseModel]] = {"rate_book": RateBook, "restaurant": Restaurant, "booking": Booking}
 
 
@@ -79,7 +99,12 @@ def extract(options: argparse.Namespace, model: type[BaseModel], messages: list[
     client.on("completion:response", lambda response: costs.append(response.usage.total_tokens))
     try:
         value = client.chat.completions.create(
-            model=options.model, response_model=model, messages=messages, temperature=0, max_tokens=200, max_retries=2
+            model=options.model,
+            response_model=model,
+            messages=messages,
+            temperature=0,
+            max_tokens=400 if options.receipts else 200,
+            max_retries=2,
         ).model_dump()
     except (InstructorRetryException, IncompleteOutputException):
         if not costs:  # The server failed, which says nothing of Instructor.
@@ -97,9 +122,10 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=41)
     parser.add_argument("--last", type=int, default=90)
     parser.add_argument("--examples", action="store_true")
+    parser.add_argument("--receipts", action="store_true", help="the receipts, in place of the three short tasks")
     options = parser.parse_args()
 
-    for task, model in TASKS.items():
+    for task, model in ({"receipt": Receipt} if options.receipts else TASKS).items():
         lines = (options.tasks / f"{task}.jsonl").read_text(encoding="utf-8").splitlines()
         rows = [json.loads(line) for line in lines]
         opening = [{"role": "system", "content": INSTRUCTION}, *(example_turns(rows) if options.examples else [])]

@@ -1,7 +1,9 @@
 //! Measures extraction and repair against a real model. `docs/measurements.md` has the commands and the results.
 
 mod extraction;
+mod mentions;
 mod planted;
+mod receipts;
 mod review;
 mod score;
 mod tasks;
@@ -34,6 +36,21 @@ enum Command {
     Score { tasks: PathBuf, outcomes: PathBuf },
     /// Prints how well the evidence in a file of outcomes tells wrong fields from right ones.
     Review { tasks: PathBuf, outcomes: PathBuf },
+    /// Lists the diseases in each abstract, and prints recall and precision.
+    Diseases {
+        #[command(flatten)]
+        rows: Rows,
+        /// Read each abstract in parts of this many bytes.
+        #[arg(long)]
+        chunked: Option<usize>,
+    },
+    /// Extracts each receipt, and prints one outcome a line.
+    Receipts {
+        #[command(flatten)]
+        rows: Rows,
+    },
+    /// Prints the scores of a file of receipts' outcomes.
+    ScoreReceipts { tasks: PathBuf, outcomes: PathBuf },
     /// Plants a fault in each gold value, and counts returns to it by form of feedback.
     Repair {
         #[command(flatten)]
@@ -63,7 +80,7 @@ impl Rows {
         OpenAi::new(&self.url, &self.model).api_key(std::env::var("OPENAI_API_KEY").unwrap_or_default())
     }
 
-    fn chosen<'a>(&self, rows: &'a [tasks::Row]) -> Result<&'a [tasks::Row], Failure> {
+    fn chosen<'a, R>(&self, rows: &'a [R]) -> Result<&'a [R], Failure> {
         Ok(rows.get(self.first.saturating_sub(1)..self.last).ok_or("the task does not have those rows")?)
     }
 }
@@ -74,6 +91,11 @@ async fn main() -> ExitCode {
         Command::Run { rows, options } => extraction::run(&rows, &options).await,
         Command::Score { tasks, outcomes } => tasks::read_lines(&outcomes).and_then(|all| score::table(&tasks, &all)),
         Command::Review { tasks, outcomes } => tasks::read_lines(&outcomes).and_then(|all| review::table(&tasks, &all)),
+        Command::Diseases { rows, chunked } => mentions::run(&rows, chunked).await,
+        Command::Receipts { rows } => receipts::run(&rows).await.map(|()| String::new()),
+        Command::ScoreReceipts { tasks, outcomes } => {
+            tasks::read_lines(&outcomes).and_then(|all| receipts::table(&tasks, &all))
+        }
         Command::Repair { rows } => planted::run(&rows).await,
     };
     match table {

@@ -75,7 +75,7 @@ fn parts(outcome: &Outcome, row: &Row) -> [(u64, u64); 9] {
     ]
 }
 
-fn ratio(parts: impl Iterator<Item = (u64, u64)>) -> f64 {
+pub(crate) fn ratio(parts: impl Iterator<Item = (u64, u64)>) -> f64 {
     let (above, below) = parts.fold((0, 0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
     above as f64 / below as f64
 }
@@ -90,7 +90,7 @@ pub(crate) fn wilson(hits: u64, rows: u64) -> (f64, f64) {
 }
 
 /// The 95% interval from resampling whole rows, since the fields of one row go together.
-fn bootstrap(parts: &[(u64, u64)]) -> (f64, f64) {
+pub(crate) fn bootstrap(parts: &[(u64, u64)]) -> (f64, f64) {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut resample = || ratio((0..parts.len()).map(|_| parts[rng.usize(..parts.len())]));
     let mut ratios: Vec<_> = (0..RESAMPLES).map(|_| resample()).collect();

@@ -148,7 +148,7 @@ fn chat(answer: Answer<'_>) -> Value {
     json!({
         "id": "c", "object": "chat.completion", "created": 1, "model": "m",
         "choices": [{"index": 0, "message": message, "finish_reason": finish, "logprobs": tokens}],
-        "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": total},
+        "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": total, "prompt_tokens_details": {"cached_tokens": 20}},
     })
 }
 
@@ -282,8 +282,7 @@ fn generated(answer: Answer<'_>) -> Value {
     if let Answer::Scored(_) = answer {
         candidate["logprobsResult"] = gemini_tokens(&answer.pieces());
     }
-    let usage =
-        json!({"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS - 10, "thoughtsTokenCount": 10});
+    let usage = json!({"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS - 10, "thoughtsTokenCount": 10, "cachedContentTokenCount": 20});
     json!({"candidates": [candidate], "usageMetadata": usage})
 }
 

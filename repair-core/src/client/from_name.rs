@@ -2,7 +2,7 @@ use super::{Client, ClientError};
 use crate::text::{one_of, quote};
 
 /// Each provider, and the feature that brings its client.
-const FEATURES: [(&str, &str); 8] = [
+const FEATURES: [(&str, &str); 9] = [
     ("openai", "openai"),
     ("anthropic", "anthropic"),
     ("gemini", "gemini"),
@@ -10,12 +10,13 @@ const FEATURES: [(&str, &str); 8] = [
     ("openrouter", "openai"),
     ("groq", "openai"),
     ("deepseek", "openai"),
+    ("mistral", "openai"),
     ("local", "local"),
 ];
 
 /// The client for `"provider/model"`, with its key and address from the environment.
 ///
-/// The providers are `openai`, `anthropic`, `gemini`, `ollama`, `openrouter`, `groq`, `deepseek` and `local`.
+/// The providers are `openai`, `anthropic`, `gemini`, `ollama`, `openrouter`, `groq`, `deepseek`, `mistral` and `local`.
 ///
 /// ```no_run
 /// let extractor = repair_core::Extractor::new(repair_core::client::from_name("ollama/llama3.2")?);

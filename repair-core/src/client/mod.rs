@@ -3,6 +3,7 @@
 //! [`from_name`] picks a client by a string, [`from_fn`] makes one of a closure, and anything else can implement
 //! [`Client`].
 
+mod cached;
 #[cfg(any(feature = "__http", feature = "rig"))]
 mod diagnosis;
 mod from_fn;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::{Stream, stream};
 
+pub use self::cached::Cached;
 pub use self::from_fn::{FromFn, from_fn};
 pub use self::from_name::from_name;
 #[cfg(feature = "local")]
@@ -32,8 +34,8 @@ pub use self::providers::openai::OpenAi;
 #[cfg(feature = "rig")]
 pub use self::providers::rig::Rig;
 pub use crate::message::{
-    Capabilities, Chunk, ClientError, ClientErrorKind, Content, Finish, Input, Media, Message, Mode, Reply, Request,
-    Role, Token, ToolCall, ToolResult, Usage,
+    Capabilities, Chunk, ClientError, ClientErrorKind, Content, Finish, Input, Media, Message, Mode, Parameter, Reply,
+    Request, Role, Token, ToolCall, ToolResult, Usage,
 };
 
 /// A reply as it is written: any number of [`Chunk::Text`], then one [`Chunk::Done`].
@@ -68,6 +70,11 @@ pub trait Client: Send + Sync {
         None
     }
 
+    /// What else shapes its replies, such as an address or a seed. [`Cached`] keeps replies apart by a hash of it.
+    fn cache_key(&self) -> String {
+        String::new()
+    }
+
     /// The reply as it is written. By default it comes whole, from [`complete`](Self::complete).
     async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
         Ok(at_once(self.complete(request).await?))
@@ -92,6 +99,10 @@ macro_rules! forward_client {
 
             fn model(&self) -> Option<&str> {
                 (**self).model()
+            }
+
+            fn cache_key(&self) -> String {
+                (**self).cache_key()
             }
 
             async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {

@@ -12,7 +12,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 pub use self::field::{Doubt, Field};
 use self::leaves::{Leaf, Leaves};
 use crate::document::{Document, Spans};
-use crate::ground::{Source, place};
+use crate::ground::{Preceding, Source, place};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::path::Path;
@@ -26,8 +26,7 @@ pub(crate) struct Setting {
     pub(crate) source: Arc<Source>,
     pub(crate) locale: Locale,
     pub(crate) thresholds: Thresholds,
-    /// The value probably stands after this byte of the input.
-    pub(crate) position: usize,
+    pub(crate) preceding: Preceding,
     /// The rules that a draft breaks.
     pub(crate) issues: Vec<Issue>,
 }
@@ -45,7 +44,7 @@ impl Setting {
     }
 
     fn place(&self, leaves: &Leaves<'_>) -> Vec<Option<Range<usize>>> {
-        place(&self.source, self.locale, &leaves.root, leaves.all.len(), self.position)
+        place(&self.source, self.locale, &leaves.root, leaves.all.len(), &self.preceding)
     }
 }
 

@@ -17,6 +17,8 @@ use crate::client::Input;
 use crate::report::{Draft, Error, Extracted};
 
 const DEFAULT_CONCURRENCY: usize = 8;
+/// An input that waits out a failure gives its place to another, until so many times the concurrency are held.
+const HELD_A_CALL: usize = 4;
 
 type Inputs<'a> = BoxStream<'a, (String, Input)>;
 type InFlight<R> = FuturesUnordered<BoxFuture<'static, (String, R)>>;
@@ -33,21 +35,29 @@ pub struct Batch<'a, T> {
 }
 
 impl<'a, T: Repairable + Send> Batch<'a, T> {
-    pub(super) fn new(mut job: Job<T>, inputs: Inputs<'a>) -> Self {
-        job.pacer = Some(Arc::new(Pacer::new(Duration::ZERO)));
-        Self { job, feed: Feed { inputs: inputs.fuse(), concurrency: DEFAULT_CONCURRENCY }, in_flight: InFlight::new() }
+    pub(super) fn new(job: Job<T>, inputs: Inputs<'a>) -> Self {
+        let feed = Feed { inputs: inputs.fuse(), concurrency: DEFAULT_CONCURRENCY, interval: Duration::ZERO };
+        Self { job, feed, in_flight: InFlight::new() }.paced()
     }
 
-    /// Sets how many inputs are in flight at most, at least one. The default is 8.
-    pub fn concurrency(mut self, inputs: usize) -> Self {
-        self.feed.concurrency = inputs.max(1);
+    fn paced(mut self) -> Self {
+        self.job.pacer = Some(Arc::new(Pacer::new(self.feed.interval, self.feed.concurrency)));
         self
+    }
+
+    /// Sets how many model calls are in flight at most, at least one. The default is 8.
+    ///
+    /// Up to four times as many inputs are held while some wait out a failure. While a server keeps refusing calls,
+    /// they are slowed to the rate that it takes.
+    pub fn concurrency(mut self, calls: usize) -> Self {
+        self.feed.concurrency = calls.max(1);
+        self.paced()
     }
 
     /// Spaces the model calls evenly, retries and votes included. 0 is no limit.
     pub fn requests_per_minute(mut self, requests: u32) -> Self {
-        self.job.pacer = Some(Arc::new(Pacer::new(Duration::from_secs(60).checked_div(requests).unwrap_or_default())));
-        self
+        self.feed.interval = Duration::from_secs(60).checked_div(requests).unwrap_or_default();
+        self.paced()
     }
 
     /// Makes a value for an input that every client has failed on; see [`Extraction::fallback_with`](super::Extraction::fallback_with).
@@ -81,6 +91,7 @@ impl<'a, T: Repairable + Send> Batch<'a, T> {
 struct Feed<'a> {
     inputs: Fuse<Inputs<'a>>,
     concurrency: usize,
+    interval: Duration,
 }
 
 impl Feed<'_> {
@@ -92,19 +103,28 @@ impl Feed<'_> {
         finish: impl Fn(Run<T>) -> F + Copy + Send + 'static,
         context: &mut Context<'_>,
     ) -> Poll<Option<(String, F::Output)>> {
-        while in_flight.len() < self.concurrency
-            && let Poll::Ready(Some((id, input))) = self.inputs.poll_next_unpin(context)
-        {
-            let job = job.for_input(id.clone(), input);
-            in_flight.push(Box::pin(async move {
-                let run = Run::in_turn(job).await;
-                (id, finish(run).await)
-            }));
+        let resting = || job.pacer.as_deref().map_or(0, Pacer::resting);
+        let most_held = self.concurrency.saturating_mul(HELD_A_CALL);
+        loop {
+            let room = self.concurrency.saturating_add(resting()).min(most_held);
+            while in_flight.len() < room
+                && let Poll::Ready(Some((id, input))) = self.inputs.poll_next_unpin(context)
+            {
+                let job = job.for_input(id.clone(), input);
+                in_flight.push(Box::pin(async move {
+                    let run = Run::in_turn(job).await;
+                    (id, finish(run).await)
+                }));
+            }
+            if in_flight.is_empty() && !self.inputs.is_done() {
+                return Poll::Pending;
+            }
+            let next = in_flight.poll_next_unpin(context);
+            let has_more_room = self.concurrency.saturating_add(resting()).min(most_held) > room;
+            if next.is_ready() || !has_more_room {
+                return next;
+            }
         }
-        if in_flight.is_empty() && !self.inputs.is_done() {
-            return Poll::Pending;
-        }
-        in_flight.poll_next_unpin(context)
     }
 }
 

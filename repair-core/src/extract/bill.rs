@@ -42,7 +42,7 @@ impl Charge {
     }
 
     pub(super) fn close(&mut self, reply: Option<&Reply>) {
-        let usage = |reply: &Reply| reply.usage().unwrap_or_else(|| estimate(&self.request, reply.answer().len()));
+        let usage = |reply: &Reply| reply.paid_usage().unwrap_or_else(|| estimate(&self.request, reply.answer().len()));
         self.state = reply.map(usage).map_or(State::Failed, State::Answered);
     }
 }

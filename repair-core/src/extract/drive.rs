@@ -1,8 +1,7 @@
 //! Drives one loop against one client, within the deadline and a batch's pace.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -12,14 +11,14 @@ use super::Route;
 use super::call::Call;
 use super::events::Watcher;
 use super::job::Check;
+use super::pacer::{Pacer, Turn};
 use super::run::{Done, Run};
 use crate::check::Repairable;
 use crate::client::{ClientError, Request};
 use crate::issue::Issue;
 use crate::parser::{Panicked, contained};
 use crate::repair::{Machine, RepairLoop};
-use crate::report::{Blame, Ending, Error, ErrorKind, Extracted, StepDown};
-use crate::schema::Schema;
+use crate::report::{Blame, Ending, Error, ErrorKind, Extracted};
 
 impl<T: Repairable + Send> Run<T> {
     /// Drives a loop to its end. `offered` is a value that it has given already.
@@ -47,7 +46,7 @@ impl<T: Repairable + Send> Run<T> {
                 told = attempts.len();
             }
 
-            let request = self.next_request(route, &mut repair).await?;
+            let (request, turn) = self.next_request(route, &mut repair).await?;
             watcher = if request.sample() == 0 && repair.part().is_none() { self.watcher.as_ref() } else { None };
             let previewer = repair.whole_framing().map(|framing| repair.parser().previewer(framing));
             let call = self.call(route, &request);
@@ -59,23 +58,19 @@ impl<T: Repairable + Send> Run<T> {
                     None => call.complete().await,
                 }
             };
-            match self.clock.in_time(calling).await {
+            let outcome = self.clock.in_time(calling).await;
+            if let Some((pacer, turn)) = self.job.pacer.as_ref().zip(turn) {
+                pacer.finish(turn, outcome.as_ref().ok().and_then(|result| result.as_ref().err()));
+            }
+            match outcome {
                 Ok(Ok(reply)) => {
-                    self.learn(route, repair.parser().schema(), &request, repair.step_downs());
+                    route.learn(repair.parser().schema().fingerprint(), repair.transcript());
                     offered = repair.reply(reply);
                 }
-                Ok(Err(error)) => self.back_off(route, &mut repair, error).await?,
+                Ok(Err(error)) => self.back_off(&mut repair, error).await?,
                 // A client that hangs until the deadline has failed, as far as its breaker goes.
                 Err(ending) => return Err(repair.abort(ending.blaming(Blame::Client))),
             }
-        }
-    }
-
-    /// Remembers what had to be given up for a request that has got a reply.
-    pub(super) fn learn(&self, route: &Route, schema: &Schema, request: &Request, step_downs: &[StepDown]) {
-        route.learn(schema.fingerprint(), step_downs);
-        if self.settings().policy.log_probabilities && !request.log_probabilities() {
-            route.give_up_probabilities(schema.fingerprint());
         }
     }
 
@@ -83,34 +78,29 @@ impl<T: Repairable + Send> Run<T> {
         Call::new(&*route.client, request, self.settings().timeout, &self.span, self.bill.as_ref())
     }
 
-    /// The next request, once the deadline and the batch's pace allow it.
-    pub(super) async fn next_request(&self, route: &Route, machine: &mut impl Machine) -> Result<Request, Error> {
+    /// The next request, once the deadline and the batch's pace allow it. The turn is to be held during the call.
+    pub(super) async fn next_request(
+        &self,
+        route: &Route,
+        machine: &mut impl Machine,
+    ) -> Result<(Request, Option<Turn>), Error> {
         let request = machine.request()?;
         if !self.clock.allows(Duration::ZERO) {
             return Err(machine.abort(self.clock.too_late()));
         }
-        if let Some(pacer) = &self.job.pacer
-            && !self.has_turn.swap(false, Ordering::Relaxed)
-        {
-            self.clock.in_time(pacer.turn(route.rank)).await.map_err(|ending| machine.abort(ending))?;
-        }
-        Ok(request)
+        let Some(pacer) = &self.job.pacer else { return Ok((request, None)) };
+        let turn = match self.take_first_turn() {
+            Some(turn) => turn.for_client(route.rank),
+            None => self.clock.in_time(pacer.turn(route.rank)).await.map_err(|ending| machine.abort(ending))?,
+        };
+        Ok((request, Some(turn)))
     }
 
-    /// A turn that is not used at once must be waited for anew, or calls would bunch up.
-    pub(super) fn forfeit_turn(&self) {
-        self.has_turn.store(false, Ordering::Relaxed);
+    pub(super) fn take_first_turn(&self) -> Option<Turn> {
+        self.first_turn.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
-    pub(super) async fn back_off(
-        &self,
-        route: &Route,
-        machine: &mut impl Machine,
-        error: ClientError,
-    ) -> Result<(), Error> {
-        if let Some((pacer, asked)) = self.job.pacer.as_ref().zip(error.honoured_wait()) {
-            pacer.pause(route.rank, asked);
-        }
+    pub(super) async fn back_off(&self, machine: &mut impl Machine, error: ClientError) -> Result<(), Error> {
         let wait = machine.failure(error.clone());
         if wait.is_zero() {
             return Ok(());
@@ -119,6 +109,7 @@ impl<T: Repairable + Send> Run<T> {
             // There is time left, which another client may use.
             return Err(machine.abort(self.clock.too_late().blaming(Blame::Client).caused_by(error)));
         }
+        let _resting = self.job.pacer.as_deref().map(Pacer::rest);
         tokio::time::sleep(wait).await;
         Ok(())
     }

@@ -114,7 +114,7 @@ impl<T: Repairable + Send> Run<T> {
         let mut list = ListLoop::new(parser, brief);
         let mut delivered = Delivered::new();
         while !list.is_over() {
-            let Ok(request) = self.next_request(route, &mut list).await else { break };
+            let Ok((request, _turn)) = self.next_request(route, &mut list).await else { break };
             let reading = async {
                 let listener = self.call(route, &request).stream(self.job.parser.reply_limit()).await?;
                 let mut feed =
@@ -136,8 +136,8 @@ impl<T: Repairable + Send> Run<T> {
                 feed.failure.map_or(Ok(()), Err)
             };
             match self.clock.in_time(reading).await {
-                Ok(Ok(())) => self.learn(route, &schema, &request, list.step_downs()),
-                Ok(Err(error)) => drop(self.back_off(route, &mut list, error).await),
+                Ok(Ok(())) => route.learn(schema.fingerprint(), list.transcript()),
+                Ok(Err(error)) => drop(self.back_off(&mut list, error).await),
                 Err(ending) => drop(list.abort(ending)),
             }
         }
@@ -208,16 +208,17 @@ impl<T: Repairable + Send> Run<T> {
         delivered: &mut Delivered,
         sender: &Sender<T>,
     ) {
-        let position = part.as_ref().map_or(delivered.position, |(_, part)| part.start);
+        let preceding = &delivered.preceding;
         let mend = |route| {
             let mut brief = self.brief(route, self.job.parser.schema());
             brief.id = format!("{}/{}", self.id, item.index);
             // The examples are of whole lists.
             brief.examples = Arc::default();
-            brief.position = position;
+            brief.preceding = preceding.clone();
             if let Some((long, part)) = &part {
                 brief.input = long.text[part.clone()].into();
                 brief.part = Some(part.clone());
+                brief.preceding.position = part.start;
             }
             let (repair, offered) = RepairLoop::for_item(self.job.parser.clone(), brief, item);
             self.drive(route, repair, offered, &self.job.checks)

@@ -19,6 +19,7 @@ mod run;
 mod settings;
 mod snapshots;
 mod splitting;
+mod throttle;
 mod trace;
 mod vote;
 

@@ -1,24 +1,56 @@
-//! What the inputs of a batch wait for together: their turns, a server that says to wait, and an open breaker.
+//! What the calls of a batch wait for together: a place, their turn, a server that says to wait, and an open breaker.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep_until};
 
 use super::breaker::Open;
+use super::throttle::Throttle;
+use crate::client::{ClientError, ClientErrorKind};
 
 /// After this many failed trials, a batch no longer waits for an open breaker.
 const MOST_FAILED_TRIALS: u64 = 5;
+/// A timer may be so late without slowing the rate.
+const TIMER_SLACK: Duration = Duration::from_millis(5);
 
 pub(super) struct Pacer {
     pace: Mutex<Pace>,
+    places: Arc<Semaphore>,
     /// Calls queue for this lock, so one that gives up has used no slot.
     queue: tokio::sync::Mutex<()>,
     /// Lets one new input at a time into that queue, so that a retry waits behind no more than one.
     entrance: tokio::sync::Mutex<()>,
+    /// How many inputs are waiting out a failure.
+    resting: AtomicUsize,
     /// Trials that failed before the batch first waited are not held against the client.
     earlier_trials: OnceLock<u64>,
+}
+
+/// Leave to make one call.
+pub(super) struct Turn {
+    client: usize,
+    since: Instant,
+    _place: Option<OwnedSemaphorePermit>,
+}
+
+impl Turn {
+    /// A first turn may go to another client, when the breaker of the first is open.
+    pub(super) fn for_client(self, client: usize) -> Self {
+        Self { client, ..self }
+    }
+}
+
+/// Counts an input as resting while it lives.
+pub(super) struct Rest<'a>(&'a AtomicUsize);
+
+impl Drop for Rest<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
 }
 
 struct Pace {
@@ -26,10 +58,11 @@ struct Pace {
     next_slot: Option<Instant>,
     /// By the client's rank.
     pauses: HashMap<usize, Instant>,
+    throttles: HashMap<usize, Throttle>,
 }
 
 #[derive(Debug, PartialEq)]
-enum Turn {
+enum Slot {
     Now,
     At(Instant),
     PausedUntil(Instant),
@@ -37,7 +70,7 @@ enum Turn {
 
 impl Pace {
     fn new(interval: Duration) -> Self {
-        Self { interval, next_slot: None, pauses: HashMap::new() }
+        Self { interval, next_slot: None, pauses: HashMap::new(), throttles: HashMap::new() }
     }
 
     fn pause(&mut self, client: usize, until: Instant) {
@@ -45,25 +78,32 @@ impl Pace {
         *known = until.max(*known);
     }
 
-    /// [`Turn::Now`] takes the slot.
-    fn turn(&mut self, client: usize, now: Instant) -> Turn {
+    fn throttle(&mut self, client: usize, now: Instant) -> &mut Throttle {
+        self.throttles.entry(client).or_insert_with(|| Throttle::new(now))
+    }
+
+    /// [`Slot::Now`] takes the slot.
+    fn slot(&mut self, client: usize, now: Instant) -> Slot {
         match (self.pauses.get(&client), self.next_slot) {
-            (Some(&until), _) if until > now => Turn::PausedUntil(until),
-            (_, Some(slot)) if slot > now => Turn::At(slot),
-            _ => {
-                self.next_slot = Some(now + self.interval);
-                Turn::Now
+            (Some(&until), _) if until > now => Slot::PausedUntil(until),
+            (_, Some(slot)) if slot > now => Slot::At(slot),
+            (_, slot) => {
+                let start = slot.filter(|slot| now - *slot <= TIMER_SLACK).unwrap_or(now);
+                self.next_slot = Some(start + self.throttle(client, now).send(now).max(self.interval));
+                Slot::Now
             }
         }
     }
 }
 
 impl Pacer {
-    pub(super) fn new(interval: Duration) -> Self {
+    pub(super) fn new(interval: Duration, concurrency: usize) -> Self {
         Self {
             pace: Mutex::new(Pace::new(interval)),
+            places: Arc::new(Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS))),
             queue: Default::default(),
             entrance: Default::default(),
+            resting: AtomicUsize::new(0),
             earlier_trials: OnceLock::new(),
         }
     }
@@ -72,36 +112,56 @@ impl Pacer {
         self.pace.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn pause(&self, client: usize, wait: Duration) {
-        self.pace().pause(client, Instant::now() + wait);
+    pub(super) fn rest(&self) -> Rest<'_> {
+        self.resting.fetch_add(1, Ordering::Relaxed);
+        Rest(&self.resting)
+    }
+
+    pub(super) fn resting(&self) -> usize {
+        self.resting.load(Ordering::Relaxed)
     }
 
     /// Waits for the turn of an input's first call.
-    pub(super) async fn first_turn(&self) {
+    pub(super) async fn first_turn(&self) -> Turn {
         let _alone = self.entrance.lock().await;
-        self.turn(0).await;
+        self.turn(0).await
     }
 
-    pub(super) async fn turn(&self, client: usize) {
-        let mut place = self.queue.lock().await;
-        let mut now = Instant::now();
+    pub(super) async fn turn(&self, client: usize) -> Turn {
         loop {
-            let turn = self.pace().turn(client, now);
-            match turn {
-                Turn::Now => return,
-                Turn::At(slot) => {
-                    sleep_until(slot).await;
-                    // Counting from the slot keeps a late timer from slowing the rate.
-                    now = slot;
-                }
-                Turn::PausedUntil(until) => {
-                    // Calls to other clients go on meanwhile.
-                    drop(place);
-                    sleep_until(until).await;
-                    place = self.queue.lock().await;
-                    now = Instant::now();
-                }
+            // Calls to other clients go on during a pause.
+            match self.turn_or_pause(client).await {
+                Ok(turn) => return turn,
+                Err(until) => sleep_until(until).await,
             }
+        }
+    }
+
+    async fn turn_or_pause(&self, client: usize) -> Result<Turn, Instant> {
+        let _first_in_line = self.queue.lock().await;
+        // The semaphore is never closed.
+        let place = Arc::clone(&self.places).acquire_owned().await.ok();
+        loop {
+            let now = Instant::now();
+            let slot = self.pace().slot(client, now);
+            match slot {
+                Slot::Now => return Ok(Turn { client, since: now, _place: place }),
+                Slot::At(slot) => sleep_until(slot).await,
+                Slot::PausedUntil(until) => return Err(until),
+            }
+        }
+    }
+
+    /// Frees the call's place, and learns from how it ended.
+    pub(super) fn finish(&self, turn: Turn, failure: Option<&ClientError>) {
+        let now = Instant::now();
+        let mut pace = self.pace();
+        let pause = failure.and_then(ClientError::honoured_wait).unwrap_or_default();
+        pace.pause(turn.client, now + pause);
+        let throttle = pace.throttle(turn.client, now);
+        match failure.map(ClientError::kind) {
+            Some(ClientErrorKind::RateLimited) => throttle.refused(turn.since, now, pause),
+            _ => throttle.answered(now),
         }
     }
 
@@ -123,9 +183,9 @@ mod tests {
     fn slots_are_spaced_and_idle_time_is_not_saved_up() {
         let start = Instant::now();
         let mut pace = Pace::new(SECOND);
-        assert_eq!([pace.turn(0, start), pace.turn(1, start)], [Turn::Now, Turn::At(start + SECOND)]);
+        assert_eq!([pace.slot(0, start), pace.slot(1, start)], [Slot::Now, Slot::At(start + SECOND)]);
         let later = start + 60 * SECOND;
-        assert_eq!([pace.turn(0, later), pace.turn(0, later)], [Turn::Now, Turn::At(later + SECOND)]);
+        assert_eq!([pace.slot(0, later), pace.slot(0, later)], [Slot::Now, Slot::At(later + SECOND)]);
     }
 
     #[test]
@@ -134,12 +194,12 @@ mod tests {
         let mut pace = Pace::new(Duration::ZERO);
         pace.pause(0, start + 9 * SECOND);
         pace.pause(0, start + SECOND);
-        assert_eq!([pace.turn(0, start), pace.turn(1, start)], [Turn::PausedUntil(start + 9 * SECOND), Turn::Now]);
+        assert_eq!([pace.slot(0, start), pace.slot(1, start)], [Slot::PausedUntil(start + 9 * SECOND), Slot::Now]);
     }
 
     #[test]
     fn a_batch_gives_up_after_five_trials_of_its_own_time() {
-        let pacer = Pacer::new(Duration::ZERO);
+        let pacer = Pacer::new(Duration::ZERO, 1);
         let waits = |failed_trials| {
             pacer.next_trial(&Open { failures_in_a_row: 1, next_trial: Some(Instant::now()), failed_trials }).is_some()
         };

@@ -15,7 +15,7 @@ use super::splitting::{Splitter, smaller_than};
 use crate::check::Repairable;
 use crate::client::Input;
 use crate::ground::Source;
-use crate::repair::{Assembly, Brief, RepairLoop};
+use crate::repair::{Assembly, Brief, RepairLoop, Sharing};
 use crate::report::{Blame, Ending, Error, ErrorKind};
 use crate::schema::{Reach, Schema};
 
@@ -140,6 +140,7 @@ impl<T: Repairable + Send> Run<T> {
         brief.id = format!("{}/{part:?}", self.id);
         brief.input = long.text[part.clone()].into();
         brief.part = Some(part);
+        brief.sharing = Sharing::Opening;
         brief.policy.wording.is_for_part = true;
         // A part that holds nothing gives nothing, and only all of them together can decline.
         brief.policy.wording.may_decline = false;

@@ -8,8 +8,8 @@ use tokio::sync::futures::Notified;
 use tokio::time::Instant;
 
 use super::breaker::{Admission, Breaker, Circuit, Open};
-use crate::client::{Capabilities, Client, Mode};
-use crate::report::{Blame, StepDown};
+use crate::client::{Capabilities, Client, Mode, Parameter};
+use crate::report::{Blame, Transcript};
 
 /// Run-time schemas may be endless in number.
 const MOST_REJECTIONS_KEPT: usize = 4096;
@@ -26,8 +26,8 @@ pub(super) struct Route {
 struct Memory {
     /// By schema, since a server may refuse one type in a mode and take another.
     rejected: HashSet<(u64, Mode)>,
-    /// The schemas for which it has refused token probabilities.
-    without_probabilities: HashSet<u64>,
+    /// A server need not say that it is the token probabilities that it refuses, so those go by schema too.
+    refused: HashSet<(Option<u64>, Parameter)>,
     circuit: Circuit,
 }
 
@@ -51,27 +51,23 @@ impl Route {
         capabilities
     }
 
-    /// Remembers the modes that the server rejected, once a weaker one has got a reply.
-    pub(super) fn learn(&self, schema: u64, step_downs: &[StepDown]) {
-        for step in step_downs.iter().filter(|step| step.reason.is_some()) {
-            let mut memory = self.memory();
-            if memory.rejected.len() >= MOST_REJECTIONS_KEPT {
-                memory.rejected.clear();
-            }
-            memory.rejected.insert((schema, step.from));
+    /// Remembers the modes and parameters that the server rejected, once a request without them has got a reply.
+    pub(super) fn learn(&self, schema: u64, transcript: &Transcript) {
+        let mut memory = self.memory();
+        if memory.rejected.len() + memory.refused.len() >= MOST_REJECTIONS_KEPT {
+            memory.rejected.clear();
+            memory.refused.clear();
         }
+        let rejected = transcript.step_downs().iter().filter(|step| step.reason.is_some());
+        memory.rejected.extend(rejected.map(|step| (schema, step.from)));
+        memory.refused.extend(transcript.dropped().iter().map(|parameter| refusal(schema, *parameter)));
     }
 
-    pub(super) fn refuses_probabilities(&self, schema: u64) -> bool {
-        self.memory().without_probabilities.contains(&schema)
-    }
-
-    pub(super) fn give_up_probabilities(&self, schema: u64) {
-        let known = &mut self.memory().without_probabilities;
-        if known.len() >= MOST_REJECTIONS_KEPT {
-            known.clear();
-        }
-        known.insert(schema);
+    pub(super) fn refused(&self, schema: u64) -> Vec<Parameter> {
+        let memory = self.memory();
+        let mut parameters = vec![Parameter::Temperature, Parameter::LogProbabilities, Parameter::MayReason];
+        parameters.retain(|parameter| memory.refused.contains(&refusal(schema, *parameter)));
+        parameters
     }
 
     pub(super) fn admit(&self, breaker: Option<Breaker>) -> Result<Admission, Open> {
@@ -94,4 +90,8 @@ impl Route {
     pub(super) fn next_count(&self) -> Notified<'_> {
         self.counted.notified()
     }
+}
+
+fn refusal(schema: u64, parameter: Parameter) -> (Option<u64>, Parameter) {
+    ((parameter == Parameter::LogProbabilities).then_some(schema), parameter)
 }

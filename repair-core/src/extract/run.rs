@@ -1,8 +1,8 @@
 //! One extraction under way: each client in turn, then the fallback, then the observers.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
@@ -12,14 +12,16 @@ use super::bill::Bill;
 use super::breaker::Admission;
 use super::clock::Clock;
 use super::events::Watcher;
+use super::pacer::Turn;
 use super::parts::LongText;
 use super::settings::Settings;
 use super::{Job, Route, trace};
 use crate::check::Repairable;
+use crate::ground::Preceding;
 use crate::hash::random_id;
 use crate::observe::{Observation, Record};
 use crate::parser::contained;
-use crate::repair::{Brief, Budget, salvage};
+use crate::repair::{Brief, Budget, Sharing, salvage};
 use crate::report::{Blame, Draft, Ending, Error, ErrorKind, Extracted, Report, Transcript};
 use crate::schema::Schema;
 
@@ -31,8 +33,8 @@ pub(super) struct Run<T: Repairable + Send> {
     pub(super) span: Span,
     pub(super) clock: Clock,
     pub(super) watcher: Option<Watcher<T>>,
-    /// Whether the next call has waited for its turn in a batch already.
-    pub(super) has_turn: AtomicBool,
+    /// The turn in a batch that the first call has waited for already.
+    pub(super) first_turn: Mutex<Option<Turn>>,
     /// Kept only for observers.
     pub(super) bill: Option<Bill>,
     is_observed: AtomicBool,
@@ -59,18 +61,17 @@ impl<T: Repairable + Send> Run<T> {
         let clock = Clock::start(job.extractor.settings.deadline);
         let bill = (!job.extractor.observers.is_empty()).then(Bill::default);
         let budget = Budget::default();
-        Self { job, id, span, clock, watcher, has_turn: false.into(), bill, is_observed: false.into(), budget }
+        Self { job, id, span, clock, watcher, first_turn: Mutex::default(), bill, is_observed: false.into(), budget }
     }
 
     /// Starts once a batch's pace allows a first call, so that the deadline does not run in the queue.
     pub(super) async fn in_turn(job: Job<T>) -> Self {
-        if let Some(pacer) = &job.pacer
-            && Handle::try_current().is_ok()
-        {
-            pacer.first_turn().await;
-        }
-        let run = Self::new(job, None);
-        run.has_turn.store(true, Ordering::Relaxed);
+        let turn = match &job.pacer {
+            Some(pacer) if Handle::try_current().is_ok() => Some(pacer.first_turn().await),
+            _ => None,
+        };
+        let mut run = Self::new(job, None);
+        run.first_turn = turn.into();
         run
     }
 
@@ -80,17 +81,17 @@ impl<T: Repairable + Send> Run<T> {
 
     /// What a loop for this schema on this client is told.
     pub(super) fn brief(&self, route: &Route, schema: &Schema) -> Brief {
-        let mut policy = self.settings().policy.clone();
-        policy.log_probabilities &= !route.refuses_probabilities(schema.fingerprint());
         Brief {
             id: self.id.clone(),
-            policy,
+            policy: self.settings().policy.clone(),
             input: self.job.input.clone(),
             examples: Arc::clone(&self.job.examples),
             capabilities: route.capabilities(schema.fingerprint()),
             model: route.client.model().map(Arc::from),
             sample: 0,
-            position: 0,
+            preceding: Preceding::default(),
+            refused: route.refused(schema.fingerprint()),
+            sharing: if self.job.pacer.is_some() { Sharing::Opening } else { Sharing::Nothing },
             part: None,
             asked: None,
             budget: self.budget.clone(),
@@ -217,7 +218,8 @@ impl<T: Repairable + Send> Run<T> {
                 let message = format!("the last {} extractions failed on this client", open.failures_in_a_row);
                 return Err(Ending::new(ErrorKind::CircuitOpen, message));
             };
-            self.forfeit_turn();
+            // A turn that is not used at once must be waited for anew, or calls would bunch up.
+            drop(self.take_first_turn());
             self.clock.stop_during(tokio::time::timeout_at(next_trial, counted)).await;
         }
     }

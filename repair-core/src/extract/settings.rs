@@ -80,7 +80,8 @@ macro_rules! call_settings {
 macro_rules! vote_setting {
     ($($path:ident).+) => {
         /// Takes this many samples at once, and for each field the value that more than half of them give.
-        /// Samples differ only at a temperature above 0. [`Items`](crate::Items) are not voted on.
+        /// With a prompt of 4 KB or more, the first goes ahead alone, so that the others find it in the provider's cache.
+        /// Samples differ only at a temperature above 0, which is most models' default. [`Items`](crate::Items) are not voted on.
         #[must_use = "the setting is on the value that is returned"]
         pub fn votes(mut self, samples: u32) -> Self {
             self.$($path).+.votes = samples;

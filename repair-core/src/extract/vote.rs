@@ -9,7 +9,7 @@ use super::job::Check;
 use super::run::{Done, Run};
 use crate::check::Repairable;
 use crate::parser::Parser;
-use crate::repair::{Brief, Election, RepairLoop};
+use crate::repair::{Brief, Election, RepairLoop, Sharing};
 use crate::report::Ending;
 
 impl<T: Repairable + Send> Run<T> {
@@ -26,11 +26,16 @@ impl<T: Repairable + Send> Run<T> {
             1 => return drive(brief).await,
             votes => votes,
         };
-        let samples = (0..votes).map(|sample| {
-            let driving = drive(Brief { sample, ..brief.clone() });
+        // A provider's cache has the prompt only once a call with it has been answered.
+        let first_alone = u32::from(brief.is_worth_caching());
+        let sharing = if first_alone > 0 { Sharing::Input } else { Sharing::Opening };
+        let sample = |sample| {
+            let driving = drive(Brief { sample, sharing, ..brief.clone() });
             async move { driving.await.map(|done| done.report) }
-        });
-        let election = Election::new(parser, &self.id, join_all(samples).await);
+        };
+        let mut samples = join_all((0..first_alone).map(sample)).await;
+        samples.extend(join_all((first_alone..votes).map(sample)).await);
+        let election = Election::new(parser, &self.id, samples);
         for candidate in election.candidates()? {
             let Some(nominee) = election.nominate(&candidate)? else { continue };
             if nominee.is_blend {

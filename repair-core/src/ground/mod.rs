@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 use self::dates::Dates;
 use self::numbers::Numbers;
 use self::phrases::Phrases;
-pub(crate) use self::placing::{Record, Wanted, place};
+pub(crate) use self::placing::{Preceding, Record, Wanted, place};
 use self::tokens::Breaks;
 pub(crate) use self::tokens::words_of;
 use crate::message::Input;

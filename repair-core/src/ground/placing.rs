@@ -39,18 +39,27 @@ pub(crate) struct Wanted<'a> {
     pub(crate) label: &'a str,
 }
 
-/// The span for each id below `count`. The value probably stands after `start`.
+/// For an item that is placed by itself, what is known of those before it.
+#[derive(Clone, Default)]
+pub(crate) struct Preceding {
+    /// The item probably stands after this byte.
+    pub(crate) position: usize,
+    /// The spans of the item before.
+    pub(crate) spans: Vec<Span>,
+}
+
+/// The span for each id below `count`.
 pub(crate) fn place(
     source: &Source,
     locale: Locale,
     root: &Record<'_>,
     count: usize,
-    start: usize,
+    preceding: &Preceding,
 ) -> Vec<Option<Span>> {
-    let mut placer =
-        Placer { source, locale, matches: HashMap::new(), taken: BTreeMap::new(), spans: vec![None; count] };
-    if start > 0 {
-        placer.list(std::slice::from_ref(root), start);
+    let taken = preceding.spans.iter().map(|span| (span.start, (span.end, usize::MAX))).collect();
+    let mut placer = Placer { source, locale, matches: HashMap::new(), taken, spans: vec![None; count] };
+    if preceding.position > 0 {
+        placer.list(std::slice::from_ref(root), preceding.position);
     } else {
         // A total is known by the prices that it is not.
         root.lists.iter().for_each(|list| placer.list(list, 0));

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::Parameter;
 use crate::named::named_enum;
 use crate::text::one_line;
 
@@ -74,7 +75,8 @@ impl ClientError {
             402 => ClientErrorKind::Quota,
             408 => ClientErrorKind::Timeout,
             429 => ClientErrorKind::RateLimited,
-            409 | 500.. => ClientErrorKind::Unavailable,
+            // Groq answers 498 when it has no capacity.
+            409 | 498 | 500.. => ClientErrorKind::Unavailable,
             _ => ClientErrorKind::Other,
         };
         Self { status: Some(status), ..Self::new(kind, message) }
@@ -121,11 +123,19 @@ impl ClientError {
         TOO_LONG.iter().any(|phrase| words.contains(phrase))
     }
 
-    /// Whether asking for token probabilities may be the cause. Not every server names the parameter that it refuses.
-    pub(crate) fn may_refuse_probabilities(&self) -> bool {
+    /// Whether the parameter may be the cause. Not every server that refuses token probabilities says so.
+    pub(crate) fn may_refuse(&self, parameter: Parameter) -> bool {
         let letters: String = self.message.to_lowercase().split([' ', '_', '-']).collect();
-        let is_unexplained = self.kind == ClientErrorKind::Other && !self.is_about_size();
-        letters.contains("logprob") || is_unexplained && matches!(self.status, Some(400 | 422))
+        let is_bad_request =
+            self.kind == ClientErrorKind::Other && matches!(self.status, Some(400 | 422)) && !self.is_about_size();
+        // A figure out of range is the caller's mistake.
+        let is_about_range =
+            ["between", "range", "lessthan", "greaterthan", "maximum"].iter().any(|it| letters.contains(it));
+        match parameter {
+            Parameter::Temperature => is_bad_request && letters.contains("temperature") && !is_about_range,
+            Parameter::LogProbabilities => is_bad_request || letters.contains("logprob"),
+            Parameter::MayReason => false,
+        }
     }
 
     /// Whether the same request may succeed later.

@@ -18,7 +18,7 @@ named_enum! {
         ContextFull = "context_full",
         /// It refused, or a filter stopped it. The reply's text holds the provider's words.
         Refused = "refused",
-        /// The provider says that the output is unusable.
+        /// The provider says that the output is unusable, or stopped it for a reason that is not known.
         Malformed = "malformed",
     }
 }
@@ -41,6 +41,9 @@ pub struct Reply {
     /// Set by a replay, where the recorded request asked for some fields and today's asks for the whole value.
     #[serde(skip)]
     pub(crate) answers_fields: bool,
+    /// It comes from the caller's own cache, so its usage was paid in an earlier run.
+    #[serde(skip)]
+    pub(crate) is_from_disk: bool,
 }
 
 impl Reply {
@@ -54,6 +57,7 @@ impl Reply {
             hidden_reasoning: false,
             tokens: Vec::new(),
             answers_fields: false,
+            is_from_disk: false,
         }
     }
 
@@ -114,6 +118,11 @@ impl Reply {
         self.usage
     }
 
+    /// What the call has cost in this run.
+    pub(crate) fn paid_usage(&self) -> Option<Usage> {
+        if self.is_from_disk { Some(Usage::default()) } else { self.usage }
+    }
+
     /// The tokens with their probabilities. Empty unless the client gave them.
     pub fn tokens(&self) -> &[Token] {
         &self.tokens
@@ -145,12 +154,29 @@ pub enum Chunk {
 pub struct Usage {
     input_tokens: u64,
     output_tokens: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    cached_tokens: u64,
+}
+
+pub(crate) fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Usage {
     /// Input counts cached tokens, and output counts reasoning.
     pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self { input_tokens, output_tokens }
+        Self { input_tokens, output_tokens, cached_tokens: 0 }
+    }
+
+    /// Says how many of the input's tokens were read from the provider's cache.
+    #[must_use]
+    pub fn with_cached_tokens(self, tokens: u64) -> Self {
+        Self { cached_tokens: tokens.min(self.input_tokens), ..self }
+    }
+
+    /// The part of [`input_tokens`](Self::input_tokens) that was read from the provider's cache.
+    pub fn cached_tokens(self) -> u64 {
+        self.cached_tokens
     }
 
     /// The prompt's tokens, cached ones included.
@@ -173,8 +199,11 @@ impl Add for Usage {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        let input = self.input_tokens.saturating_add(other.input_tokens);
-        Self::new(input, self.output_tokens.saturating_add(other.output_tokens))
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use super::{Message, Mode, Origin};
+use crate::named::named_enum;
 use crate::schema::WireSchema;
 
 /// All that a client needs for one model call. Clones are cheap.
@@ -19,7 +20,20 @@ pub(crate) struct RequestParts {
     pub(crate) temperature: Option<f32>,
     pub(crate) max_output_tokens: Option<u32>,
     pub(crate) log_probabilities: bool,
+    pub(crate) cache_marks: Vec<usize>,
     pub(crate) origin: Origin,
+}
+
+named_enum! {
+    /// A setting that some models refuse, and that a request can do without.
+    Parameter {
+        /// [`temperature`](crate::Extractor::temperature).
+        Temperature = "temperature",
+        /// [`log_probabilities`](crate::Extractor::log_probabilities).
+        LogProbabilities = "log_probabilities",
+        /// [`may_reason`](crate::Extractor::may_reason).
+        MayReason = "may_reason",
+    }
 }
 
 impl Request {
@@ -80,5 +94,16 @@ impl Request {
     /// Whether the reply should come [with its tokens](super::Reply::with_tokens). A client that has none ignores it.
     pub fn log_probabilities(&self) -> bool {
         self.0.log_probabilities
+    }
+
+    /// The prefixes that further calls will share, for a provider that caches only what is marked. Each is a count of
+    /// [contents](Message::content) over all turns, so 0 is the system prompt alone. There are at most three, in order.
+    pub fn cache_marks(&self) -> &[usize] {
+        &self.0.cache_marks
+    }
+
+    #[cfg(any(feature = "__http", feature = "rig"))]
+    pub(crate) fn has_media(&self) -> bool {
+        self.messages().iter().flat_map(Message::content).any(|content| matches!(content, super::Content::Media(_)))
     }
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Observation;
 use crate::client::{Content, Input, Message, Role};
 use crate::issue::{Code, Issue, Layer};
+use crate::message::is_zero;
 use crate::report::{Attempt, Error, ErrorKind, Report, Verdict};
 use crate::schema::Schema;
 
@@ -58,6 +59,9 @@ pub struct Record {
     pub input_tokens: u64,
     /// Over all attempts.
     pub output_tokens: u64,
+    /// The part of the input's tokens that was read from a provider's cache.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cached_tokens: u64,
     /// From start to end, waits included.
     pub latency_ms: u64,
     /// The report's confidence.
@@ -174,6 +178,7 @@ impl Record {
             fixes: attempts.iter().map(|attempt| attempt.fixes.total as u64).sum(),
             input_tokens: report.usage().input_tokens(),
             output_tokens: report.usage().output_tokens(),
+            cached_tokens: report.usage().cached_tokens(),
             latency_ms: millis(latency),
             confidence: report.confidence(),
             needs_review: None,

@@ -37,6 +37,8 @@ pub struct Stats {
     codes: BTreeMap<Code, u64>,
     paths: BTreeMap<String, u64>,
     /// Values whose row says whether they need review.
+    input_tokens: u64,
+    cached_tokens: u64,
     weighed: u64,
     to_review: u64,
     doubted_paths: BTreeMap<String, u64>,
@@ -49,6 +51,8 @@ fn ratio(part: u64, whole: u64) -> Option<f64> {
 impl Stats {
     pub(super) fn add(&mut self, record: &Record) {
         self.tokens = self.tokens.saturating_add(record.input_tokens).saturating_add(record.output_tokens);
+        self.input_tokens = self.input_tokens.saturating_add(record.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(record.cached_tokens);
         *self.outcomes.entry(record.outcome).or_default() += 1;
         // It says nothing of the model, so it is in no rate.
         if record.is_cancelled() {
@@ -125,6 +129,16 @@ impl Stats {
     /// All tokens, those of failed extractions too, over the valid values.
     pub fn tokens_per_valid_value(&self) -> Option<f64> {
         ratio(self.tokens, self.valid)
+    }
+
+    /// The input tokens that were read from a provider's cache.
+    pub fn cached_tokens(&self) -> u64 {
+        self.cached_tokens
+    }
+
+    /// Their share of all input tokens.
+    pub fn cache_rate(&self) -> Option<f64> {
+        ratio(self.cached_tokens, self.input_tokens)
     }
 
     /// How many extractions took 0, 1, 2… attempts. The last entry is for ten or more.

@@ -124,6 +124,10 @@ impl fmt::Display for Summary {
         counts(f, "codes", total.faults_by_code().iter().map(|(name, count)| (name, *count)))?;
         counts(f, "top paths", first_paths(total.top_paths()))?;
         counts(f, "confidence", total.confidence_histogram().iter().enumerate().map(tenth))?;
+        if total.cached_tokens() > 0 {
+            let share = percent(total.cache_rate());
+            write!(f, "\n{:<11} {} input tokens, {share}", "cached", total.cached_tokens())?;
+        }
         if total.review_rate().is_some() {
             write!(f, "\n{:<11} {} of the values need review", "review", percent(total.review_rate()))?;
         }

@@ -20,6 +20,7 @@ pub(crate) struct Form {
     /// What is left to say where the examples and the decoder show the shape.
     pub(super) remarks: Option<String>,
     pub(super) examples: Vec<Message>,
+    pub(super) is_for_patch: bool,
     reasons_in_json: bool,
 }
 
@@ -46,7 +47,8 @@ impl Form {
     }
 
     pub(crate) fn for_patch(patch: &Patch, subject: &Shape, wording: &Wording, mode: Mode, dialect: Dialect) -> Self {
-        Self::around(&mut patch.shape(subject), subject, WordsAside::Always, wording, mode, dialect)
+        let form = Self::around(&mut patch.shape(subject), subject, WordsAside::Always, wording, mode, dialect);
+        Self { is_for_patch: true, ..form }
     }
 
     /// Puts the envelope around `shape`. `aside` applies where no decoder holds a model to an enum's words.
@@ -75,6 +77,7 @@ impl Form {
             text: compact(shape, if sends_schema { WordsAside::Never } else { aside }),
             remarks: None,
             examples: Vec::new(),
+            is_for_patch: false,
             reasons_in_json,
         }
     }

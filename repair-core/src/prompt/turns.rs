@@ -18,45 +18,56 @@ pub(crate) struct Turns<'a> {
     pub(crate) messages: Vec<Message>,
     /// What the caller's wording functions gave, with a placeholder where they repeat our text.
     pub(crate) own_words: Vec<String>,
+    ends: [usize; 3],
     form: &'a Form,
     wording: &'a Wording,
     attempt: u32,
 }
 
 impl<'a> Turns<'a> {
-    /// `item` is the item of a list that is asked for by itself.
-    pub(crate) fn new(
-        form: &'a Form,
-        wording: &'a Wording,
-        input: &Input,
-        item: Option<&str>,
-        ask: &Ask,
-        attempt: u32,
-    ) -> Self {
-        let messages = form.examples.clone();
-        let mut turns = Self { system: String::new(), messages, own_words: Vec::new(), form, wording, attempt };
-        let asks_for_fields = matches!(ask.remedy, Remedy::Fields(..));
-        turns.write_system(asks_for_fields);
+    /// The system prompt, the examples and the input.
+    pub(crate) fn open(form: &'a Form, wording: &'a Wording, input: &Input, attempt: u32) -> Self {
+        let count = |messages: &[Message]| messages.iter().map(|message| message.content().len()).sum::<usize>();
+        let example_contents = count(&form.examples);
+        let mut turns = Self {
+            system: String::new(),
+            messages: form.examples.clone(),
+            own_words: Vec::new(),
+            ends: [0, example_contents, example_contents + count(input.messages())],
+            form,
+            wording,
+            attempt,
+        };
+        turns.write_system(form.is_for_patch);
         join_turns(&mut turns.messages, input.messages());
-
         let ends_in_user_turn = input.messages().last().is_some_and(|message| message.role() == Role::User);
-        if !ends_in_user_turn || turns.needs_cue() && !asks_for_fields {
+        if !ends_in_user_turn || turns.needs_cue() && !form.is_for_patch {
             turns.say(sentences::CUE);
         }
+        turns
+    }
+
+    /// After how many contents the system prompt, the examples and the input end.
+    pub(crate) fn ends_of_shared(&self) -> [usize; 3] {
+        self.ends
+    }
+
+    /// `form` is that of the answer, and `item` the item of a list that is asked for by itself.
+    pub(crate) fn ask(&mut self, form: &'a Form, item: Option<&str>, ask: &Ask) {
+        self.form = form;
         if let Some(item) = item {
-            turns.say(wording.redacted(sentences::only_this_item(item)));
+            self.say(self.wording.redacted(sentences::only_this_item(item)));
         }
         match &ask.remedy {
             Remedy::First => {}
-            Remedy::Correct(rejected) => turns.correct(rejected),
-            Remedy::Fresh(issues) => turns.start_afresh(issues),
-            Remedy::Fields(patch, rejected) => turns.ask_for_fields(patch, rejected),
-            Remedy::Continue(kept) => turns.ask_for_the_rest(kept),
+            Remedy::Correct(rejected) => self.correct(rejected),
+            Remedy::Fresh(issues) => self.start_afresh(issues),
+            Remedy::Fields(patch, rejected) => self.ask_for_fields(patch, rejected),
+            Remedy::Continue(kept) => self.ask_for_the_rest(kept),
         }
         if let Some(reminder) = ask.reminder {
-            turns.say(sentences::reminder(reminder));
+            self.say(sentences::reminder(reminder));
         }
-        turns
     }
 
     /// With neither a decoder nor examples, a small model may answer the input as if it were talk.

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::passages::Passages;
 use super::{Budget, Policy};
 use crate::check::Repairable;
-use crate::message::{Capabilities, Example, Input, Mode};
+use crate::ground::Preceding;
+use crate::message::{Capabilities, Example, Input, Mode, Parameter};
 use crate::parser::Parser;
 use crate::prompt::Forms;
 use crate::report::{Ending, ErrorKind};
-use crate::schema::{NO_ANSWER, Schema};
+use crate::schema::{Dialect, NO_ANSWER, Schema};
 
 #[derive(Clone, Default)]
 pub(crate) struct Brief {
@@ -23,8 +24,10 @@ pub(crate) struct Brief {
     pub(crate) model: Option<Arc<str>>,
     /// Which vote this is.
     pub(crate) sample: u32,
-    /// For an item of a list, where the one before it ends in the input.
-    pub(crate) position: usize,
+    pub(crate) preceding: Preceding,
+    /// What the client is known to refuse.
+    pub(crate) refused: Vec<Parameter>,
+    pub(crate) sharing: Sharing,
     /// The bytes of a long text that the input is.
     pub(crate) part: Option<Range<usize>>,
     /// What the model is asked for, where that is stricter than what is read.
@@ -32,6 +35,19 @@ pub(crate) struct Brief {
     pub(crate) budget: Budget,
     pub(crate) forms: Arc<Forms>,
 }
+
+/// How much of the prompt other calls are sure to start with.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub(crate) enum Sharing {
+    #[default]
+    Nothing,
+    /// The system prompt and the examples.
+    Opening,
+    Input,
+}
+
+/// From about this size on, providers cache a prompt.
+const LEAST_CACHED_BYTES: usize = 4096;
 
 /// What a loop is to get.
 pub(super) enum Goal {
@@ -52,6 +68,38 @@ impl Brief {
     /// The best mode that the client is not known to refuse.
     pub(super) fn mode(&self) -> Mode {
         self.capabilities.nearest(self.wanted_mode())
+    }
+
+    pub(crate) fn has_long_input(&self) -> bool {
+        self.input.size() >= LEAST_CACHED_BYTES
+    }
+
+    /// Whether a provider would cache the prompt, and the caller lets it.
+    pub(crate) fn is_worth_caching(&self) -> bool {
+        let instructions = self.policy.wording.instructions.as_deref().map_or(0, str::len);
+        let examples: usize = self.examples.iter().map(|example| example.input.size()).sum();
+        self.policy.cache_prompt != Some(false) && instructions + examples + self.input.size() >= LEAST_CACHED_BYTES
+    }
+
+    /// What is marked for the provider's cache.
+    pub(super) fn marked(&self) -> Sharing {
+        match self.policy.cache_prompt {
+            Some(true) => Sharing::Input,
+            Some(false) => Sharing::Nothing,
+            None => self.sharing,
+        }
+    }
+
+    /// Whether a whole value of this size costs less than a patch, whose other schema would void the cached input.
+    pub(super) fn keeps_schema_for(&self, value_bytes: usize) -> bool {
+        /// A token that is written costs about as much as so many that are read.
+        const OUTPUT_PRICE: usize = 5;
+
+        let dialect = self.capabilities.dialect();
+        let is_cached = dialect != Dialect::Anthropic || self.marked() == Sharing::Input;
+        // A grammar only masks tokens, and every other schema stands before the prompt.
+        let voids_cache = self.mode() == Mode::Tool || self.mode() == Mode::Schema && dialect != Dialect::Grammar;
+        is_cached && voids_cache && OUTPUT_PRICE * value_bytes < self.input.size()
     }
 
     /// Finds what no call could mend.

@@ -6,6 +6,7 @@ use super::{ListItem, Policy};
 use crate::check::Repairable;
 use crate::document::Document;
 use crate::evidence::{Evidence, Field};
+use crate::ground::Preceding;
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::parser::Parser;
@@ -20,8 +21,7 @@ pub(crate) struct Delivered {
     pub(super) issues: Vec<Issue>,
     repairs: Transcript,
     first_loss: Option<Ending>,
-    /// Where in the input the next item is looked for.
-    pub(crate) position: usize,
+    pub(crate) preceding: Preceding,
 }
 
 impl Delivered {
@@ -32,7 +32,7 @@ impl Delivered {
             issues: Vec::new(),
             repairs: Transcript::default(),
             first_loss: None,
-            position: 0,
+            preceding: Preceding::default(),
         }
     }
 
@@ -71,8 +71,9 @@ impl Delivered {
 
     /// Moves past the item's first value only, since another of them may stand far ahead.
     pub(crate) fn advance_past(&mut self, report: &Report) {
-        let ends = report.fields().iter().filter_map(Field::span).map(|span| span.end);
-        self.position = ends.filter(|end| *end > self.position).min().unwrap_or(self.position);
+        let Preceding { position, spans } = &mut self.preceding;
+        *spans = report.fields().iter().filter_map(Field::span).collect();
+        *position = spans.iter().map(|span| span.end).filter(|end| end > position).min().unwrap_or(*position);
     }
 
     /// Why the first lost item was lost.

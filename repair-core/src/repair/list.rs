@@ -21,7 +21,7 @@ use crate::parser::{Parser, Reading, loose_json};
 use crate::path::{Path, Segment};
 use crate::prompt::Remedy;
 use crate::read::{ItemStream, Layout, StreamedItem, Written};
-use crate::report::{Attempt, Blame, Ending, Error, ErrorKind, Report, StepDown, Verdict};
+use crate::report::{Attempt, Blame, Ending, Error, ErrorKind, Report, Transcript, Verdict};
 use crate::schema::{Framing, Kind, Rest};
 
 /// An item as it was written, to be judged and if need be repaired.
@@ -90,8 +90,8 @@ impl<T: Repairable> ListLoop<T> {
         self.last.is_some() || self.ending.is_some()
     }
 
-    pub(crate) fn step_downs(&self) -> &[StepDown] {
-        self.whole.step_downs()
+    pub(crate) fn transcript(&self) -> &Transcript {
+        self.whole.transcript()
     }
 
     /// Takes more of the reply, and gives the items that it completes.

@@ -23,7 +23,7 @@ mod tool;
 use std::time::Duration;
 
 pub(crate) use self::assembly::Assembly;
-pub(crate) use self::brief::Brief;
+pub(crate) use self::brief::{Brief, Sharing};
 pub(crate) use self::budget::{Budget, estimate};
 pub(crate) use self::delivered::Delivered;
 pub(crate) use self::election::Election;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::check::Repairable;
 use crate::evidence::Setting;
-use crate::message::Mode;
+use crate::ground::Preceding;
+use crate::message::{Mode, Parameter};
 use crate::parser::Parser;
 use crate::prompt::Wording;
 use crate::report::Ending;
@@ -25,6 +26,7 @@ pub(crate) struct Policy {
     pub(crate) max_input_bytes: usize,
     pub(crate) transport_retries: u32,
     pub(crate) log_probabilities: bool,
+    pub(crate) cache_prompt: Option<bool>,
     pub(crate) thresholds: Thresholds,
     pub(crate) calibration: Option<Arc<Calibration>>,
 }
@@ -43,6 +45,7 @@ impl Default for Policy {
             max_input_bytes: 32 << 20,
             transport_retries: 2,
             log_probabilities: false,
+            cache_prompt: None,
             thresholds: Thresholds::default(),
             calibration: None,
         }
@@ -65,6 +68,22 @@ impl Policy {
         Err(Ending::config(mistake))
     }
 
+    pub(super) fn asks_for(&self, parameter: Parameter) -> bool {
+        match parameter {
+            Parameter::Temperature => self.temperature.is_some(),
+            Parameter::LogProbabilities => self.log_probabilities,
+            Parameter::MayReason => self.wording.may_reason,
+        }
+    }
+
+    pub(super) fn leave_out(&mut self, parameter: Parameter) {
+        match parameter {
+            Parameter::Temperature => self.temperature = None,
+            Parameter::LogProbabilities => self.log_probabilities = false,
+            Parameter::MayReason => self.wording.may_reason = false,
+        }
+    }
+
     pub(super) fn ceiling(&self) -> u32 {
         let roomy = DEFAULT_CEILING.max(self.max_output_tokens.unwrap_or(0).saturating_mul(2));
         self.output_token_ceiling.unwrap_or(roomy)
@@ -76,7 +95,7 @@ impl Policy {
             source: parser.source().cloned().unwrap_or_default(),
             locale: parser.locale(),
             thresholds: self.thresholds,
-            position: 0,
+            preceding: Preceding::default(),
             issues: Vec::new(),
         }
     }
@@ -166,6 +185,14 @@ macro_rules! policy_settings {
         #[must_use = "the setting is on the value that is returned"]
         pub fn may_reason(mut self) -> Self {
             self.$($path).+.wording.may_reason = true;
+            self
+        }
+
+        /// Marks the whole prompt for the provider's cache, or none of it. By default only what is sure to be sent again
+        /// is marked: in a batch, with votes and in parts. Of the bundled clients, only `Anthropic` needs marks.
+        #[must_use = "the setting is on the value that is returned"]
+        pub fn cache_prompt(mut self, marks: bool) -> Self {
+            self.$($path).+.cache_prompt = Some(marks);
             self
         }
 

@@ -92,9 +92,9 @@ impl Attempt {
         &self.fixes.kept
     }
 
-    /// What it cost; zero if the server did not say.
+    /// What it cost; zero if the server did not say, or if the reply was [cached](crate::client::Cached).
     pub fn usage(&self) -> Usage {
-        self.call.reply.usage().unwrap_or_default()
+        self.call.reply.paid_usage().unwrap_or_default()
     }
 
     /// The mode of its request.

@@ -18,7 +18,7 @@ pub(crate) use self::transcript::Transcript;
 use crate::document::{Change, Document};
 use crate::evidence::{Evidence, Field};
 use crate::issue::Issue;
-use crate::message::Usage;
+use crate::message::{Parameter, Usage};
 use crate::path::Path;
 use crate::trust::Rating;
 
@@ -107,6 +107,11 @@ impl Report {
     /// The modes that were given up for weaker ones.
     pub fn step_downs(&self) -> &[StepDown] {
         &self.transcript.step_downs
+    }
+
+    /// The settings that the model refuses, and that were left out of the requests.
+    pub fn dropped_parameters(&self) -> &[Parameter] {
+        &self.transcript.dropped
     }
 
     /// Each value that changed from one attempt to the next.
@@ -198,6 +203,7 @@ impl fmt::Debug for Report {
             .field("attempts", &self.attempts())
             .field("transport_retries", &self.transport_retries())
             .field("step_downs", &self.step_downs())
+            .field("dropped_parameters", &self.dropped_parameters())
             .field("changes", &self.changes())
             .field("spans", &spans)
             .field("agreement", &agreement)

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Attempt, Verdict};
 use crate::document::{Change, Document};
 use crate::issue::{Code, Issues};
-use crate::message::Mode;
+use crate::message::{Mode, Parameter};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Transcript {
@@ -14,6 +14,7 @@ pub(crate) struct Transcript {
     merges: Vec<Attempt>,
     pub(super) changes: Vec<Change>,
     pub(super) step_downs: Vec<StepDown>,
+    pub(super) dropped: Vec<Parameter>,
     pub(super) transport_retries: u32,
 }
 
@@ -72,6 +73,16 @@ impl Transcript {
         self.step_downs.push(step);
     }
 
+    pub(crate) fn add_dropped(&mut self, parameter: Parameter) {
+        if !self.dropped.contains(&parameter) {
+            self.dropped.push(parameter);
+        }
+    }
+
+    pub(crate) fn dropped(&self) -> &[Parameter] {
+        &self.dropped
+    }
+
     pub(crate) fn add_transport_retry(&mut self) {
         self.transport_retries += 1;
     }
@@ -81,6 +92,7 @@ impl Transcript {
         self.merges.extend(later.merges);
         self.changes.extend(later.changes);
         self.step_downs.extend(later.step_downs);
+        later.dropped.into_iter().for_each(|parameter| self.add_dropped(parameter));
         self.transport_retries += later.transport_retries;
     }
 
@@ -91,6 +103,7 @@ impl Transcript {
             merges: Vec::new(),
             changes: item.changes.iter().map(|change| change.clone().in_item(index)).collect(),
             step_downs: item.step_downs.clone(),
+            dropped: item.dropped.clone(),
             transport_retries: item.transport_retries,
         });
     }

@@ -1,5 +1,6 @@
 //! A type's schema in the subset that a provider's decoder accepts.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -26,9 +27,9 @@ named_enum! {
     Dialect {
         /// OpenAI's strict mode: an object at the root, every key required, no maps or tuples.
         OpenAi = "openai",
-        /// Anthropic's structured outputs: as OpenAI's, but keys may be optional and types may not recur.
+        /// Anthropic's structured outputs: as OpenAI's, but types may not recur, and at most 16 may be unions.
         Anthropic = "anthropic",
-        /// Gemini's `responseJsonSchema`.
+        /// Gemini's `responseJsonSchema`: a type may recur only under an optional key.
         Gemini = "gemini",
         /// Grammar engines such as llama.cpp and llguidance: any root, maps, tuples and recursion.
         Grammar = "grammar",
@@ -58,9 +59,9 @@ impl Dialect {
         WireSchema::new(&shape, schema.shape(), wrapped, self, with_rules)
     }
 
-    /// Whether a key that may be left out is written as `null` instead.
+    /// Whether a key that may be left out is written as `null` instead. A decoder may skip an optional key for good.
     pub(crate) fn requires_all_keys(self) -> bool {
-        matches!(self, Self::OpenAi | Self::Grammar)
+        self != Self::Gemini
     }
 
     pub(crate) fn needs_object(self) -> bool {
@@ -71,6 +72,9 @@ impl Dialect {
         let text = value.as_str().unwrap_or_default();
         let is_small = |most: u64| value.to_value().as_f64().is_some_and(|size| size.abs() <= most as f64);
         match (self, keyword) {
+            (Self::Gemini, "enum") => {
+                value.children().iter().all(|(_, it)| matches!(it, Json::String(_) | Json::Number(_)))
+            }
             (_, "enum") => true,
             (Self::OpenAi | Self::Anthropic, "format") => HOSTED_FORMATS.contains(&text),
             (Self::Grammar, "format") => matches!(text, "date" | "date-time" | "uuid"),
@@ -168,7 +172,6 @@ struct Size {
     /// Maps, tuples and values of any type.
     open_shapes: usize,
     properties: usize,
-    optional: usize,
     unions: usize,
     words: usize,
     characters: usize,
@@ -186,7 +189,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn is_strict(&self) -> bool {
-        let Size { open_shapes, properties, optional, unions, words, characters, depth } = self.size;
+        let Size { open_shapes, properties, unions, words, characters, depth } = self.size;
         let recurs = self.uses.iter().any(|uses| uses.recursive);
         match self.dialect {
             Dialect::OpenAi => {
@@ -198,9 +201,31 @@ impl Writer<'_> {
                     && characters <= 120_000
                     && !long_enum
             }
-            Dialect::Anthropic => open_shapes == 0 && !recurs && optional <= 24 && unions <= 16,
-            Dialect::Gemini | Dialect::Grammar => true,
+            Dialect::Anthropic => open_shapes == 0 && !recurs && unions <= 16,
+            Dialect::Gemini => {
+                !(0..self.uses.len()).any(|id| recurs && self.uses[id].count > 0 && self.requires_itself(id))
+            }
+            Dialect::Grammar => true,
         }
+    }
+
+    /// Whether the node recurs with no optional key on the way.
+    fn requires_itself(&self, id: Id) -> bool {
+        let required_children = |id: Id| {
+            let mut children = self.shape.children(id);
+            if let Kind::Object(object) = &self.shape[id].kind {
+                children.retain(|child| object.fields.iter().all(|field| field.required || field.shape != *child));
+            }
+            children
+        };
+        let mut seen = HashSet::new();
+        let mut open = if self.is_named(id) { required_children(id) } else { Vec::new() };
+        while let Some(next) = open.pop() {
+            if seen.insert(next) {
+                open.extend(required_children(next));
+            }
+        }
+        seen.contains(&id)
     }
 
     fn is_named(&self, id: Id) -> bool {
@@ -284,8 +309,6 @@ impl Writer<'_> {
             }
             if field.required || requires_all {
                 required.push(field.name.text.as_str());
-            } else {
-                self.size.optional += 1;
             }
             self.size.properties += 1;
             self.size.characters += field.name.text.len();

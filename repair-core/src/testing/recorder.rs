@@ -87,4 +87,8 @@ impl<C: Client> Client for Recorder<C> {
     fn model(&self) -> Option<&str> {
         self.client.model()
     }
+
+    fn cache_key(&self) -> String {
+        self.client.cache_key()
+    }
 }

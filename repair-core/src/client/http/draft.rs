@@ -39,6 +39,7 @@ pub(crate) struct Draft {
     pub(crate) length_is_vague: bool,
     pub(crate) input_tokens: Option<u64>,
     pub(crate) output_tokens: Option<u64>,
+    pub(crate) cached_tokens: u64,
     pub(crate) hidden_reasoning: bool,
     /// The text now streaming is commentary, not the answer.
     #[cfg(feature = "openai")]
@@ -98,6 +99,20 @@ impl Draft {
         self.calls.len()
     }
 
+    #[cfg(feature = "anthropic")]
+    pub(crate) fn has_call(&self, index: usize) -> bool {
+        self.calls.contains_key(&index)
+    }
+
+    /// The reply that an error stands for, with what was streamed before it if the error has no text of its own.
+    pub(super) fn unless_given(mut self, given: Reply, request: &Request) -> Reply {
+        if !given.answer().is_empty() || given.finish() == Finish::Refused {
+            return given;
+        }
+        self.finish = Some(given.finish());
+        self.into_reply(request)
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.size
     }
@@ -121,6 +136,7 @@ impl Draft {
             _ => call,
         };
         let usage = Usage::new(self.input_tokens.unwrap_or(0), self.output_tokens.unwrap_or(0));
+        let usage = usage.with_cached_tokens(self.cached_tokens);
         Reply {
             text,
             tool_calls: self.calls.into_iter().map(with_id).collect(),
@@ -128,7 +144,7 @@ impl Draft {
             usage: self.input_tokens.or(self.output_tokens).map(|_| usage),
             hidden_reasoning: self.hidden_reasoning,
             tokens: self.tokens,
-            answers_fields: false,
+            ..Reply::text("")
         }
     }
 }

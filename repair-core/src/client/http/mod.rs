@@ -2,8 +2,7 @@
 
 mod draft;
 mod environment;
-#[cfg(any(feature = "openai", feature = "gemini"))]
-mod probabilities;
+mod expendable;
 mod settings;
 
 use std::error::Error;
@@ -19,11 +18,14 @@ use sse_stream::{Sse, SseStream};
 
 pub(crate) use self::draft::{Draft, Reader, Unread};
 pub(crate) use self::environment::{model_from_env, required, variable};
-#[cfg(any(feature = "openai", feature = "gemini"))]
-pub(crate) use self::probabilities::{ALTERNATIVES, Expendable};
+pub(crate) use self::expendable::Expendable;
 pub(crate) use self::settings::{Http, http_settings};
-use super::diagnosis::{Response, diagnose};
+use super::diagnosis::{Response, Sent, diagnose};
 use super::{Chunk, ClientError, ClientErrorKind, Reply, ReplyStream, Request};
+
+/// How many of the likeliest tokens are asked for at each place. `null` is among so few wherever its chance matters.
+#[cfg(any(feature = "openai", feature = "gemini"))]
+pub(crate) const ALTERNATIVES: u8 = 5;
 
 /// One request in a provider's terms.
 pub(crate) struct Call<'a> {
@@ -33,6 +35,7 @@ pub(crate) struct Call<'a> {
     query: Option<(&'static str, &'static str)>,
     pub(super) body: serde_json::Result<Box<serde_json::value::RawValue>>,
     pub(super) read: Reader,
+    sent: Sent,
     vet: Vet,
 }
 
@@ -42,14 +45,16 @@ type Vet = fn(&Request, Reply) -> Result<Reply, ClientError>;
 impl<'a> Call<'a> {
     pub(crate) fn new(request: &'a Request, path: &[&str], body: &impl Serialize, read: Reader) -> Self {
         let path = path.iter().map(|segment| (*segment).to_owned()).collect();
-        Self {
-            request,
-            path,
-            query: None,
-            body: serde_json::value::to_raw_value(body),
-            read,
-            vet: |_, reply| Ok(reply),
-        }
+        let body = serde_json::value::to_raw_value(body);
+        let sent = Sent { mode: request.mode(), has_media: request.has_media() };
+        Self { request, path, query: None, body, read, sent, vet: |_, reply| Ok(reply) }
+    }
+
+    /// For a request that goes out in another mode than its own.
+    #[cfg(feature = "anthropic")]
+    pub(crate) fn in_mode(mut self, mode: super::Mode) -> Self {
+        self.sent.mode = mode;
+        self
     }
 
     #[cfg(feature = "gemini")]
@@ -78,6 +83,7 @@ struct Reading {
     events: BoxStream<'static, Result<Sse, sse_stream::Error>>,
     draft: Draft,
     read: Reader,
+    sent: Sent,
     vet: Vet,
     http: Http,
     request: Request,
@@ -105,7 +111,8 @@ impl Reading {
                 _ if self.draft.size() > self.http.max_response_bytes => break Err(self.http.too_large()),
                 data => {
                     if let Err(fault) = (self.read)(&mut self.draft, data) {
-                        break self.http.explain(fault, 200, &HeaderMap::new(), data, &self.request);
+                        let explained = self.http.explain(fault, 200, &HeaderMap::new(), data, self.sent);
+                        break explained.map(|reply| self.draft.unless_given(reply, &self.request));
                     }
                 }
             }
@@ -116,17 +123,19 @@ impl Reading {
 
 impl Http {
     pub(crate) async fn complete(&self, call: Call<'_>) -> Result<Reply, ClientError> {
-        let Call { request, read, vet, .. } = call;
-        let response = self.send(call).await?;
-        vet(request, self.read_whole(response, request, read).await?)
+        let Call { request, read, sent, vet, .. } = call;
+        let http = self.with_fresh_headers().await?;
+        let response = http.send(call).await?;
+        vet(request, http.read_whole(response, request, read, sent).await?)
     }
 
     pub(crate) async fn stream(&self, call: Call<'_>) -> Result<ReplyStream, ClientError> {
-        let Call { request, read, vet, .. } = call;
-        let response = self.send(call).await?;
+        let Call { request, read, sent, vet, .. } = call;
+        let http = self.with_fresh_headers().await?;
+        let response = http.send(call).await?;
         let content_type = response.headers().get(CONTENT_TYPE).map(|value| value.as_bytes()).unwrap_or_default();
         if !response.status().is_success() || content_type.starts_with(b"application/json") {
-            return vet(request, self.read_whole(response, request, read).await?).map(super::at_once);
+            return vet(request, http.read_whole(response, request, read, sent).await?).map(super::at_once);
         }
         // Each event repeats its envelope, so a stream is many times the size of its text.
         let body = Limited::new(reqwest::Body::from(response), self.max_response_bytes.saturating_mul(16));
@@ -135,8 +144,9 @@ impl Http {
             events: events.boxed(),
             draft: Draft::default(),
             read,
+            sent,
             vet,
-            http: self.clone(),
+            http: http.into_owned(),
             request: request.clone(),
         };
         Ok(Box::pin(stream::unfold(Some(reading), |reading| async { Some(reading?.next().await) })))
@@ -161,6 +171,7 @@ impl Http {
         mut response: reqwest::Response,
         request: &Request,
         read: Reader,
+        sent: Sent,
     ) -> Result<Reply, ClientError> {
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         let body = Limited::new(reqwest::Body::from(response), self.max_response_bytes).collect().await;
@@ -169,7 +180,7 @@ impl Http {
         match if status.is_success() { read(&mut draft, &body) } else { Err(Unread::Reported) } {
             Ok(()) if draft.is_answer => Ok(draft.into_reply(request)),
             Ok(()) => Err(ClientError::new(ClientErrorKind::Other, "the response holds no reply; check the base URL")),
-            Err(fault) => self.explain(fault, status.as_u16(), &headers, &body, request),
+            Err(fault) => self.explain(fault, status.as_u16(), &headers, &body, sent),
         }
     }
 
@@ -179,12 +190,12 @@ impl Http {
         status: u16,
         headers: &HeaderMap,
         body: &str,
-        request: &Request,
+        sent: Sent,
     ) -> Result<Reply, ClientError> {
         match fault {
             Unread::Reported => {
                 let header = |name: &str| headers.get(name)?.to_str().ok();
-                diagnose(&Response { status, header: &header, body }, request.mode(), |text| self.scrub(text))
+                diagnose(&Response { status, header: &header, body }, sent, |text| self.scrub(text))
             }
             #[cfg(feature = "openai")]
             Unread::Stopped(reason) => Err(ClientError::new(

@@ -1,10 +1,12 @@
 //! Where and how an HTTP client sends, and the methods that set it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
@@ -14,16 +16,25 @@ use crate::client::{Capabilities, ClientError};
 /// Shorter header values are flags and versions; masking them would garble messages.
 const SHORTEST_SECRET: usize = 8;
 
+/// Fields of Chat Completions that some compatible servers refuse, and that a request can do without.
+const DISPENSABLE_FIELDS: [&str; 3] = ["max_completion_tokens", "parallel_tool_calls", "stream_options"];
+const UNKNOWN_WORDS: [&str; 6] = ["unsupported", "not supported", "unknown", "unrecognized", "extra", "not permitted"];
+
+type HeaderHook = dyn Fn() -> BoxFuture<'static, Result<Vec<(String, String)>, ClientError>> + Send + Sync;
+
 #[derive(Clone)]
 pub(crate) struct Http {
     pub(super) base_url: String,
     pub(crate) model: String,
     pub(crate) capabilities: Capabilities,
     /// The header that carries the key, and what stands before the key in it.
-    key_header: (&'static str, &'static str),
+    pub(crate) key_header: (&'static str, &'static str),
     pub(crate) key: Option<String>,
     pub(crate) own_headers: &'static [(&'static str, &'static str)],
     pub(crate) headers: Vec<(String, String)>,
+    pub(crate) header_hook: Option<Arc<HeaderHook>>,
+    /// The fields of ours that the server has said it does not know. Clones share them.
+    unknown_fields: Arc<Mutex<Vec<&'static str>>>,
     pub(crate) extra_fields: Map<String, Value>,
     pub(crate) max_response_bytes: usize,
     /// Built on first use, because building can fail.
@@ -45,6 +56,8 @@ impl Http {
             key: None,
             own_headers: &[],
             headers: Vec::new(),
+            header_hook: None,
+            unknown_fields: Arc::default(),
             extra_fields: Map::new(),
             max_response_bytes: 32 << 20,
             client: Arc::default(),
@@ -58,6 +71,40 @@ impl Http {
             builder.connect_timeout(Duration::from_secs(10)).build().map_err(ClientError::config)
         };
         self.client.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    /// With the hook's headers among its own, so that they are kept as secret.
+    pub(super) async fn with_fresh_headers(&self) -> Result<Cow<'_, Self>, ClientError> {
+        let Some(hook) = &self.header_hook else { return Ok(Cow::Borrowed(self)) };
+        let mut http = self.clone();
+        http.headers.extend(hook().await?);
+        Ok(Cow::Owned(http))
+    }
+
+    pub(crate) fn unknown_fields(&self) -> Vec<&'static str> {
+        self.unknown_fields.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Whether the error names a field to do without, beside those that the request had left out already.
+    pub(crate) fn learns_from(&self, error: &ClientError, left_out: &[&str]) -> bool {
+        let words = error.message.to_lowercase();
+        if !matches!(error.status(), Some(400 | 422)) || !UNKNOWN_WORDS.iter().any(|word| words.contains(word)) {
+            return false;
+        }
+        let is_named = |field: &&str| words.contains(field) && !left_out.contains(field);
+        let Some(field) = DISPENSABLE_FIELDS.into_iter().find(is_named) else { return false };
+        let mut unknown = self.unknown_fields.lock().unwrap_or_else(PoisonError::into_inner);
+        if !unknown.contains(&field) {
+            tracing::warn!(field, "the server does not know this field, so it is no longer sent");
+            unknown.push(field);
+        }
+        true
+    }
+
+    /// A query may hold a key, and a new key is no reason to ask again.
+    pub(crate) fn cache_key(&self, api: &str) -> String {
+        let address = self.base_url.split('?').next().unwrap_or_default();
+        format!("{api} {address} {}", Value::Object(self.extra_fields.clone()))
     }
 
     pub(super) fn headers(&self) -> Result<HeaderMap, ClientError> {
@@ -117,7 +164,7 @@ impl fmt::Debug for Http {
     }
 }
 
-/// The builder methods and the `Client` impl of a type with an `http` field and a `call(request, streams)` method.
+/// The builder methods and the `Client` impl of a type with an `http` field, and the methods `api` and `call`.
 macro_rules! http_settings {
     ($client:ident) => {
         impl $client {
@@ -132,6 +179,17 @@ macro_rules! http_settings {
             #[must_use]
             pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
                 self.http.headers.push((name.into(), value.into()));
+                self
+            }
+
+            /// Asks `hook` for further headers before each request, as a token that expires needs. Their values are kept
+            /// as secret as a key. Its error is the call's, and is retried if it is transient.
+            #[must_use]
+            pub fn headers_with<F>(mut self, hook: impl Fn() -> F + Send + Sync + 'static) -> Self
+            where
+                F: Future<Output = Result<Vec<(String, String)>, ClientError>> + Send + 'static,
+            {
+                self.http.header_hook = Some(std::sync::Arc::new(move || Box::pin(hook())));
                 self
             }
 
@@ -167,11 +225,21 @@ macro_rules! http_settings {
         #[async_trait::async_trait]
         impl $crate::client::Client for $client {
             async fn complete(&self, request: &Request) -> Result<$crate::client::Reply, ClientError> {
-                self.http.complete(self.call(request, false)?).await
+                loop {
+                    let left_out = self.http.unknown_fields();
+                    match self.http.complete(self.call(request, false)?).await {
+                        Err(error) if self.http.learns_from(&error, &left_out) => {}
+                        result => return result,
+                    }
+                }
             }
 
             fn capabilities(&self) -> $crate::client::Capabilities {
                 self.http.capabilities
+            }
+
+            fn cache_key(&self) -> String {
+                self.http.cache_key(self.api())
             }
 
             fn model(&self) -> Option<&str> {
@@ -179,7 +247,13 @@ macro_rules! http_settings {
             }
 
             async fn stream(&self, request: &Request) -> Result<$crate::client::ReplyStream, ClientError> {
-                self.http.stream(self.call(request, true)?).await
+                loop {
+                    let left_out = self.http.unknown_fields();
+                    match self.http.stream(self.call(request, true)?).await {
+                        Err(error) if self.http.learns_from(&error, &left_out) => {}
+                        result => return result,
+                    }
+                }
             }
         }
     };

@@ -3,21 +3,23 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::client::http::{Call, Draft, Http, Unread, http_settings, model_from_env, required, variable};
+use crate::client::http::{Call, Draft, Expendable, Http, Unread, http_settings, model_from_env, required, variable};
 use crate::client::{Capabilities, ClientError, ClientErrorKind, Content, Finish, Mode, Request, Role};
 use crate::schema::{Dialect, WireSchema};
 
 /// The API requires a limit.
 const DEFAULT_MAX_TOKENS: u32 = 8192;
+const VERTEX_VERSION: &str = "vertex-2023-10-16";
 
 /// Anthropic's Messages API. Needs the feature `anthropic`.
 ///
 /// ```
-/// let client = repair_core::client::Anthropic::new("https://api.anthropic.com", "claude-sonnet-4-5").api_key("sk-…");
+/// let client = repair_core::client::Anthropic::new("https://api.anthropic.com", "your-model").api_key("sk-…");
 /// ```
 #[derive(Clone, Debug)]
 pub struct Anthropic {
     http: Http,
+    is_vertex: bool,
 }
 
 impl Anthropic {
@@ -26,7 +28,16 @@ impl Anthropic {
         let capabilities = Capabilities::structured(Dialect::Anthropic).without(Mode::Json);
         let mut http = Http::new(base_url.into(), model.into(), ("x-api-key", ""), capabilities);
         http.own_headers = &[("anthropic-version", "2023-06-01")];
-        Self { http }
+        Self { http, is_vertex: false }
+    }
+
+    /// Claude on Vertex AI. `base_url` goes up to the location:
+    /// `https://aiplatform.googleapis.com/v1/projects/PROJECT/locations/global`. Give the token by
+    /// [`headers_with`](Self::headers_with).
+    pub fn vertex(base_url: impl Into<String>, model: impl Into<String>) -> Self {
+        let mut client = Self { is_vertex: true, ..Self::new(base_url, model) };
+        client.http.key_header = ("authorization", "Bearer ");
+        client
     }
 
     /// Reads `ANTHROPIC_API_KEY`, `ANTHROPIC_BASE_URL`, and `ANTHROPIC_MODEL` or `MODEL_NAME`.
@@ -48,41 +59,52 @@ impl Anthropic {
         })
     }
 
+    fn api(&self) -> &'static str {
+        if self.is_vertex { "vertex" } else { "messages" }
+    }
+
     fn call<'a>(&self, request: &'a Request, stream: bool) -> Result<Call<'a>, ClientError> {
         let schema = request.schema();
-        let (name, strict) = (schema.name(), schema.is_strict());
-        let asking = match request.mode() {
-            Mode::Text | Mode::Json => None,
-            Mode::Schema if strict => {
-                Some(Asking::Format { output_config: OutputConfig { format: Format { schema } } })
-            }
+        let strict = schema.is_strict();
+        // Structured outputs cannot express every type, and a tool that is not strict still shows its schema.
+        let mode = match request.mode() {
+            Mode::Schema if strict => Mode::Schema,
+            Mode::Schema if self.http.capabilities.supports(Mode::Tool) => Mode::Tool,
             Mode::Schema => {
                 let reason = "Anthropic's structured outputs cannot express this type";
                 return Err(ClientError::new(ClientErrorKind::UnsupportedMode, reason));
             }
+            mode => mode,
+        };
+        let asking = match mode {
+            Mode::Text | Mode::Json => None,
+            Mode::Schema => Some(Asking::Format { output_config: OutputConfig { format: Format { schema } } }),
             Mode::Tool => Some(Asking::Tool {
-                tools: [Tool { name, description: schema.description(), input_schema: schema, strict }],
-                tool_choice: Forced { name, disable_parallel_tool_use: true },
+                tools: [Tool { name: schema.name(), description: schema.description(), input_schema: schema, strict }],
+                tool_choice: Forced { name: schema.name(), disable_parallel_tool_use: true },
             }),
         };
-        let turn = |message: &'a crate::client::Message| {
-            Ok(Turn { role: message.role(), content: message.content().iter().map(block).collect::<Result<_, _>>()? })
-        };
+        let model = self.http.model.as_str();
+        let system = request.system();
         let body = Body {
-            model: &self.http.model,
-            system: request.system(),
-            messages: request
-                .messages()
-                .iter()
-                .map(turn)
-                .collect::<serde_json::Result<_>>()
-                .map_err(ClientError::config)?,
+            target: if self.is_vertex { Target::Vertex(VERTEX_VERSION) } else { Target::Model(model) },
+            system: match cache_control(request, 0) {
+                None => System::Text(system),
+                cache_control => System::Blocks([Marked { block: Block::Text { text: system }, cache_control }]),
+            },
+            messages: turns(request).map_err(ClientError::config)?,
             max_tokens: request.max_output_tokens().unwrap_or(DEFAULT_MAX_TOKENS),
             temperature: request.temperature(),
             stream,
             asking,
         };
-        Ok(Call::new(request, &["v1", "messages"], &body, read))
+        let call = if self.is_vertex {
+            let method = if stream { "streamRawPredict" } else { "rawPredict" };
+            Call::new(request, &["publishers", "anthropic", "models", &format!("{model}:{method}")], &body, read)
+        } else {
+            Call::new(request, &["v1", "messages"], &body, read)
+        };
+        Ok(call.in_mode(mode))
     }
 }
 
@@ -90,8 +112,9 @@ http_settings!(Anthropic);
 
 #[derive(Serialize)]
 struct Body<'a> {
-    model: &'a str,
-    system: &'a str,
+    #[serde(flatten)]
+    target: Target<'a>,
+    system: System<'a>,
     messages: Vec<Turn<'a>>,
     max_tokens: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -101,6 +124,34 @@ struct Body<'a> {
     #[serde(flatten)]
     asking: Option<Asking<'a>>,
 }
+
+/// Vertex has the model in the path.
+#[derive(Serialize)]
+enum Target<'a> {
+    #[serde(rename = "model")]
+    Model(&'a str),
+    #[serde(rename = "anthropic_version")]
+    Vertex(&'static str),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum System<'a> {
+    Text(&'a str),
+    Blocks([Marked<'a>; 1]),
+}
+
+#[derive(Serialize)]
+struct Marked<'a> {
+    #[serde(flatten)]
+    block: Block<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_control: Option<Ephemeral>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "ephemeral")]
+struct Ephemeral {}
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -140,7 +191,7 @@ struct Forced<'a> {
 #[derive(Serialize)]
 struct Turn<'a> {
     role: Role,
-    content: Vec<Block<'a>>,
+    content: Vec<Marked<'a>>,
 }
 
 #[derive(Serialize)]
@@ -158,6 +209,24 @@ enum Block<'a> {
 struct Source<'a> {
     media_type: &'a str,
     data: String,
+}
+
+fn cache_control(request: &Request, contents: usize) -> Option<Ephemeral> {
+    request.cache_marks().contains(&contents).then_some(Ephemeral {})
+}
+
+fn turns(request: &Request) -> serde_json::Result<Vec<Turn<'_>>> {
+    let mut turns = Vec::new();
+    let mut count = 0;
+    for message in request.messages() {
+        let mut content = Vec::new();
+        for part in message.content() {
+            count += 1;
+            content.push(Marked { block: block(part)?, cache_control: cache_control(request, count) });
+        }
+        turns.push(Turn { role: message.role(), content });
+    }
+    Ok(turns)
 }
 
 fn block(content: &Content) -> serde_json::Result<Block<'_>> {
@@ -181,12 +250,17 @@ fn block(content: &Content) -> serde_json::Result<Block<'_>> {
 struct Event {
     #[serde(rename = "type")]
     kind: Option<String>,
-    message: Option<Box<Event>>,
-    content: Option<Vec<Said>>,
+    #[serde(default)]
+    message: Expendable<Box<Event>>,
+    #[serde(default)]
+    content: Expendable<Vec<Expendable<Said>>>,
     index: Option<usize>,
-    content_block: Option<Said>,
-    delta: Option<Box<Event>>,
-    text: Option<String>,
+    #[serde(default)]
+    content_block: Expendable<Said>,
+    #[serde(default)]
+    delta: Expendable<Box<Event>>,
+    #[serde(default)]
+    text: Expendable<String>,
     partial_json: Option<String>,
     stop_reason: Option<String>,
     stop_details: Option<StopDetails>,
@@ -210,6 +284,15 @@ struct StopDetails {
     explanation: Option<String>,
 }
 
+impl StopDetails {
+    fn into_words(self) -> Option<String> {
+        match (self.category, self.explanation) {
+            (Some(category), Some(explanation)) => Some(format!("{category}: {explanation}")),
+            (category, explanation) => category.or(explanation),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 struct Usage {
     input_tokens: Option<u64>,
@@ -229,35 +312,41 @@ fn read_event(draft: &mut Draft, event: Event, index: usize) -> Result<(), Unrea
         Some("message_stop") => draft.ended = true,
         _ => {}
     }
-    draft.is_answer |= event.content.is_some();
-    for (index, said) in event.content.into_iter().flatten().enumerate() {
+    draft.is_answer |= event.content.0.is_some();
+    for (index, said) in event.content.0.into_iter().flatten().filter_map(|said| said.0).enumerate() {
         read_block(draft, said, index);
     }
-    if let Some(said) = event.content_block {
+    if let Some(said) = event.content_block.0 {
         // A streamed call starts with an empty `input` that its deltas replace.
         read_block(draft, Said { input: said.input.filter(|input| input.get() != "{}"), ..said }, index);
     }
-    for inner in event.message.into_iter().chain(event.delta) {
+    for inner in event.message.0.into_iter().chain(event.delta.0) {
         read_event(draft, *inner, index)?;
     }
-    draft.push_text(&event.text.unwrap_or_default());
-    if let Some(arguments) = event.partial_json {
+    if matches!(event.kind.as_deref(), None | Some("text_delta")) {
+        draft.push_text(&event.text.0.unwrap_or_default());
+    }
+    // A tool of the server's own streams its input in the same way.
+    if let Some(arguments) = event.partial_json
+        && draft.has_call(index)
+    {
         draft.push_call(index, None, None, &arguments);
     }
     if let Some(usage) = event.usage {
         let inputs = [usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens];
         draft.input_tokens = draft.input_tokens.max(inputs.into_iter().flatten().reduce(u64::saturating_add));
+        draft.cached_tokens = draft.cached_tokens.max(usage.cache_read_input_tokens.unwrap_or(0));
         draft.output_tokens = draft.output_tokens.max(usage.output_tokens);
     }
     match event.stop_reason.as_deref() {
+        None | Some("end_turn" | "stop_sequence" | "tool_use") => {}
         Some("max_tokens") => draft.finish = Some(Finish::Length),
         Some("model_context_window_exceeded") => draft.finish = Some(Finish::ContextFull),
-        Some("schema_enforcement_failed" | "pause_turn") => draft.finish = Some(Finish::Malformed),
         Some("refusal") => {
             draft.finish = Some(Finish::Refused);
-            draft.refusal = event.stop_details.and_then(|details| details.explanation.or(details.category));
+            draft.refusal = event.stop_details.and_then(StopDetails::into_words);
         }
-        _ => {}
+        Some(_) => draft.finish = Some(Finish::Malformed),
     }
     Ok(())
 }

@@ -28,18 +28,26 @@ const FILTERED: [&str; 8] = [
 /// ```
 /// use repair_core::client::Gemini;
 ///
-/// let client = Gemini::new("https://generativelanguage.googleapis.com", "gemini-2.5-flash").api_key("…");
+/// let client = Gemini::new("https://generativelanguage.googleapis.com", "your-model").api_key("…");
 /// ```
 #[derive(Clone, Debug)]
 pub struct Gemini {
     http: Http,
+    is_vertex: bool,
 }
 
 impl Gemini {
     /// `base_url` is what Google's SDK takes: `https://generativelanguage.googleapis.com`, without `/v1beta`.
     pub fn new(base_url: impl Into<String>, model: impl Into<String>) -> Self {
         let capabilities = Capabilities::structured(Dialect::Gemini);
-        Self { http: Http::new(base_url.into(), model.into(), ("x-goog-api-key", ""), capabilities) }
+        Self { http: Http::new(base_url.into(), model.into(), ("x-goog-api-key", ""), capabilities), is_vertex: false }
+    }
+
+    /// Gemini on Vertex AI. `base_url` goes up to the location:
+    /// `https://aiplatform.googleapis.com/v1/projects/PROJECT/locations/global`. Give the token by
+    /// [`headers_with`](Self::headers_with).
+    pub fn vertex(base_url: impl Into<String>, model: impl Into<String>) -> Self {
+        Self { is_vertex: true, ..Self::new(base_url, model) }
     }
 
     /// Reads `GOOGLE_API_KEY` or `GEMINI_API_KEY`, `GOOGLE_GEMINI_BASE_URL`, and `GEMINI_MODEL` or `MODEL_NAME`.
@@ -59,6 +67,10 @@ impl Gemini {
             Some(url) => Self::new(url, model).api_key(key.unwrap_or_default()),
             None => Self::new("https://generativelanguage.googleapis.com", model).api_key(key?),
         })
+    }
+
+    fn api(&self) -> &'static str {
+        if self.is_vertex { "publishers/google" } else { "v1beta" }
     }
 
     fn call<'a>(&self, request: &'a Request, streams: bool) -> Result<Call<'a>, ClientError> {
@@ -87,7 +99,9 @@ impl Gemini {
         };
         let model = self.http.model.trim_start_matches("models/");
         let method = if streams { "streamGenerateContent" } else { "generateContent" };
-        let call = Call::new(request, &["v1beta", "models", &format!("{model}:{method}")], &body, read);
+        let last = format!("{model}:{method}");
+        let path: Vec<_> = self.api().split('/').chain(["models", &last]).collect();
+        let call = Call::new(request, &path, &body, read);
         Ok(if streams { call.with_query("alt", "sse") } else { call })
     }
 }
@@ -305,6 +319,10 @@ struct Usage {
     candidates: Option<u64>,
     #[serde(rename = "thoughtsTokenCount")]
     thoughts: Option<u64>,
+    #[serde(rename = "toolUsePromptTokenCount")]
+    tool_prompt: Option<u64>,
+    #[serde(rename = "cachedContentTokenCount")]
+    cached: Option<u64>,
 }
 
 fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
@@ -313,34 +331,41 @@ fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
     };
     draft.is_answer |= candidates.is_some() || prompt_feedback.is_some() || usage_metadata.is_some();
     if let Some(usage) = usage_metadata {
-        draft.input_tokens = usage.prompt.or(draft.input_tokens);
+        let input = usage.prompt.into_iter().chain(usage.tool_prompt).reduce(u64::saturating_add);
+        draft.input_tokens = input.or(draft.input_tokens);
+        draft.cached_tokens = usage.cached.unwrap_or(draft.cached_tokens);
         let output = usage.candidates.into_iter().chain(usage.thoughts).reduce(u64::saturating_add);
         draft.output_tokens = output.or(draft.output_tokens);
     }
     if let Some(reason) = prompt_feedback.and_then(|feedback| feedback.block_reason) {
-        (draft.refusal, draft.may_end) = (Some(reason), true);
+        draft.refusal = Some(reason);
+        draft.may_end = true;
     }
     let Some(candidate) = candidates.into_iter().flatten().next() else { return Ok(()) };
     draft.tokens.extend(candidate.logprobs_result.0.into_iter().flat_map(SaidTokens::into_tokens));
     for part in candidate.content.and_then(|said| said.parts).into_iter().flatten() {
         draft.hidden_reasoning |= part.thought_signature.is_some();
-        draft.push_text(&part.text.filter(|_| part.thought != Some(true)).unwrap_or_default());
+        if part.thought != Some(true) {
+            draft.push_text(&part.text.unwrap_or_default());
+        }
         if let Some(call) = part.function_call {
             draft.push_call(draft.call_count(), call.id, call.name, call.args.as_deref().map_or("{}", RawValue::get));
         }
     }
-    let Some(reason) = candidate.finish_reason else { return Ok(()) };
+    let Some(reason) =
+        candidate.finish_reason.filter(|reason| !["", "FINISH_REASON_UNSPECIFIED"].contains(&reason.as_str()))
+    else {
+        return Ok(());
+    };
     draft.may_end = true;
     match reason.as_str() {
+        "STOP" => {}
         "MAX_TOKENS" | "CONTINUATION" => draft.finish = Some(Finish::Length),
-        "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" | "OTHER" | "LANGUAGE" => {
-            draft.finish = Some(Finish::Malformed);
-        }
         filter if FILTERED.contains(&filter) || filter.starts_with("IMAGE_") => {
             draft.refusal =
                 Some(candidate.finish_message.map_or_else(|| filter.into(), |words| format!("{filter}: {words}")));
         }
-        _ => {}
+        _ => draft.finish = Some(Finish::Malformed),
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use rig_core::error::ProviderError;
 use rig_core::operation::Completion;
 use serde_json::Value;
 
-use crate::client::diagnosis::{Response, diagnose};
+use crate::client::diagnosis::{Response, Sent, diagnose};
 use crate::client::{
     Capabilities, Client, ClientError, ClientErrorKind, Content, Finish, Message, Mode, Reply, Request, Role, ToolCall,
     Usage,
@@ -48,7 +48,7 @@ impl Client for Rig {
     async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
         match self.model.call(completion_request(request)?).await {
             Ok(response) => reply(response),
-            Err(error) => explain(&error, request.mode()),
+            Err(error) => explain(&error, Sent { mode: request.mode(), has_media: request.has_media() }),
         }
     }
 
@@ -136,13 +136,17 @@ fn reply(response: CompletionResponse) -> Result<Reply, ClientError> {
         _ if marks_refusal(&response.raw) => Finish::Refused,
         Some(FinishReason::Length) => Finish::Length,
         Some(FinishReason::ContentFilter) => Finish::Refused,
+        Some(FinishReason::Other(_)) if response.error.is_none() && response.aborted.is_none() => Finish::Malformed,
         _ => match response.error.as_ref().or(response.aborted.as_ref()) {
             Some(reason) => return Err(ClientError::new(ClientErrorKind::Unavailable, reason)),
             None => Finish::Complete,
         },
     };
-    let (input, output) = (response.usage.input_tokens, response.usage.output_tokens);
-    reply.usage = input.or(output).map(|_| Usage::new(input.unwrap_or(0), output.unwrap_or(0)));
+    let counts = &response.usage;
+    if counts.input_tokens.or(counts.output_tokens).is_some() {
+        let usage = Usage::new(counts.input_tokens.unwrap_or(0), counts.output_tokens.unwrap_or(0));
+        reply.usage = Some(usage.with_cached_tokens(counts.cached_input_tokens.unwrap_or(0)));
+    }
     for content in response.choice {
         // Gemini signs the answer's own part.
         reply.hidden_reasoning |= content.native_item().is_some_and(|item| item.get("thoughtSignature").is_some());
@@ -170,7 +174,7 @@ fn marks_refusal(raw: &Value) -> bool {
     in_chat || items.filter_map(|item| item["content"].as_array()).flatten().any(|part| part["type"] == "refusal")
 }
 
-fn explain(error: &ProviderError, mode: Mode) -> Result<Reply, ClientError> {
+fn explain(error: &ProviderError, sent: Sent) -> Result<Reply, ClientError> {
     if error.report().refusal {
         return Ok(Reply { finish: Finish::Refused, ..Reply::text(without_urls(&error.to_string())) });
     }
@@ -181,7 +185,7 @@ fn explain(error: &ProviderError, mode: Mode) -> Result<Reply, ClientError> {
     let header = |name: &str| error.provider_response_headers()?.get(name)?.to_str().ok();
     let response = Response { status, header: &header, body: error.provider_response_body().unwrap_or_default() };
     // rig keeps the key to itself, so it cannot be masked where a server quotes it back.
-    diagnose(&response, mode, without_urls).map_err(|error| match error.kind() {
+    diagnose(&response, sent, without_urls).map_err(|error| match error.kind() {
         ClientErrorKind::Unauthorized => ClientError::from_status(401, "the provider refused the key"),
         _ => error,
     })

@@ -1,5 +1,6 @@
 //! From an ask to a request, if the loop may make one.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Goal, Pending, RepairLoop};
@@ -7,7 +8,7 @@ use crate::check::Repairable;
 use crate::hash::stable;
 use crate::message::{Origin, Request, RequestParts};
 use crate::prompt::{Ask, Form, Remedy, Turns};
-use crate::repair::Brief;
+use crate::repair::{Brief, Sharing};
 use crate::report::{Attempt, Ending, ErrorKind, StepDown, Verdict};
 
 impl<T: Repairable> RepairLoop<T> {
@@ -27,7 +28,17 @@ impl<T: Repairable> RepairLoop<T> {
             (Goal::Merged(passages), Remedy::Fields(patch, _)) => passages.input(patch),
             _ => brief.input.clone(),
         };
-        let Turns { system, messages, own_words, .. } = Turns::new(&form, wording, &input, item, &ask, attempt);
+        // A patch's own prompt is shorter, but one that starts as the first did finds a long input in the cache.
+        let is_appended = matches!(ask.remedy, Remedy::Fields(..)) && brief.has_long_input();
+        let opening = if is_appended { self.form(&Remedy::First)? } else { Arc::clone(&form) };
+        let mut turns = Turns::open(&opening, wording, &input, attempt);
+        let cache_marks = match brief.marked() {
+            Sharing::Nothing => Vec::new(),
+            Sharing::Opening => turns.ends_of_shared()[..2].to_vec(),
+            Sharing::Input => turns.ends_of_shared().to_vec(),
+        };
+        turns.ask(&form, item, &ask);
+        let Turns { system, messages, own_words, .. } = turns;
         let origin = Origin {
             schema: self.parser.schema().clone(),
             input,
@@ -50,12 +61,18 @@ impl<T: Repairable> RepairLoop<T> {
             temperature: brief.policy.temperature,
             max_output_tokens: self.room.limit(brief.policy.max_output_tokens),
             log_probabilities: brief.policy.log_probabilities,
+            cache_marks: Vec::from_iter(BTreeSet::from_iter(cache_marks)),
             origin,
         });
         Ok(Pending { ask, request, framing: form.framing })
     }
 
     fn begin(&mut self) -> Result<(), Ending> {
+        for parameter in std::mem::take(&mut self.brief.refused) {
+            if self.brief.policy.asks_for(parameter) {
+                self.give_up(parameter);
+            }
+        }
         let brief = &mut self.brief;
         if brief.id.is_empty() && brief.input.size() <= brief.policy.max_input_bytes {
             brief.id = format!("{:016x}", self.parser.schema().fingerprint() ^ brief.input.fingerprint());

@@ -19,7 +19,7 @@ use crate::check::{Repairable, scrub};
 use crate::document::Document;
 use crate::evidence::{Evidence, Setting};
 use crate::issue::{Issue, Issues};
-use crate::message::{Capabilities, ClientError, ClientErrorKind, Example, Input, Mode, Reply, Request};
+use crate::message::{Capabilities, ClientError, ClientErrorKind, Example, Input, Mode, Parameter, Reply, Request};
 use crate::parser::Parser;
 use crate::prompt::{Ask, Rejected, Remedy};
 use crate::report::{Attempt, Call, Ending, Error, Extracted, Report, StepDown, Transcript, Verdict};
@@ -67,6 +67,7 @@ pub struct RepairLoop<T> {
     has_patch_failed: bool,
     /// The calls that do not count against `max_attempts`.
     free_calls: u32,
+    continuations: u32,
     room: Room,
     stall: Stall,
     retry: Retry,
@@ -133,6 +134,7 @@ impl<T: Repairable> RepairLoop<T> {
             has_asked: false,
             has_patch_failed: false,
             free_calls: 0,
+            continuations: 0,
             room: Room::default(),
             stall: Stall::default(),
             retry: Retry::default(),
@@ -200,8 +202,9 @@ impl<T: Repairable> RepairLoop<T> {
     /// Takes the client's failure, and gives how long to wait before the next request.
     pub fn failure(&mut self, error: ClientError) -> Duration {
         let Some(Pending { ask, request, .. }) = self.pending() else { return Duration::ZERO };
-        if request.log_probabilities() && error.may_refuse_probabilities() {
-            self.brief.policy.log_probabilities = false;
+        let is_refused = |parameter: &Parameter| self.brief.policy.asks_for(*parameter) && error.may_refuse(*parameter);
+        if let Some(parameter) = [Parameter::Temperature, Parameter::LogProbabilities].into_iter().find(is_refused) {
+            self.give_up(parameter);
             self.enter(Phase::Ready(ask));
             return Duration::ZERO;
         }
@@ -266,8 +269,8 @@ impl<T: Repairable> RepairLoop<T> {
         self.brief.part.clone()
     }
 
-    pub(crate) fn step_downs(&self) -> &[StepDown] {
-        self.transcript.step_downs()
+    pub(crate) fn transcript(&self) -> &Transcript {
+        &self.transcript
     }
 
     /// The request that is being answered. A driver that replays stored replies need not have asked for it.
@@ -314,6 +317,11 @@ impl<T: Repairable> RepairLoop<T> {
         None
     }
 
+    fn give_up(&mut self, parameter: Parameter) {
+        self.transcript.add_dropped(parameter);
+        self.brief.policy.leave_out(parameter);
+    }
+
     fn enter(&mut self, phase: Phase) {
         self.phase = phase;
         self.report.take();
@@ -323,7 +331,8 @@ impl<T: Repairable> RepairLoop<T> {
         let mut transcript = self.transcript.clone();
         if let Phase::Offered(call, sound) = &self.phase {
             transcript.add_attempt(sound_attempt(call.clone(), Verdict::Valid, sound));
-            let setting = Setting { position: self.brief.position, ..self.brief.policy.setting(&self.parser) };
+            let setting =
+                Setting { preceding: self.brief.preceding.clone(), ..self.brief.policy.setting(&self.parser) };
             let evidence = Evidence::new(Arc::clone(&sound.document), setting);
             return Report::new(&self.brief.id, transcript).rated(sound.rating).about(evidence);
         }

@@ -4,7 +4,7 @@ use super::{Goal, Phase, RepairLoop, sound_attempt};
 use crate::check::Repairable;
 use crate::document::{Kept, Patch};
 use crate::issue::Code;
-use crate::message::{Mode, Reply};
+use crate::message::{Mode, Parameter, Reply};
 use crate::prompt::{Ask, Feedback, Rejected, Remedy, Reminder};
 use crate::repair::arrival::Unread;
 use crate::repair::budget::tokens_in;
@@ -77,6 +77,12 @@ impl<T: Repairable> RepairLoop<T> {
         if !is_wanted || self.has_patch_failed || base.is_doubtful {
             return None;
         }
+        if feedback == Feedback::Auto
+            && self.brief.has_long_input()
+            && self.brief.keeps_schema_for(base.json.to_string().len())
+        {
+            return None;
+        }
         let patch = Patch::for_issues(&rejected.issues, &base.json, self.parser.schema().shape())?;
         let prefers_tool_result = feedback == Feedback::Auto && self.brief.mode() == Mode::Tool;
         (!prefers_tool_result || patch.saves_much(&base.json)).then_some(patch)
@@ -96,8 +102,19 @@ impl<T: Repairable> RepairLoop<T> {
             && let Some(kept) = self.kept_after(&call.reply, &remedy, framing)
         {
             self.free_calls += 1;
+            self.continuations += 1;
             self.transcript.add_attempt(Attempt::unread(call, Verdict::Truncated));
             return Phase::Ready(Remedy::Continue(kept.into()).into());
+        }
+        // Recent Claude models refuse to write their reasoning into a reply.
+        if matches!(unread, Unread::Final(Verdict::Refused, _))
+            && self.brief.policy.wording.may_reason
+            && call.reply.content().contains("reasoning_extraction")
+        {
+            self.give_up(Parameter::MayReason);
+            self.free_calls += 1;
+            self.transcript.add_attempt(Attempt::unread(call, Verdict::Refused));
+            return Phase::Ready(remedy.into());
         }
         let (verdict, reminder) = match unread {
             Unread::Final(verdict, ending) => (verdict, Err(ending)),
@@ -119,7 +136,7 @@ impl<T: Repairable> RepairLoop<T> {
     /// What the loop would go on from, after this cut reply.
     pub(in crate::repair) fn kept_after(&self, cut: &Reply, remedy: &Remedy, framing: Framing) -> Option<Kept> {
         let earlier = match remedy {
-            _ if self.free_calls >= self.brief.policy.continuations => return None,
+            _ if self.continuations >= self.brief.policy.continuations => return None,
             Remedy::Fields(..) => return None,
             Remedy::Continue(earlier) => Some(&**earlier),
             _ => None,

@@ -36,8 +36,15 @@ struct Probabilities {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Asking<'a> {
-    Format { response_format: Format<'a> },
-    Tool { tools: [Function<Tool<'a>>; 1], tool_choice: Function<Named<'a>>, parallel_tool_calls: bool },
+    Format {
+        response_format: Format<'a>,
+    },
+    Tool {
+        tools: [Function<Tool<'a>>; 1],
+        tool_choice: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        parallel_tool_calls: Option<bool>,
+    },
 }
 
 #[derive(Serialize)]
@@ -71,11 +78,6 @@ struct Tool<'a> {
 }
 
 #[derive(Serialize)]
-struct Named<'a> {
-    name: &'a str,
-}
-
-#[derive(Serialize)]
 struct Invocation<'a> {
     name: &'a str,
     arguments: &'a str,
@@ -84,7 +86,8 @@ struct Invocation<'a> {
 #[derive(Serialize)]
 struct Streaming {
     stream: bool,
-    stream_options: StreamOptions,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<StreamOptions>,
 }
 
 #[derive(Serialize)]
@@ -141,7 +144,13 @@ struct File {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(request: &'a Request, model: &'a str, streams: bool, legacy_max_tokens: bool) -> Self {
+    /// `unknown` names the fields that the server does not take.
+    pub(super) fn new(request: &'a Request, model: &'a str, streams: bool, unknown: &[&str]) -> Self {
+        let knows = |field| !unknown.contains(&field);
+        let limit = request.max_output_tokens();
+        let (max_completion_tokens, max_tokens) =
+            if knows("max_completion_tokens") { (limit, None) } else { (None, limit) };
+        let stream_options = knows("stream_options").then_some(StreamOptions { include_usage: true });
         let schema = request.schema();
         let (name, strict) = (schema.name(), schema.is_strict());
         let asking = match request.mode() {
@@ -150,8 +159,9 @@ impl<'a> Body<'a> {
             Mode::Schema => Some(Asking::Format { response_format: Format::JsonSchema { name, schema, strict } }),
             Mode::Tool => Some(Asking::Tool {
                 tools: [Tool { name, description: schema.description(), parameters: schema, strict }.into()],
-                tool_choice: Named { name }.into(),
-                parallel_tool_calls: false,
+                // With one tool this forces it, and llama.cpp reads no choice by name.
+                tool_choice: "required",
+                parallel_tool_calls: knows("parallel_tool_calls").then_some(false),
             }),
         };
         let system = Turn::System { content: request.system() };
@@ -159,14 +169,13 @@ impl<'a> Body<'a> {
             model,
             messages: [system].into_iter().chain(request.messages().iter().flat_map(turns)).collect(),
             temperature: request.temperature(),
-            max_completion_tokens: request.max_output_tokens().filter(|_| !legacy_max_tokens),
-            max_tokens: request.max_output_tokens().filter(|_| legacy_max_tokens),
+            max_completion_tokens,
+            max_tokens,
             asking,
             probabilities: request
                 .log_probabilities()
                 .then_some(Probabilities { logprobs: true, top_logprobs: ALTERNATIVES }),
-            streaming: streams
-                .then_some(Streaming { stream: true, stream_options: StreamOptions { include_usage: true } }),
+            streaming: streams.then_some(Streaming { stream: true, stream_options }),
         }
     }
 }
@@ -208,7 +217,14 @@ fn turns(message: &Message) -> Vec<Turn<'_>> {
 struct Completion {
     choices: Option<Vec<Choice>>,
     usage: Option<Usage>,
+    #[serde(default)]
+    x_groq: Expendable<GroqExtras>,
     error: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct GroqExtras {
+    usage: Usage,
 }
 
 #[derive(Deserialize)]
@@ -234,6 +250,8 @@ struct Said {
     /// A string, or on some servers an object.
     reasoning: Option<serde_json::Value>,
     reasoning_details: Option<Vec<IgnoredAny>>,
+    /// Gemini's signature.
+    extra_content: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -245,14 +263,19 @@ enum SaidContent {
 
 #[derive(Deserialize)]
 struct SaidPart {
-    text: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    text: Option<serde_json::Value>,
 }
 
 #[derive(Deserialize)]
 struct SaidCall {
     index: Option<usize>,
     id: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
     function: Option<SaidFunction>,
+    extra_content: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -266,12 +289,35 @@ struct SaidFunction {
 struct Usage {
     prompt_tokens: Option<u64>,
     completion_tokens: Option<u64>,
+    total_tokens: Option<u64>,
+    prompt_tokens_details: Option<PromptDetails>,
+    /// DeepSeek's name.
+    prompt_cache_hit_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct PromptDetails {
+    cached_tokens: Option<u64>,
+}
+
+impl Usage {
+    fn add_to(self, draft: &mut Draft) {
+        // Some servers count reasoning only in the total.
+        let beyond_prompt =
+            self.total_tokens.zip(self.prompt_tokens).map(|(total, prompt)| total.saturating_sub(prompt));
+        let cached = self.prompt_tokens_details.and_then(|details| details.cached_tokens);
+        draft.input_tokens = self.prompt_tokens;
+        draft.output_tokens = self.completion_tokens.max(beyond_prompt);
+        draft.cached_tokens = cached.or(self.prompt_cache_hit_tokens).unwrap_or(0);
+    }
 }
 
 pub(super) fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
-    let Completion { choices, usage, error: None } = serde_json::from_str(data)? else { return Err(Unread::Reported) };
-    if let Some(usage) = usage {
-        (draft.input_tokens, draft.output_tokens) = (usage.prompt_tokens, usage.completion_tokens);
+    let Completion { choices, usage, x_groq, error: None } = serde_json::from_str(data)? else {
+        return Err(Unread::Reported);
+    };
+    if let Some(usage) = usage.or(x_groq.0.map(|extras| extras.usage)) {
+        usage.add_to(draft);
     }
     draft.is_answer |= choices.is_some();
     let Some(choice) = choices.into_iter().flatten().next() else { return Ok(()) };
@@ -281,7 +327,8 @@ pub(super) fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
     match said.content {
         Some(SaidContent::Text(text)) => draft.push_text(&text),
         Some(SaidContent::Parts(parts)) => {
-            parts.iter().flat_map(|part| &part.text).for_each(|text| draft.push_text(text))
+            let texts = parts.iter().filter(|part| matches!(part.kind.as_deref(), None | Some("text" | "output_text")));
+            texts.filter_map(|part| part.text.as_ref()?.as_str()).for_each(|text| draft.push_text(text));
         }
         None => {}
     }
@@ -289,6 +336,10 @@ pub(super) fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
         draft.refusal.get_or_insert_default().push_str(&words);
     }
     for (position, call) in said.tool_calls.into_iter().flatten().enumerate() {
+        if !matches!(call.kind.as_deref(), None | Some("function" | "")) {
+            continue;
+        }
+        draft.hidden_reasoning |= call.extra_content.is_some();
         let SaidFunction { name, arguments } = call.function.unwrap_or_default();
         let arguments = arguments.map(|raw| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned()));
         let index = call.index.filter(|_| !is_whole).unwrap_or(position);
@@ -297,16 +348,18 @@ pub(super) fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
     let reasoning = said.reasoning_content.as_deref().or(said.reasoning.as_ref().and_then(|it| it.as_str()));
     draft.push_reasoning(reasoning.unwrap_or_default());
     draft.hidden_reasoning |= said.reasoning_content.is_some_and(|text| !text.is_empty())
+        || said.extra_content.is_some()
         || said.reasoning_details.is_some_and(|details| !details.is_empty());
     draft.length_is_vague = true;
     let Some(reason) = choice.finish_reason.filter(|reason| !reason.is_empty()) else { return Ok(()) };
     draft.may_end = true;
-    match reason.as_str() {
-        "length" => draft.finish = Some(Finish::Length),
+    match reason.to_lowercase().as_str() {
+        "stop" | "tool_calls" | "function_call" | "eos" | "eos_token" | "end_turn" | "stop_sequence" | "tool_use" => {}
+        "length" | "max_tokens" => draft.finish = Some(Finish::Length),
         "model_length" => draft.finish = Some(Finish::ContextFull),
         "content_filter" => drop(draft.refusal.get_or_insert(reason)),
         "error" | "insufficient_system_resource" | "abort" => return Err(Unread::Stopped(reason)),
-        _ => {}
+        _ => draft.finish = Some(Finish::Malformed),
     }
     Ok(())
 }

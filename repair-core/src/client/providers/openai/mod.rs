@@ -15,7 +15,7 @@ use crate::client::{ClientError, Media, Request};
 /// ```
 /// use repair_core::client::OpenAi;
 ///
-/// let hosted = OpenAi::new("https://api.openai.com/v1", "gpt-5-mini").api_key("sk-…").responses_api();
+/// let hosted = OpenAi::new("https://api.openai.com/v1", "your-model").api_key("sk-…").responses_api();
 /// let own = OpenAi::new("http://127.0.0.1:8080/v1", "default");
 /// ```
 #[derive(Clone, Debug)]
@@ -80,12 +80,20 @@ impl OpenAi {
         self
     }
 
+    fn api(&self) -> &'static str {
+        if self.responses { "responses" } else { "chat" }
+    }
+
     fn call<'a>(&self, request: &'a Request, streams: bool) -> Result<Call<'a>, ClientError> {
         let model = &self.http.model;
         let call = if self.responses {
             Call::new(request, &["responses"], &responses::Body::new(request, model, streams), responses::read)
         } else {
-            let body = chat::Body::new(request, model, streams, self.legacy_max_tokens);
+            let mut unknown = self.http.unknown_fields();
+            if self.legacy_max_tokens {
+                unknown.push("max_completion_tokens");
+            }
+            let body = chat::Body::new(request, model, streams, &unknown);
             Call::new(request, &["chat", "completions"], &body, chat::read)
         };
         Ok(call.vetted_by(overflow::refuse_if_cut))

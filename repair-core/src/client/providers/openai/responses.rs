@@ -38,7 +38,7 @@ struct Probabilities {
 #[serde(untagged)]
 enum Asking<'a> {
     Format { text: Text<'a> },
-    Tool { tools: [Tool<'a>; 1], tool_choice: Named<'a>, parallel_tool_calls: bool },
+    Tool { tools: [Tool<'a>; 1], tool_choice: &'static str, parallel_tool_calls: bool },
 }
 
 #[derive(Serialize)]
@@ -61,12 +61,6 @@ struct Tool<'a> {
     description: Option<&'a str>,
     parameters: &'a WireSchema,
     strict: bool,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "function")]
-struct Named<'a> {
-    name: &'a str,
 }
 
 #[derive(Serialize)]
@@ -105,7 +99,7 @@ impl<'a> Body<'a> {
             Mode::Schema => Some(Asking::Format { text: Text { format: Format::JsonSchema { name, schema, strict } } }),
             Mode::Tool => Some(Asking::Tool {
                 tools: [Tool { name, description: schema.description(), parameters: schema, strict }],
-                tool_choice: Named { name },
+                tool_choice: "required",
                 parallel_tool_calls: false,
             }),
         };
@@ -158,14 +152,17 @@ fn items(message: &Message) -> Vec<Item<'_>> {
 struct Event {
     #[serde(rename = "type")]
     kind: Option<String>,
-    delta: Option<String>,
+    #[serde(default)]
+    delta: Expendable<String>,
     #[serde(default)]
     logprobs: Expendable<Vec<SaidToken>>,
     output_index: Option<usize>,
-    item: Option<Output>,
+    #[serde(default)]
+    item: Expendable<Output>,
     response: Option<Box<Event>>,
     status: Option<String>,
-    output: Option<Vec<Output>>,
+    #[serde(default)]
+    output: Expendable<Vec<Expendable<Output>>>,
     incomplete_details: Option<Incomplete>,
     usage: Option<Usage>,
     error: Option<IgnoredAny>,
@@ -205,18 +202,25 @@ struct Incomplete {
 struct Usage {
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
+    input_tokens_details: Option<InputDetails>,
+}
+
+#[derive(Deserialize)]
+struct InputDetails {
+    cached_tokens: Option<u64>,
 }
 
 pub(super) fn read(draft: &mut Draft, data: &str) -> Result<(), Unread> {
     let event: Event = serde_json::from_str(data)?;
-    let (index, delta) = (event.output_index.unwrap_or_default(), event.delta.as_deref().unwrap_or_default());
+    let index = event.output_index.unwrap_or_default();
+    let delta = event.delta.0.as_deref().unwrap_or_default();
     match event.kind.as_deref() {
         None => return read_response(draft, event),
         Some("error") => return Err(Unread::Reported),
         Some("response.completed" | "response.incomplete" | "response.failed") => {
             return event.response.map_or(Ok(()), |response| read_response(draft, *response));
         }
-        Some("response.output_item.added") => match event.item {
+        Some("response.output_item.added") => match event.item.0 {
             Some(item) if item.kind == "function_call" => draft.push_call(index, item.call_id, item.name, ""),
             item => draft.in_aside = item.is_some_and(|item| item.is_commentary()),
         },
@@ -235,10 +239,12 @@ fn read_response(draft: &mut Draft, response: Event) -> Result<(), Unread> {
     if response.error.is_some() {
         return Err(Unread::Reported);
     }
-    (draft.is_answer, draft.ended) = (response.output.is_some(), true);
+    draft.is_answer = response.output.0.is_some();
+    draft.ended = true;
     let was_streamed = draft.size() > 0;
     let mut tokens = Vec::new();
-    for (index, item) in response.output.into_iter().flatten().enumerate() {
+    for (index, item) in response.output.0.into_iter().flatten().enumerate() {
+        let Some(item) = item.0 else { continue };
         match item.kind.as_str() {
             "reasoning" => draft.hidden_reasoning = true,
             "function_call" => {
@@ -260,7 +266,9 @@ fn read_response(draft: &mut Draft, response: Event) -> Result<(), Unread> {
         draft.tokens = tokens;
     }
     if let Some(usage) = response.usage {
-        (draft.input_tokens, draft.output_tokens) = (usage.input_tokens, usage.output_tokens);
+        draft.input_tokens = usage.input_tokens;
+        draft.output_tokens = usage.output_tokens;
+        draft.cached_tokens = usage.input_tokens_details.and_then(|details| details.cached_tokens).unwrap_or(0);
     }
     match (response.status.as_deref(), response.incomplete_details.and_then(|details| details.reason)) {
         (_, Some(reason)) if reason == "content_filter" => drop(draft.refusal.get_or_insert(reason)),
@@ -268,7 +276,8 @@ fn read_response(draft: &mut Draft, response: Event) -> Result<(), Unread> {
         (Some(status @ ("failed" | "cancelled" | "queued" | "in_progress")), _) => {
             return Err(Unread::Stopped(status.into()));
         }
-        _ => {}
+        (None | Some("completed"), _) => {}
+        (Some(_), _) => draft.finish = Some(Finish::Malformed),
     }
     Ok(())
 }

@@ -26,7 +26,7 @@ const OPENAI: Server = Server {
     routes_requests: false,
 };
 
-static OTHERS: [Server; 4] = [
+static OTHERS: [Server; 5] = [
     Server {
         name: "ollama",
         base_url: "http://localhost:11434/v1",
@@ -51,6 +51,14 @@ static OTHERS: [Server; 4] = [
         base_url: "https://api.groq.com/openai/v1",
         url_variable: "GROQ_BASE_URL",
         key_variable: "GROQ_API_KEY",
+        ..OPENAI
+    },
+    Server {
+        name: "mistral",
+        base_url: "https://api.mistral.ai/v1",
+        url_variable: "MISTRAL_BASE_URL",
+        key_variable: "MISTRAL_API_KEY",
+        legacy_max_tokens: true,
         ..OPENAI
     },
     Server {

@@ -1,11 +1,8 @@
-//! What the providers with token probabilities share.
+//! Providers add kinds of items, blocks and events, which must not fail a reply.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
-
-/// How many of the likeliest tokens are asked for at each place. `null` is among so few wherever its chance matters.
-pub(crate) const ALTERNATIVES: u8 = 5;
 
 /// A part of a response that the value does not depend on, and that is passed over if it has another form.
 pub(crate) struct Expendable<T>(pub(crate) Option<T>);

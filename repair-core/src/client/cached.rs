@@ -1,0 +1,140 @@
+//! Answers a request that has been made before from disk.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use async_trait::async_trait;
+use futures_util::StreamExt;
+use hmac_sha256::Hash;
+use serde::{Deserialize, Serialize};
+
+use super::{Capabilities, Chunk, Client, ClientError, Content, Finish, Reply, ReplyStream, Request, at_once};
+use crate::file::naming;
+use crate::hash::random_id;
+
+const VERSION: u32 = 1;
+
+/// A client that answers a request it has seen from a folder, and passes on the rest. A rerun then costs nothing, and
+/// its reports count no tokens.
+///
+/// The folder holds replies, and of each request only a hash. Processes may share it, and any file of it may be deleted.
+///
+/// ```no_run
+/// use repair_core::client::{Cached, from_name};
+///
+/// let extractor = repair_core::Extractor::new(Cached::open("replies", from_name("ollama/llama3.2")?)?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Cached<C> {
+    folder: PathBuf,
+    client: C,
+}
+
+/// A stored format: add only fields that have a default.
+#[derive(Serialize, Deserialize)]
+struct Entry<R> {
+    version: u32,
+    reply: R,
+}
+
+impl<C: Client> Cached<C> {
+    /// Makes the folder if need be.
+    ///
+    /// # Errors
+    ///
+    /// If the folder cannot be made.
+    pub fn open(folder: impl AsRef<Path>, client: C) -> io::Result<Self> {
+        let folder = folder.as_ref();
+        fs::create_dir_all(folder).map_err(|error| naming(folder, error))?;
+        Ok(Self { folder: std::path::absolute(folder)?, client })
+    }
+
+    /// The attempt counts, so that a prompt which is sent twice gets two replies, as it did at first.
+    fn file_of(&self, request: &Request) -> PathBuf {
+        let mut hash = Hash::new();
+        let mut add = |parts: &[&[u8]]| {
+            for part in parts {
+                hash.update((part.len() as u64).to_le_bytes());
+                hash.update(part);
+            }
+        };
+        let figures = (request.temperature(), request.max_output_tokens(), request.sample(), request.attempt());
+        let form = (request.mode(), request.schema().name(), request.schema(), request.log_probabilities());
+        let settings = serde_json::to_vec(&(self.client.model(), self.client.cache_key(), figures, form));
+        add(&[&settings.unwrap_or_default(), request.system().as_bytes()]);
+        for message in request.messages() {
+            add(&[message.role().as_str().as_bytes()]);
+            for content in message.content() {
+                match content {
+                    Content::Text(text) => add(&[b"text", text.as_bytes()]),
+                    Content::Media(media) => add(&[b"media", media.mime_type().as_bytes(), media.bytes()]),
+                    Content::ToolCall(call) => add(&[b"call", call.name.as_bytes(), call.arguments.as_bytes()]),
+                    Content::ToolResult(result) => add(&[b"result", result.text.as_bytes()]),
+                }
+            }
+        }
+        let name: String = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        self.folder.join(&name[..2]).join(format!("{}.json", &name[2..]))
+    }
+}
+
+/// Whatever cannot be read is a miss.
+fn load(file: &Path) -> Option<Reply> {
+    let entry: Entry<Reply> = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+    (entry.version == VERSION).then_some(Reply { is_from_disk: true, ..entry.reply })
+}
+
+fn keep(file: &Path, reply: &Reply) {
+    let has_failed = match reply.finish() {
+        Finish::Malformed => true,
+        Finish::Complete => reply.answer().trim().is_empty() && reply.tool_calls().is_empty(),
+        _ => false,
+    };
+    if !has_failed && let Err(error) = write(file, reply) {
+        tracing::warn!(%error, "a reply could not be cached");
+    }
+}
+
+/// In one step, so that another process never reads half of it.
+fn write(file: &Path, reply: &Reply) -> io::Result<()> {
+    let draft = file.with_file_name(format!(".{}.tmp", random_id()));
+    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let written = fs::write(&draft, serde_json::to_vec(&Entry { version: VERSION, reply })?);
+    written.and_then(|()| fs::rename(&draft, file)).inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+#[async_trait]
+impl<C: Client> Client for Cached<C> {
+    async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
+        let file = self.file_of(request);
+        match load(&file) {
+            Some(reply) => Ok(reply),
+            None => self.client.complete(request).await.inspect(|reply| keep(&file, reply)),
+        }
+    }
+
+    async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
+        let file = self.file_of(request);
+        if let Some(reply) = load(&file) {
+            return Ok(at_once(reply));
+        }
+        Ok(Box::pin(self.client.stream(request).await?.inspect(move |chunk| {
+            if let Ok(Chunk::Done(reply)) = chunk {
+                keep(&file, reply);
+            }
+        })))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.client.capabilities()
+    }
+
+    fn model(&self) -> Option<&str> {
+        self.client.model()
+    }
+
+    fn cache_key(&self) -> String {
+        self.client.cache_key()
+    }
+}

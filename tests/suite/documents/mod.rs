@@ -1,0 +1,6 @@
+//! Long inputs, cut replies, partial values and screens.
+
+mod continuing;
+mod parts;
+mod size;
+mod watching;
