@@ -1,4 +1,4 @@
-//! Batches against a server on loopback that answers in 50 ms, as a share of the ideal throughput.
+//! Batches against a server on loopback that answers in 50 ms, as a share of the ideal throughput or of its limit.
 
 use std::io;
 use std::sync::{Arc, Mutex};
@@ -20,8 +20,10 @@ static HEAP: PeakAlloc = PeakAlloc;
 
 const LATENCY: Duration = Duration::from_millis(50);
 const CONCURRENCY: usize = 256;
+/// In requests a second.
+const LIMIT: f64 = 1000.0;
 
-async fn server(failure_share: f64) -> String {
+async fn failing_server(failure_share: f64) -> String {
     let (valid, rng) =
         (Wire::Chat.respond(Answer::Text(VALID), false), Arc::new(Mutex::new(fastrand::Rng::with_seed(1))));
     serve(Router::new().fallback(move |_: Bytes| async move {
@@ -38,11 +40,53 @@ async fn server(failure_share: f64) -> String {
     .await
 }
 
-async fn run(count: usize, failure_share: f64) {
-    let extractor = Extractor::new(Wire::Chat.client(&server(failure_share).await));
-    let (mut answered, mut valid) = (vec![0u8; count], 0);
+/// A token bucket that holds a fifth of a second's worth.
+struct Bucket {
+    tokens: f64,
+    filled_at: Instant,
+    requests: usize,
+    refused: usize,
+}
+
+impl Bucket {
+    fn takes_one(&mut self) -> bool {
+        let since = std::mem::replace(&mut self.filled_at, Instant::now()).elapsed();
+        self.tokens = (self.tokens + since.as_secs_f64() * LIMIT).min(LIMIT / 5.0);
+        self.requests += 1;
+        if self.tokens < 1.0 {
+            self.refused += 1;
+            return false;
+        }
+        self.tokens -= 1.0;
+        true
+    }
+}
+
+async fn limiting_server(bucket: Arc<Mutex<Bucket>>) -> String {
+    serve(Router::new().fallback(move |_: Bytes| async move {
+        if !bucket.lock().unwrap().takes_one() {
+            return Canned::new(429, "text/plain", "slow down").into_response();
+        }
+        tokio::time::sleep(LATENCY).await;
+        Wire::Chat.respond(Answer::Text(VALID), false).into_response()
+    }))
+    .await
+}
+
+struct Figures {
+    /// In inputs a second.
+    rate: f64,
+    valid: usize,
+    megabytes: f64,
+}
+
+async fn run(url: &str, count: usize) -> Figures {
+    let extractor = Extractor::new(Wire::Chat.client(url));
+    let mut answered = vec![0u8; count];
+    let mut valid = 0;
     HEAP.reset_peak_usage();
-    let (start, before) = (Instant::now(), HEAP.current_usage());
+    let before = HEAP.current_usage();
+    let start = Instant::now();
     let inputs = (0..count).map(|id| (id.to_string(), INPUT.to_owned()));
     let mut results = extractor.batch::<Contact>(inputs).concurrency(CONCURRENCY);
     while let Some((id, result)) = results.next().await {
@@ -51,17 +95,22 @@ async fn run(count: usize, failure_share: f64) {
     }
     assert!(answered.iter().all(|results| *results == 1), "an id has no result, or two");
     let rate = count as f64 / start.elapsed().as_secs_f64();
-    let share = rate * LATENCY.as_secs_f64() / CONCURRENCY as f64 * 100.0;
-    let heap = (HEAP.peak_usage() - before) as f64 / 1e6;
-    println!("| {count} | {:.0}% | {rate:.0} | {share:.1}% | {heap:.1} MB | {valid} |", failure_share * 100.0);
+    Figures { rate, valid, megabytes: (HEAP.peak_usage() - before) as f64 / 1e6 }
 }
 
-fn main() {
-    println!(
-        "| inputs | answers that fail | inputs a second | of the ideal | peak heap | valid |\n|{}",
-        " --- |".repeat(6)
-    );
+#[tokio::main]
+async fn main() {
+    println!("| inputs | answers that fail | inputs a second | of the ideal | peak heap | valid |");
+    println!("|{}", " --- |".repeat(6));
     for (count, failure_share) in [(10_000, 0.0), (100_000, 0.0), (10_000, 0.2), (100_000, 0.2)] {
-        tokio::runtime::Runtime::new().unwrap().block_on(run(count, failure_share));
+        let Figures { rate, valid, megabytes } = run(&failing_server(failure_share).await, count).await;
+        let share = rate * LATENCY.as_secs_f64() / CONCURRENCY as f64 * 100.0;
+        println!("| {count} | {:.0}% | {rate:.0} | {share:.1}% | {megabytes:.1} MB | {valid} |", failure_share * 100.0);
     }
+
+    let bucket = Arc::new(Mutex::new(Bucket { tokens: LIMIT, filled_at: Instant::now(), requests: 0, refused: 0 }));
+    let Figures { rate, valid, .. } = run(&limiting_server(Arc::clone(&bucket)).await, 20_000).await;
+    let Bucket { requests, refused, .. } = *bucket.lock().unwrap();
+    let refused = 100.0 * refused as f64 / requests as f64;
+    println!("\nunder a limit: {:.1}% of it, {refused:.1}% refused, {valid} of 20000 valid", 100.0 * rate / LIMIT);
 }

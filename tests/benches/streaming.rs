@@ -8,6 +8,7 @@ use repair_core::client::{Chunk, ReplyStream};
 use repair_core::{Client, ClientError, Event, Extractor, Reply, Request, async_trait};
 use repair_tests::orders;
 use repair_tests::types::Item;
+use serde::de::IgnoredAny;
 
 const CHUNK: usize = 16;
 const ROUNDS: usize = 9;
@@ -39,20 +40,31 @@ async fn best(count: usize, work: impl AsyncFn() -> usize) -> Duration {
     best
 }
 
+/// Gives the number of items in the value.
+async fn watch(extractor: &Extractor, decodes: bool) -> usize {
+    let mut events = extractor.extract::<Vec<Item>>("Mugs.").events();
+    loop {
+        match events.next().await.unwrap().unwrap() {
+            Event::Partial(partial) if decodes => drop(black_box(partial.decode::<Vec<IgnoredAny>>().unwrap())),
+            Event::Done(done) => return done.value.len(),
+            _ => {}
+        }
+    }
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    println!("| reply | `extract_items` | `events` |\n| --- | --- | --- |");
+    println!("| reply | `extract_items` | `events` | `events`, decoding each partial |\n| --- | --- | --- | --- |");
     for count in [1_600, 16_000] {
         let text = orders::items(count);
         let extractor = Extractor::new(Chunked(text.clone()));
         let bare = best(count, async || serde_json::from_str::<Vec<Item>>(black_box(&text)).unwrap().len()).await;
         let items =
             best(count, async || extractor.extract_items::<Item>("Mugs.").try_collect::<Vec<_>>().await.unwrap().len());
-        let events = best(count, async || {
-            let last = extractor.extract::<Vec<Item>>("Mugs.").events().fold(None, async |_, event| event.ok()).await;
-            if let Some(Event::Done(done)) = last { done.value.len() } else { 0 }
-        });
+        let events = best(count, async || watch(&extractor, false).await);
+        let decoded = best(count, async || watch(&extractor, true).await);
         let cell = |time: Duration| format!("{time:.1?}, {:.0} times serde_json", time.div_duration_f64(bare));
-        println!("| {} KB | {} | {} |", text.len() / 1000, cell(items.await), cell(events.await));
+        let cells = [items.await, events.await, decoded.await].map(cell);
+        println!("| {} KB | {} |", text.len() / 1000, cells.join(" | "));
     }
 }

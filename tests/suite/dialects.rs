@@ -104,12 +104,13 @@ async fn what_the_dialect_asked_for_is_mapped_back_and_is_no_fix() {
 }
 
 #[tokio::test]
-async fn a_type_that_anthropic_cannot_express_steps_down_without_a_call() {
+async fn a_type_that_anthropic_cannot_express_goes_as_a_tool() {
     let server = Server::start([Wire::Anthropic.respond(Answer::Text(r#"{"ann": 3}"#), false)]).await;
     let done = Extractor::new(Wire::Anthropic.client(&server.url))
         .extract::<Scores>("Ann has 3.")
         .with_report()
         .await
         .unwrap();
-    assert_eq!((done.value["ann"], done.report.step_downs().len(), server.received().len()), (3, 1, 1));
+    assert_eq!((done.value["ann"], done.report.step_downs().len(), server.received().len()), (3, 0, 1));
+    assert_eq!(server.received()[0].body["tools"][0].get("strict"), None);
 }

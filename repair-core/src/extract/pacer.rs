@@ -55,6 +55,7 @@ impl Drop for Rest<'_> {
 
 struct Pace {
     interval: Duration,
+    concurrency: usize,
     next_slot: Option<Instant>,
     /// By the client's rank.
     pauses: HashMap<usize, Instant>,
@@ -69,8 +70,8 @@ enum Slot {
 }
 
 impl Pace {
-    fn new(interval: Duration) -> Self {
-        Self { interval, next_slot: None, pauses: HashMap::new(), throttles: HashMap::new() }
+    fn new(interval: Duration, concurrency: usize) -> Self {
+        Self { interval, concurrency, next_slot: None, pauses: HashMap::new(), throttles: HashMap::new() }
     }
 
     fn pause(&mut self, client: usize, until: Instant) {
@@ -79,7 +80,7 @@ impl Pace {
     }
 
     fn throttle(&mut self, client: usize, now: Instant) -> &mut Throttle {
-        self.throttles.entry(client).or_insert_with(|| Throttle::new(now))
+        self.throttles.entry(client).or_insert_with(|| Throttle::new(now, self.concurrency))
     }
 
     /// [`Slot::Now`] takes the slot.
@@ -99,7 +100,7 @@ impl Pace {
 impl Pacer {
     pub(super) fn new(interval: Duration, concurrency: usize) -> Self {
         Self {
-            pace: Mutex::new(Pace::new(interval)),
+            pace: Mutex::new(Pace::new(interval, concurrency)),
             places: Arc::new(Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS))),
             queue: Default::default(),
             entrance: Default::default(),
@@ -182,7 +183,7 @@ mod tests {
     #[test]
     fn slots_are_spaced_and_idle_time_is_not_saved_up() {
         let start = Instant::now();
-        let mut pace = Pace::new(SECOND);
+        let mut pace = Pace::new(SECOND, 1);
         assert_eq!([pace.slot(0, start), pace.slot(1, start)], [Slot::Now, Slot::At(start + SECOND)]);
         let later = start + 60 * SECOND;
         assert_eq!([pace.slot(0, later), pace.slot(0, later)], [Slot::Now, Slot::At(later + SECOND)]);
@@ -191,7 +192,7 @@ mod tests {
     #[test]
     fn the_longest_pause_holds_and_only_for_its_client() {
         let start = Instant::now();
-        let mut pace = Pace::new(Duration::ZERO);
+        let mut pace = Pace::new(Duration::ZERO, 1);
         pace.pause(0, start + 9 * SECOND);
         pace.pause(0, start + SECOND);
         assert_eq!([pace.slot(0, start), pace.slot(1, start)], [Slot::PausedUntil(start + 9 * SECOND), Slot::Now]);

@@ -7,14 +7,18 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// Answers are judged so many at a time.
-const WINDOW: u32 = 24;
-/// So many refusals in a window are no accident.
-const HEAVY: u32 = 10;
-/// After so many windows in a row with a few refusals, slowing down has not helped.
-const MOST_LIGHT_WINDOWS: u32 = 8;
+/// Answers are judged at least so many at a time.
+const LEAST_WINDOW: usize = 24;
+/// So many refusals in a window are no accident, if they name a wait. Otherwise it takes two fifths of the window.
+const LEAST_REFUSALS: usize = 4;
 /// A rate is measured over at least so many calls.
 const LEAST_MEASURED: u32 = 30;
+/// A refusal within so many calls of the last shows a rate that is far too high.
+const AT_ONCE: u32 = 3;
+/// So many calls without a refusal show that slowing down has helped.
+const CALM: u32 = 50;
+/// If the rate has fallen to this part with no calm, the refusals do not come of the rate.
+const FUTILE_FALL: f64 = 0.4;
 const SLOWEST_RATE: f64 = 0.1;
 const FIRST_STRIDE: Duration = Duration::from_millis(250);
 const LEAST_STRIDE: Duration = Duration::from_secs(2);
@@ -23,7 +27,7 @@ const MOST_STRIDES: f64 = 30.0;
 
 pub(super) struct Throttle {
     window: Window,
-    light_windows: u32,
+    window_size: usize,
     /// The older is long enough to measure by, and the newer takes its place once it is too.
     stretches: [Stretch; 2],
     limit: Option<Limit>,
@@ -31,8 +35,8 @@ pub(super) struct Throttle {
 
 #[derive(Default)]
 struct Window {
-    answers: u32,
-    refusals: u32,
+    answers: usize,
+    refusals: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +53,8 @@ struct Limit {
     /// The rate grows by 4% in the first stride, and with the cube of the time.
     stride: Duration,
     sent: u32,
+    /// To what part the rate has fallen since the last calm.
+    fall: f64,
 }
 
 impl Limit {
@@ -59,12 +65,27 @@ impl Limit {
     fn rate(&self, now: Instant) -> f64 {
         self.rate * (1.0 + 0.04 * self.strides(now).powi(3))
     }
+
+    /// After a refusal. `None` if the limit is of no use.
+    fn lowered(&self, proven_rate: f64, now: Instant, pause: Duration) -> Option<Self> {
+        let refused_rate = self.rate(now);
+        let lower = refused_rate * if self.sent < AT_ONCE { 0.5 } else { 0.85 };
+        let rate = lower.max(0.99 * proven_rate).min(refused_rate).max(SLOWEST_RATE);
+        // Each try that fails costs a refusal and the pause, so in the end tries must be rare beside both.
+        let longest = LEAST_STRIDE.max(Duration::from_secs_f64(80.0 / rate)).max(30 * pause);
+        let (stride, fall) = match self.sent {
+            ..AT_ONCE => (self.stride, self.fall),
+            AT_ONCE..CALM => (longest.min(4 * self.stride), self.fall * rate / refused_rate),
+            CALM.. => (longest.min(4 * self.stride), 1.0),
+        };
+        (fall > FUTILE_FALL).then_some(Self { rate, set_at: now + pause, stride, sent: 0, fall })
+    }
 }
 
 impl Throttle {
-    pub(super) fn new(now: Instant) -> Self {
+    pub(super) fn new(now: Instant, concurrency: usize) -> Self {
         let stretches = [Stretch { since: now, taken: 0 }; 2];
-        Self { window: Window::default(), light_windows: 0, stretches, limit: None }
+        Self { window: Window::default(), window_size: concurrency.max(LEAST_WINDOW), stretches, limit: None }
     }
 
     /// Counts a call, and gives how long the next must wait.
@@ -77,7 +98,13 @@ impl Throttle {
     }
 
     pub(super) fn answered(&mut self, now: Instant) {
-        self.count(now, Duration::ZERO);
+        self.window.answers += 1;
+        if self.window.answers >= self.window_size {
+            self.window = Window::default();
+            if self.limit.is_none() {
+                self.start_stretch(now);
+            }
+        }
     }
 
     /// `pause` is how long the server asks to wait.
@@ -88,34 +115,15 @@ impl Throttle {
         // A call from before the last change says nothing of the new rate.
         if let Some(limit) = self.limit.take_if(|limit| limit.sent > 0 && limit.set_at <= sent_at) {
             self.start_stretch(now);
-            let lower = limit.rate(now) * if limit.sent < 3 { 0.5 } else { 0.8 };
-            let rate = lower.max(0.98 * self.proven_rate(now)).min(limit.rate(now)).max(SLOWEST_RATE);
-            // Each try that fails costs a refusal and the pause, so tries must be rare beside both.
-            let stride = LEAST_STRIDE.max(Duration::from_secs_f64(50.0 / rate)).max(30 * pause);
-            self.limit = Some(Limit { rate, set_at: now + pause, stride, sent: 0 });
+            self.limit = limit.lowered(self.proven_rate(now), now, pause);
         }
         self.window.refusals += 1;
-        self.count(now, pause);
-    }
-
-    fn count(&mut self, now: Instant, pause: Duration) {
-        self.window.answers += 1;
-        if self.window.refusals >= HEAVY && self.limit.is_none() {
+        let least = if pause.is_zero() { self.window_size.div_ceil(5) * 2 } else { LEAST_REFUSALS };
+        if self.limit.is_none() && self.window.refusals >= least {
             let rate = self.proven_rate(now).max(1.0);
-            self.limit = Some(Limit { rate, set_at: now + pause, stride: FIRST_STRIDE, sent: 0 });
-            self.stretches = [Stretch { since: now, taken: 0 }; 2];
+            self.limit = Some(Limit { rate, set_at: now + pause, stride: FIRST_STRIDE, sent: 0, fall: 1.0 });
         }
-        if self.window.answers < WINDOW {
-            return;
-        }
-        let is_light = (1..HEAVY).contains(&std::mem::take(&mut self.window).refusals);
-        self.light_windows = if is_light && self.limit.is_some() { self.light_windows + 1 } else { 0 };
-        if self.light_windows >= MOST_LIGHT_WINDOWS {
-            self.limit = None;
-        }
-        if self.limit.is_none() {
-            self.start_stretch(now);
-        }
+        self.answered(now);
     }
 
     fn start_stretch(&mut self, now: Instant) {
