@@ -11,6 +11,8 @@ pages! {
     readme "README.md"
     attributes "docs/attributes.md"
     clients "docs/clients.md"
+    cost "docs/cost.md"
+    long_documents "docs/long-documents.md"
     the_loop "docs/loop.md"
     observing "docs/observing.md"
     reading "docs/reading.md"

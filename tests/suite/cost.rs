@@ -125,3 +125,28 @@ async fn an_entry_of_version_1_is_read_and_a_damaged_or_later_one_is_a_miss() {
     }
     assert_eq!(script.requests().iter().map(Request::attempt).collect::<Vec<_>>(), [1, 1, 1]);
 }
+
+#[tokio::test]
+async fn the_prompt_leaves_out_what_the_examples_show_unless_the_schema_goes_unseen() {
+    /// A guest.
+    #[derive(serde::Serialize, serde::Deserialize, repair_core::Repairable)]
+    struct Guest {
+        /// In years.
+        #[range(0, 120)]
+        age: u8,
+        /// Where they live.
+        city: Option<String>,
+    }
+    let wanted = [
+        (Dialect::OpenAi, "Read.\ncity: Where they live."),
+        (Dialect::Grammar, "Read.\nA guest.\nage: In years.\ncity: Where they live."),
+    ];
+    for (dialect, system) in wanted {
+        let (extractor, script) =
+            with_script(Scripted::new([r#"{"age": 3}"#]).with_capabilities(Capabilities::structured(dialect)));
+        let call = extractor.extract::<Guest>("Bo is 3.").instructions("Read.");
+        call.example("Al is 4.", &Guest { age: 4, city: None }).await.unwrap();
+        assert_eq!(script.requests()[0].system(), system);
+        assert!(script.requests()[0].schema().to_string().contains("In years. From 0 to 120."));
+    }
+}

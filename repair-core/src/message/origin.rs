@@ -33,6 +33,8 @@ pub(crate) struct Origin {
     pub(crate) max_output_tokens: Option<u32>,
     /// What the caller's wording functions gave, with a placeholder where they repeat our text.
     pub(crate) own_words: Vec<String>,
+    /// A recording of version 1 knows the type only by its lines in the system prompt, which may leave some out.
+    pub(crate) unabridged_system: Option<String>,
     /// A hash of the reply that this request follows.
     pub(crate) follows: Option<u64>,
     pub(crate) asks_for_fields: bool,

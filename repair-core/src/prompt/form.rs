@@ -1,6 +1,6 @@
 //! What a request asks for: the type, with room to reason or decline, in a form that the mode takes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Wording, sentences};
@@ -9,7 +9,7 @@ use crate::document::Patch;
 use crate::json::Json;
 use crate::message::{Content, Example, Message, Mode, Role, ToolCall, ToolResult, join_turns};
 use crate::parser::{Given, Parser};
-use crate::schema::{Dialect, Framing, REASONING, Shape, WRAPPER, WireSchema, WordsAside, compact, remarks};
+use crate::schema::{Detail, Dialect, Framing, REASONING, Shape, WRAPPER, WireSchema, WordsAside, compact, remarks};
 
 pub(crate) struct Form {
     pub(crate) schema: WireSchema,
@@ -19,6 +19,7 @@ pub(crate) struct Form {
     pub(super) text: String,
     /// What is left to say where the examples and the decoder show the shape.
     pub(super) remarks: Option<String>,
+    pub(super) unabridged_remarks: Option<String>,
     pub(super) examples: Vec<Message>,
     pub(super) is_for_patch: bool,
     reasons_in_json: bool,
@@ -36,12 +37,27 @@ impl Form {
         let subject = parser.schema().shape();
         let mut shape = subject.clone();
         let mut form = Self::around(&mut shape, subject, WordsAside::InLists, wording, mode, dialect);
-        if !examples.is_empty() && mode == Mode::Schema && form.schema.is_strict() {
-            form.remarks = remarks(&shape);
-        }
+        let mut shown = HashSet::new();
         for (index, example) in examples.iter().enumerate() {
             let value = example_value(example, parser).map_err(|fault| format!("example {} {fault}", index + 1))?;
+            let stated = value.children().into_iter().filter(|(_, value)| !value.is_blank());
+            shown.extend(stated.filter_map(|(segment, _)| segment.key().map(str::to_owned)));
             form.add_example(index, example, value);
+        }
+        if !examples.is_empty() && mode == Mode::Schema && form.schema.is_strict() {
+            // Without instructions, the type's words are all that says what is wanted. The schema has them too, but a
+            // grammar engine never shows it to the model.
+            let detail_of = |field: Option<&str>| {
+                if wording.instructions.is_none() {
+                    Detail::Rules
+                } else if dialect == Dialect::Grammar || field.is_some_and(|name| !shown.contains(name)) {
+                    Detail::Description
+                } else {
+                    Detail::Least
+                }
+            };
+            form.remarks = remarks(&shape, detail_of);
+            form.unabridged_remarks = remarks(&shape, |_| Detail::Rules);
         }
         Ok(form)
     }
@@ -76,6 +92,7 @@ impl Form {
             mode,
             text: compact(shape, if sends_schema { WordsAside::Never } else { aside }),
             remarks: None,
+            unabridged_remarks: None,
             examples: Vec::new(),
             is_for_patch: false,
             reasons_in_json,
@@ -123,6 +140,7 @@ struct Key {
     /// A builder only adds examples.
     examples: usize,
     settings: Vec<&'static str>,
+    has_instructions: bool,
     mode: Mode,
     dialect: Dialect,
 }
@@ -137,7 +155,9 @@ impl Forms {
         dialect: Dialect,
     ) -> Result<Arc<Form>, String> {
         let schema = parser.schema().fingerprint();
-        let key = Key { schema, examples: examples.len(), settings: wording.settings(1), mode, dialect };
+        let has_instructions = wording.instructions.is_some();
+        let key =
+            Key { schema, examples: examples.len(), settings: wording.settings(1), has_instructions, mode, dialect };
         let mut forms = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(form) = forms.get(&key) {
             return Ok(Arc::clone(form));

@@ -15,6 +15,8 @@ const LAST_ITEMS_SHOWN: usize = 3;
 
 pub(crate) struct Turns<'a> {
     pub(crate) system: String,
+    /// With all that it leaves to the examples.
+    pub(crate) unabridged_system: Option<String>,
     pub(crate) messages: Vec<Message>,
     /// What the caller's wording functions gave, with a placeholder where they repeat our text.
     pub(crate) own_words: Vec<String>,
@@ -31,6 +33,7 @@ impl<'a> Turns<'a> {
         let example_contents = count(&form.examples);
         let mut turns = Self {
             system: String::new(),
+            unabridged_system: None,
             messages: form.examples.clone(),
             own_words: Vec::new(),
             ends: [0, example_contents, example_contents + count(input.messages())],
@@ -85,23 +88,26 @@ impl<'a> Turns<'a> {
             Mode::Text if self.wording.may_reason => sentences::THINK_FIRST,
             _ => sentences::REPLY_WITH_JSON,
         };
-        let task = match &self.form.remarks {
-            Some(remarks) => remarks.clone(),
-            None if asks_for_fields => format!("{lead}."),
-            None => sentences::in_form(lead, shape),
-        };
         let way_out = if self.wording.may_decline { sentences::MAY_DECLINE } else { "" };
         let of_a_part = if self.wording.is_for_part { sentences::ONE_PART } else { "" };
-        let mut paragraphs = vec![instructions, &task, of_a_part, way_out];
-        paragraphs.retain(|paragraph| !paragraph.is_empty());
-        let default = if paragraphs.is_empty() { format!("{lead}.") } else { paragraphs.join("\n") };
-
-        let Some(reword) = &self.wording.prompt_wording else {
-            self.system = default;
-            return;
+        let with_task = |task: &str| {
+            let mut paragraphs = vec![instructions, task, of_a_part, way_out];
+            paragraphs.retain(|paragraph| !paragraph.is_empty());
+            if paragraphs.is_empty() { format!("{lead}.") } else { paragraphs.join("\n") }
         };
-        self.system = reword(&Prompt { attempt: self.attempt, instructions, shape, default: &default });
-        self.own_words.push(with_placeholders(&self.system, [default, shape.to_owned()]));
+        let default = match &self.form.remarks {
+            Some(remarks) => with_task(remarks),
+            None if asks_for_fields => with_task(&format!("{lead}.")),
+            None => with_task(&sentences::in_form(lead, shape)),
+        };
+
+        self.system = default.clone();
+        if let Some(reword) = &self.wording.prompt_wording {
+            self.system = reword(&Prompt { attempt: self.attempt, instructions, shape, default: &default });
+            self.own_words.push(with_placeholders(&self.system, [default.clone(), shape.to_owned()]));
+        }
+        let unabridged = self.form.unabridged_remarks.as_deref().map(with_task);
+        self.unabridged_system = unabridged.map(|unabridged| self.system.replace(&default, &unabridged));
     }
 
     fn correct(&mut self, rejected: &Rejected) {

@@ -30,15 +30,25 @@ pub(crate) fn compact(shape: &Shape, aside: WordsAside) -> String {
     writer.text.trim_end().to_owned()
 }
 
-/// Only the descriptions and rules, for a model that has the shape from examples and a decoder.
-/// `None` unless the type is one object with no other inside it.
-pub(crate) fn remarks(shape: &Shape) -> Option<String> {
-    let mut writer = Writer::new(shape, WordsAside::Never);
+/// How much is said of a field. Each has what the one before has.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Detail {
+    /// What no example can show: what an enum's other words mean, and how fields depend on each other or the input.
+    Least,
+    Description,
+    Rules,
+}
+
+/// What is left to say to a model that has the shape from examples and a decoder. `detail_of` gets a field's name, or
+/// `None` for the type itself. `None` unless the type is one object with no other inside it.
+pub(crate) fn remarks(shape: &Shape, detail_of: impl Fn(Option<&str>) -> Detail) -> Option<String> {
+    let mut writer = Writer { detail: detail_of(None), ..Writer::new(shape, WordsAside::Never) };
     let Kind::Object(Object { fields, rest: Rest::Dropped | Rest::Denied }) = shape.core(shape.root) else {
         return None;
     };
     let mut lines = vec![writer.spelt_out(shape.root).comment()];
     for field in fields {
+        writer.detail = detail_of(Some(&field.name.text));
         let piece = writer.piece(field.shape);
         if piece.text.contains('\n') || !writer.named.is_empty() {
             return None;
@@ -54,6 +64,7 @@ struct Writer<'a> {
     shape: &'a Shape,
     uses: Vec<Uses>,
     aside: WordsAside,
+    detail: Detail,
     /// Types that were referred to by name, and are defined after the root.
     named: Vec<Id>,
     text: String,
@@ -86,7 +97,7 @@ impl Piece {
 
 impl<'a> Writer<'a> {
     fn new(shape: &'a Shape, aside: WordsAside) -> Self {
-        Self { shape, uses: shape.uses(), aside, named: Vec::new(), text: String::new() }
+        Self { shape, uses: shape.uses(), aside, detail: Detail::Rules, named: Vec::new(), text: String::new() }
     }
 
     fn is_named(&self, id: Id) -> bool {
@@ -110,8 +121,14 @@ impl<'a> Writer<'a> {
 
     fn spelt_out(&mut self, id: Id) -> Piece {
         let node = &self.shape[id];
-        let own = node.description.iter().cloned().chain(node.rule_sentences()).chain(node.word_sentences());
-        let mut remarks: Vec<_> = own.collect();
+        let mut remarks = Vec::new();
+        if self.detail >= Detail::Description {
+            remarks.extend(node.description.clone());
+        }
+        if self.detail == Detail::Rules {
+            remarks.extend(node.rule_sentences());
+        }
+        remarks.extend(node.word_sentences());
         let mut inner = |writer: &mut Self, id, lead: &str| {
             let piece = writer.piece(id);
             if !piece.remarks.is_empty() {

@@ -29,7 +29,7 @@ use schemars::JsonSchema;
 use schemars::generate::{SchemaGenerator, SchemaSettings};
 use serde_json::Value;
 
-pub(crate) use self::compact::{WordsAside, compact, remarks};
+pub(crate) use self::compact::{Detail, WordsAside, compact, remarks};
 #[cfg(feature = "json-schema")]
 pub(crate) use self::compile::is_before_2019;
 pub use self::dialect::{Dialect, WireSchema};

@@ -16,7 +16,7 @@ const FIELDS_LINE: &str = "user: Give only these values, in this form:";
 /// A request as version 1 wrote it.
 pub(super) fn asked(request: &Request) -> Asked {
     let mut lines = Vec::new();
-    add_lines(&mut lines, "system", request.system());
+    add_lines(&mut lines, "system", request.origin().unabridged_system.as_deref().unwrap_or(request.system()));
     add_turns(&mut lines, "", request.messages());
     Asked {
         mode: request.mode(),

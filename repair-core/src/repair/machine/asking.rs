@@ -38,7 +38,7 @@ impl<T: Repairable> RepairLoop<T> {
             Sharing::Input => turns.ends_of_shared().to_vec(),
         };
         turns.ask(&form, item, &ask);
-        let Turns { system, messages, own_words, .. } = turns;
+        let Turns { system, unabridged_system, messages, own_words, .. } = turns;
         let origin = Origin {
             schema: self.parser.schema().clone(),
             input,
@@ -47,6 +47,7 @@ impl<T: Repairable> RepairLoop<T> {
             settings: wording.settings(attempt),
             max_output_tokens: brief.policy.max_output_tokens,
             own_words,
+            unabridged_system,
             follows: attempts.last().map(|last| stable(&*last.reply().answer())),
             asks_for_fields: matches!(ask.remedy, Remedy::Fields(..)),
         };
