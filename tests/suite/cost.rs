@@ -118,8 +118,9 @@ async fn an_entry_of_version_1_is_read_and_a_damaged_or_later_one_is_a_miss() {
     let extractor = Extractor::new(Cached::open(&folder, script.clone()).unwrap());
     let age = async || extractor.extract::<Person>(TEXT).await.unwrap().age;
     age().await;
-    let entry = std::fs::read_to_string(fixture("cache-v1.json")).unwrap();
-    for (content, wanted) in [(entry.clone(), 35), (entry[..20].into(), 34), (entry.replace(":1,", ":2,"), 34)] {
+    let entry = std::fs::read_to_string(fixture("cache-v1.jsonl")).unwrap();
+    for (content, wanted) in [(entry.clone(), 35), (entry.replace("35}", "75}"), 34), (entry.replace(":1,", ":2,"), 34)]
+    {
         std::fs::write(&files(folder.path())[0], content).unwrap();
         assert_eq!(age().await, wanted);
     }

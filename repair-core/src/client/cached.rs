@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Capabilities, Chunk, Client, ClientError, Content, Finish, Reply, ReplyStream, Request, at_once};
 use crate::file::naming;
-use crate::hash::random_id;
+use crate::hash::{random_id, stable};
 
 const VERSION: u32 = 1;
 
@@ -31,11 +31,17 @@ pub struct Cached<C> {
     client: C,
 }
 
-/// A stored format: add only fields that have a default.
-#[derive(Serialize, Deserialize)]
-struct Entry<R> {
+/// The first line of an entry, whose second is the reply. This is a stored format: add only fields that have a default.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Header {
     version: u32,
-    reply: R,
+    checksum: String,
+}
+
+impl Header {
+    fn of(reply: &str) -> Self {
+        Self { version: VERSION, checksum: format!("{:016x}", stable(reply)) }
+    }
 }
 
 impl<C: Client> Cached<C> {
@@ -75,21 +81,25 @@ impl<C: Client> Cached<C> {
             }
         }
         let name: String = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-        self.folder.join(&name[..2]).join(format!("{}.json", &name[2..]))
+        self.folder.join(&name[..2]).join(format!("{}.jsonl", &name[2..]))
     }
 }
 
 /// Whatever cannot be read is a miss.
 fn load(file: &Path) -> Option<Reply> {
-    let entry: Entry<Reply> = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
-    (entry.version == VERSION).then_some(Reply { is_from_disk: true, ..entry.reply })
+    let entry = fs::read_to_string(file).ok()?;
+    let mut lines = entry.lines();
+    let header: Header = serde_json::from_str(lines.next()?).ok()?;
+    let reply = lines.next().filter(|reply| header == Header::of(reply))?;
+    Some(Reply { is_from_disk: true, ..serde_json::from_str(reply).ok()? })
 }
 
 fn keep(file: &Path, reply: &Reply) {
     let has_failed = match reply.finish() {
-        Finish::Malformed => true,
         Finish::Complete => reply.answer().trim().is_empty() && reply.tool_calls().is_empty(),
-        _ => false,
+        // The next request, with more room, follows from it.
+        Finish::Length => false,
+        _ => true,
     };
     if !has_failed && let Err(error) = write(file, reply) {
         tracing::warn!(%error, "a reply could not be cached");
@@ -100,7 +110,8 @@ fn keep(file: &Path, reply: &Reply) {
 fn write(file: &Path, reply: &Reply) -> io::Result<()> {
     let draft = file.with_file_name(format!(".{}.tmp", random_id()));
     file.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let written = fs::write(&draft, serde_json::to_vec(&Entry { version: VERSION, reply })?);
+    let reply = serde_json::to_string(reply)?;
+    let written = fs::write(&draft, format!("{}\n{reply}\n", serde_json::to_string(&Header::of(&reply))?));
     written.and_then(|()| fs::rename(&draft, file)).inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 

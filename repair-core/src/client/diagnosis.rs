@@ -62,7 +62,7 @@ enum Body {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Problem {
-    #[serde(alias = "detail")]
+    #[serde(alias = "detail", alias = "msg", alias = "Message", alias = "errors")]
     message: Value,
     code: Value,
     #[serde(rename = "type")]
@@ -128,10 +128,23 @@ impl Problem {
         labels.join(" ").to_lowercase()
     }
 
-    fn words(&self) -> Option<String> {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let given = [&self.message, &self.metadata["raw"]].into_iter().filter(|value| !value.is_null());
-        given.map(text).reduce(|message, upstream| format!("{message} {upstream}"))
+    fn words(&self) -> String {
+        let mut words = Vec::new();
+        gather_words(&self.message, &mut words);
+        gather_words(&self.metadata["raw"], &mut words);
+        if words.is_empty() { self.labels() } else { words.join(" ") }
+    }
+}
+
+/// A message may be a list of validation errors, each with the part of the request that it is about.
+fn gather_words<'a>(value: &'a Value, words: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) => words.push(text),
+        Value::Array(items) => items.iter().for_each(|item| gather_words(item, words)),
+        Value::Object(_) => {
+            ["loc", "type", "msg", "message", "detail"].into_iter().for_each(|key| gather_words(&value[key], words));
+        }
+        _ => {}
     }
 }
 
@@ -154,8 +167,9 @@ pub(super) fn diagnose(
     sent: Sent,
     scrub: impl Fn(&str) -> String,
 ) -> Result<Reply, ClientError> {
-    let problem = serde_json::from_str(response.body).map(Body::problem).unwrap_or_default();
-    let message = scrub(problem.words().as_deref().unwrap_or(response.body));
+    let as_text = |_| Problem { message: response.body.into(), ..Problem::default() };
+    let problem = serde_json::from_str(response.body).map_or_else(as_text, Body::problem);
+    let message = scrub(&problem.words());
     let clues = Clues {
         labels: problem.labels(),
         words: message.to_lowercase(),

@@ -1,6 +1,6 @@
 //! What is kept of a reply that was cut off inside a list, and how the rest is joined to it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::json::Json;
 use crate::path::{Path, Segment};
@@ -74,12 +74,18 @@ fn member<'a>(holder: &'a Json, segment: &Segment) -> Option<&'a Json> {
 /// Each count for which `more` begins as `kept` ends, in rising order.
 fn repeats(kept: &[Json], more: &[Json]) -> Vec<usize> {
     let most = kept.len().min(more.len());
+    let has_them_all = most == kept.len();
     let [kept, more] =
         [&kept[kept.len() - most..], &more[..most]].map(|items| items.iter().map(Json::canonical).collect::<Vec<_>>());
     let mut counts = (1..=most).filter(|count| kept[most - count..] == more[..*count]);
     let mut repeats: Vec<_> = counts.clone().take(MOST_WEIGHED).collect();
     repeats.extend(counts.next_back());
     repeats.dedup();
+    // A model that starts over may word some items anew.
+    let equal: HashSet<_> = kept.iter().zip(&more).filter(|(a, b)| a == b).map(|(item, _)| item).collect();
+    if has_them_all && most > 2 && 2 * equal.len() > most && repeats.last() != Some(&most) {
+        repeats.push(most);
+    }
     repeats
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::completion::complete;
 use super::twins::{Seam, overlap, twins};
 use super::{Document, Facts, Origin};
 use crate::align::is_none_word;
@@ -50,6 +51,7 @@ pub(crate) struct Item {
     pub(super) node: Node,
     /// From its first anchor to its last.
     pub(crate) extent: Option<Range<usize>>,
+    anchored_bytes: usize,
     pub(crate) part: Range<usize>,
 }
 
@@ -84,14 +86,14 @@ impl Merged {
 
     pub(crate) fn to_document(&self, shape: &Shape) -> Document {
         let mut document = self.0.to_document();
-        complete(&mut document.json, &shape.root_spot(), 0);
+        complete(&mut document.json, &shape.root_spot());
         document
     }
 }
 
 impl Item {
     fn new(node: Node, part: Range<usize>) -> Self {
-        Self { extent: node.extent(), node, part }
+        Self { extent: node.extent(), anchored_bytes: node.anchored_bytes(), node, part }
     }
 
     /// With the paths of the item.
@@ -101,20 +103,29 @@ impl Item {
 
     /// Of two readings of one item, whether this is the fuller.
     pub(crate) fn is_fuller_than(&self, twin: &Self) -> bool {
-        self.node.anchored_bytes() > twin.node.anchored_bytes()
+        self.anchored_bytes > twin.anchored_bytes
     }
 
-    fn join(&mut self, mut twin: Self, seam: &Seam) {
+    /// Whether it holds something that the twin's part could not show.
+    pub(crate) fn reaches_beyond(&self, twin: &Self) -> bool {
+        self.extent.as_ref().is_some_and(|extent| !holds(&twin.part, extent))
+    }
+
+    pub(crate) fn to_json(&self) -> Json {
+        self.node.to_document().json
+    }
+
+    pub(crate) fn join(&mut self, mut twin: Self, seam: &Seam) {
         let part = self.part.start..twin.part.end;
         let is_swapped = twin.is_fuller_than(self);
-        let (fuller, other) = if is_swapped { (&twin, &*self) } else { (&*self, &twin) };
-        let was_cut = fuller.extent.as_ref().is_some_and(|extent| !holds(&other.part, extent));
+        let was_cut = if is_swapped { twin.reaches_beyond(self) } else { self.reaches_beyond(&twin) };
         let conflict = if was_cut { Conflict::Ignore } else { Conflict::Note };
         if is_swapped {
             self.node.swap_leaves(&mut twin.node);
         }
         self.node.join(twin.node, seam, conflict);
         self.extent = self.node.extent();
+        self.anchored_bytes = self.node.anchored_bytes();
         self.part = part;
     }
 }
@@ -124,26 +135,20 @@ fn holds(outer: &Range<usize>, inner: &Range<usize>) -> bool {
 }
 
 impl Node {
-    fn children(&self) -> Vec<&Self> {
-        match self {
-            Self::Leaf(_) => Vec::new(),
-            Self::Record(record) => record.members.iter().map(|(_, node)| node).collect(),
-            Self::List { items, .. } => items.iter().map(|item| &item.node).collect(),
-        }
-    }
-
     fn extent(&self) -> Option<Range<usize>> {
-        if let Self::Leaf(leaf) = self {
-            return leaf.anchor.clone();
+        let hull = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
+        match self {
+            Self::Leaf(leaf) => leaf.anchor.clone(),
+            Self::Record(record) => record.members.iter().filter_map(|(_, node)| node.extent()).reduce(hull),
+            Self::List { items, .. } => items.iter().filter_map(|item| item.extent.clone()).reduce(hull),
         }
-        let extents = self.children().into_iter().filter_map(Self::extent);
-        extents.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
     }
 
     fn anchored_bytes(&self) -> usize {
         match self {
             Self::Leaf(leaf) => leaf.anchor.as_ref().map_or(0, Range::len),
-            _ => self.children().into_iter().map(Self::anchored_bytes).sum(),
+            Self::Record(record) => record.members.iter().map(|(_, node)| node.anchored_bytes()).sum(),
+            Self::List { items, .. } => items.iter().map(|item| item.anchored_bytes).sum(),
         }
     }
 
@@ -233,8 +238,7 @@ impl Node {
             ),
             Self::List { items, is_set } => {
                 let mut seen = HashSet::new();
-                let distinct =
-                    items.iter().filter(|item| !is_set || seen.insert(item.node.to_document().json.canonical()));
+                let distinct = items.iter().filter(|item| !is_set || seen.insert(item.to_json().canonical()));
                 distinct.enumerate().map(|(index, item)| child(Segment::Index(index), &item.node)).collect()
             }
         }
@@ -315,36 +319,6 @@ fn join_lists(items: &mut Vec<Item>, later: Vec<Item>, seam: &Seam) {
         items[first_near..].sort_by_key(|item| item.extent.as_ref().map(|extent| extent.start));
     }
     items.extend(past_the_seam);
-}
-
-/// Gives an object the form that its type wants: no `null` where it takes none, and the keys that it requires.
-fn complete(json: &mut Json, spot: &Spot<'_>, made_levels: usize) {
-    /// A type that requires itself has no value, and must not be built without end.
-    const MOST_MADE_LEVELS: usize = 8;
-
-    let Some(object) = spot.object_of(json) else { return };
-    for field in &object.fields {
-        let segment = Segment::Key(field.name.text.clone());
-        let inner = spot.step(json, &segment);
-        let is_absent = json.child(&segment).is_none_or(|value| *value == Json::Null);
-        let mut levels = 0;
-        if is_absent && inner.takes_null() && field.required {
-            json.insert(&field.name.text, Json::Null);
-        } else if is_absent && field.required && inner.has(|node| matches!(node.kind, Kind::List(_))) {
-            json.insert(&field.name.text, Json::List(Vec::new()));
-        } else if is_absent && field.required && made_levels < MOST_MADE_LEVELS && inner.is_object() {
-            json.insert(&field.name.text, Json::object([]));
-            levels = made_levels + 1;
-        } else if is_absent {
-            if !inner.takes_null() {
-                json.remove(&field.name.text);
-            }
-            continue;
-        }
-        if let Some(value) = json.slot_at(&Path(vec![segment])) {
-            complete(value, &inner, levels);
-        }
-    }
 }
 
 struct Builder<'a> {

@@ -1,5 +1,6 @@
 //! A value with what is known of each place in it, and the functions over such values.
 
+mod completion;
 mod diff;
 mod kept;
 mod matching;

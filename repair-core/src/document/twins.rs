@@ -37,9 +37,9 @@ pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
 pub(crate) fn twins(earlier: &[Item], later: &[Item], seam: &Seam) -> Vec<Option<usize>> {
     let first = earlier.iter().rposition(|item| item.part.end <= seam.part.start).map_or(0, |last| last + 1);
     let near = (first..earlier.len()).filter(|index| seam.is_near(&earlier[*index]));
-    let mut tail: Vec<_> = near.map(|index| Candidate::new(index, &earlier[index])).collect();
+    let mut tail: Vec<_> = near.map(|index| Candidate::new(index, &earlier[index], seam)).collect();
     let held = later.iter().enumerate().filter(|(_, item)| seam.may_hold(item));
-    let head: Vec<_> = held.map(|(index, item)| Candidate::new(index, item)).collect();
+    let head: Vec<_> = held.map(|(index, item)| Candidate::new(index, item, seam)).collect();
 
     let mut twins = vec![None; later.len()];
     let in_overlap =
@@ -94,14 +94,14 @@ struct Anchor<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    fn new(index: usize, item: &'a Item) -> Self {
+    fn new(index: usize, item: &'a Item, seam: &Seam) -> Self {
         let mut candidate = Self { index, item, value: Vec::new(), anchors: Vec::new() };
-        candidate.add(&item.node, &mut Vec::new(), false);
+        candidate.add(&item.node, &mut Vec::new(), false, seam);
         candidate.value.sort_by_cached_key(|(keys, _)| format!("{keys:?}"));
         candidate
     }
 
-    fn add(&mut self, node: &'a Node, keys: &mut Vec<&'a Segment>, is_in_list: bool) {
+    fn add(&mut self, node: &'a Node, keys: &mut Vec<&'a Segment>, is_in_list: bool, seam: &Seam) {
         match node {
             Node::Leaf(leaf) if leaf.json.is_blank() => {}
             Node::Leaf(leaf) => {
@@ -114,11 +114,16 @@ impl<'a> Candidate<'a> {
             Node::Record(record) => {
                 for (key, member) in &record.members {
                     keys.push(key);
-                    self.add(member, keys, is_in_list);
+                    self.add(member, keys, is_in_list, seam);
                     keys.pop();
                 }
             }
-            Node::List { items, .. } => items.iter().for_each(|item| self.add(&item.node, keys, true)),
+            Node::List { items, .. } => {
+                // An item may run through the whole text, and only what lies at the seam can tell.
+                for item in items.iter().filter(|item| seam.is_near(item) && seam.may_hold(item)) {
+                    self.add(&item.node, keys, true, seam);
+                }
+            }
         }
     }
 

@@ -1,6 +1,8 @@
 //! Our own results as a stream.
 
-use futures_util::stream::{self, BoxStream, PollNext};
+use std::task::Context;
+
+use futures_util::stream::{self, BoxStream};
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc;
 
@@ -11,7 +13,13 @@ where
     F: Future<Output = ()> + Send + 'static,
 {
     let (sender, mut receiver) = mpsc::channel(1);
-    let working = work(sender).into_stream().filter_map(|()| async { None });
-    let sent = stream::poll_fn(move |context| receiver.poll_recv(context));
-    stream::select_with_strategy(sent, working, |(): &mut ()| PollNext::Left).boxed()
+    let mut working = Box::pin(work(sender).fuse());
+    let next = move |context: &mut Context<'_>| {
+        // What the work sends now is given at once, with no turn through the runtime.
+        if receiver.is_empty() {
+            let _ = working.poll_unpin(context);
+        }
+        receiver.poll_recv(context)
+    };
+    stream::poll_fn(next).boxed()
 }

@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
-use futures_util::future::{BoxFuture, Either, select};
+use futures_util::future::{BoxFuture, Either, join, select};
 use tokio::sync::mpsc;
 
 use super::Route;
@@ -105,7 +105,7 @@ impl<T: Repairable + Send> Run<T> {
         if let Some(done) = self.unsplit(&long, whole).await {
             return done;
         }
-        Box::pin(self.list_in_parts(&long, sender)).await
+        long.with_vain_calls(Box::pin(self.list_in_parts(&long, sender)).await)
     }
 
     async fn list_from(&self, route: &Route, brief: Brief, mut outlet: Outlet<'_, T>) -> Done<Option<Ending>> {
@@ -159,28 +159,33 @@ impl<T: Repairable + Send> Run<T> {
             })
         };
 
-        let mut overlaps = Overlaps::new(&parser, policy, &long.text);
-        let mut delivered = Delivered::new();
+        // The parts are read on while an item is repaired, since one of them may hold what the repair waits for.
+        let (settle, mut settled) = mpsc::unbounded_channel();
         let mut calls = Transcript::default();
         let mut failure = None;
-        let mut outcomes = self.each_part(long, &read);
-        while let Some((part, outcome)) = outcomes.next().await {
-            calls.append(outcome.as_ref().map_or_else(Error::report, |done| &done.report).transcript().clone());
-            let settled = match outcome {
-                _ if failure.is_some() => continue,
-                Ok(done) => overlaps.add(part, done.value),
-                Err(error) => {
-                    failure = Some(error.ending().clone().in_part(&part));
-                    continue;
+        let reading = async {
+            let settle = settle;
+            let mut overlaps = Overlaps::new(&parser, policy, &long.text);
+            let mut outcomes = self.each_part(long, &read);
+            while let Some((part, outcome)) = outcomes.next().await {
+                calls.append(outcome.as_ref().map_or_else(Error::report, |done| &done.report).transcript().clone());
+                match outcome {
+                    _ if failure.is_some() => {}
+                    Ok(done) => drop(settle.send(overlaps.add(part, done.value))),
+                    Err(error) => failure = Some(error.ending().clone().in_part(&part)),
                 }
-            };
-            for (item, part) in settled {
-                self.deliver(&item, Some((long, part)), &mut delivered, sender).await;
             }
-        }
-        for (item, part) in overlaps.rest() {
-            self.deliver(&item, Some((long, part)), &mut delivered, sender).await;
-        }
+            drop(settle.send(overlaps.rest()));
+        };
+        let mut delivered = Delivered::new();
+        let delivering = async {
+            while let Some(items) = settled.recv().await {
+                for (item, part) in items {
+                    self.deliver(&item, Some((long, part)), &mut delivered, sender).await;
+                }
+            }
+        };
+        join(reading, delivering).await;
         let report = delivered.report(&self.id, calls, &parser, policy);
         match failure {
             Some(ending) => Err(Error::new(ending, report)),

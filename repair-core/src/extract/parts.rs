@@ -1,8 +1,8 @@
 //! Reads a long text in parts, a few at a time, and makes one value of them.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::future::{BoxFuture, ready};
 use futures_util::stream::BoxStream;
@@ -16,7 +16,7 @@ use crate::check::Repairable;
 use crate::client::Input;
 use crate::ground::Source;
 use crate::repair::{Assembly, Brief, RepairLoop, Sharing};
-use crate::report::{Blame, Ending, Error, ErrorKind};
+use crate::report::{Blame, Ending, Error, ErrorKind, Extracted, Transcript};
 use crate::schema::{Reach, Schema};
 
 const PARTS_AT_A_TIME: usize = 4;
@@ -28,12 +28,26 @@ pub(super) struct LongText {
     /// Lowered when a part proves too long for the model, so that the others need not find that out.
     most_bytes: AtomicUsize,
     is_given_up: AtomicBool,
+    /// Those about parts that had to be split again.
+    vain_calls: Mutex<Transcript>,
 }
 
 impl LongText {
     /// No further part is begun.
     fn give_up(&self) {
         self.is_given_up.store(true, Ordering::Relaxed);
+    }
+
+    fn vain_calls(&self) -> MutexGuard<'_, Transcript> {
+        self.vain_calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn with_vain_calls<V>(&self, done: Done<V>) -> Done<V> {
+        let calls = std::mem::take(&mut *self.vain_calls());
+        match done {
+            Ok(Extracted { value, report }) => Ok(Extracted { value, report: report.after(calls) }),
+            Err(error) => Err(error.after(calls)),
+        }
     }
 
     fn splitter(&self) -> Splitter {
@@ -56,7 +70,13 @@ impl<T: Repairable + Send> Run<T> {
         }
         let splitter = splitter.at_most(self.settings().policy.max_input_bytes);
         splitter.check(text.len()).map_err(|ending| self.error(ending))?;
-        Ok(Some(LongText { text: text.into(), splitter, most_bytes: splitter.bytes.into(), is_given_up: false.into() }))
+        Ok(Some(LongText {
+            text: text.into(),
+            splitter,
+            most_bytes: splitter.bytes.into(),
+            is_given_up: false.into(),
+            vain_calls: Mutex::default(),
+        }))
     }
 
     /// Tries a text that fits into one part as it is. `None` if it must be split.
@@ -80,20 +100,24 @@ impl<T: Repairable + Send> Run<T> {
     where
         F: Future<Output = Done<V>>,
     {
+        let is_too_long = &AtomicBool::new(false);
         let smaller = smaller_than(bytes);
-        let is_too_long = |error: &Error| smaller.is_some() && error.kind() == ErrorKind::InputTooLarge;
         let on_route = |route| {
             let working = self.under_breaker(route, work(route));
             async move {
                 match working.await {
-                    Err(error) if is_too_long(&error) => Err(error.map_ending(|ending| ending.blaming(Blame::Caller))),
+                    Err(error) if smaller.is_some() && error.ending().blame() == Blame::Size => {
+                        is_too_long.store(true, Ordering::Relaxed);
+                        Err(error.map_ending(|ending| ending.blaming(Blame::Caller)))
+                    }
                     done => done,
                 }
             }
         };
         match self.escalating(on_route).await {
-            Err(error) if is_too_long(&error) => {
+            Err(error) if is_too_long.load(Ordering::Relaxed) => {
                 long.most_bytes.fetch_min(smaller?, Ordering::Relaxed);
+                long.vain_calls().append(error.report().transcript().clone());
                 None
             }
             done => Some(done),

@@ -124,7 +124,7 @@ impl<T: Repairable + Send> Run<T> {
         if let Some(done) = self.unsplit(&long, whole).await {
             return done;
         }
-        Box::pin(self.in_parts(&long)).await
+        long.with_vain_calls(Box::pin(self.in_parts(&long)).await)
     }
 
     /// Refuses what no call may see. Gives the input's text if that is to be read in parts.

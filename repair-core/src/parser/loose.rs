@@ -50,9 +50,7 @@ pub(crate) fn fragment(reply: &str) -> Option<Fragment> {
         fragment.ends_in_scalar = is_cut && matches!(last_member, Some(Json::Number(text)) if reply.ends_with(&**text));
         return Some(fragment);
     }
-    // Half an escape would show as text.
-    let escape = reply.bytes().rev().take(12).rposition(|byte| byte == b'\\').map_or(0, |back| back + 1);
-    let closed = format!("{}\"", &reply[..reply.len() - escape]);
+    let closed = format!("{}\"", without_half_escape(reply));
     let (tree, found) = read_loosely(&closed)?;
     if let Some(with_string) = last_container(&found).filter(|closed| closed.open == last.open) {
         let json = tree.to_json(with_string.value);
@@ -60,6 +58,23 @@ pub(crate) fn fragment(reply: &str) -> Option<Fragment> {
         fragment.json = json;
     }
     Some(fragment)
+}
+
+/// Half an escape would show as text, and so would the first of a pair of surrogates.
+fn without_half_escape(mut text: &str) -> &str {
+    for _ in 0..2 {
+        let Some((before, escape)) = text.rsplit_once('\\') else { break };
+        let is_escaped_itself = (before.len() - before.trim_end_matches('\\').len()) % 2 == 1;
+        let is_half = match escape.as_bytes() {
+            [] | [b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', _, _] => true,
+            [b'u', digits @ ..] => digits.len() < 4 && digits.iter().all(u8::is_ascii_hexdigit),
+            _ => false,
+        };
+        if is_half && !is_escaped_itself {
+            text = before;
+        }
+    }
+    text
 }
 
 fn read_loosely(reply: &str) -> Option<(Tree<'_>, Found)> {

@@ -63,6 +63,10 @@ impl<'a, T: Repairable> Assembly<'a, T> {
             }
         };
         let Some(document) = document else { return };
+        // A part that was split again may lie wholly inside the overlap.
+        if part.end <= self.end {
+            return;
+        }
         self.lowest_turnout = self.lowest_turnout.into_iter().chain(document.turnout).reduce(f64::min);
         let later = placed(self.parser, self.policy, self.text, &part, document);
         let end = std::mem::replace(&mut self.end, part.end);

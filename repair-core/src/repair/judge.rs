@@ -63,8 +63,8 @@ pub(super) struct Judge<'a, T> {
     pub(super) framing: Framing,
     /// The value of the attempt before.
     pub(super) last: Option<&'a Document>,
-    /// The model saw only passages of the input, so no answer of its is the whole value.
-    pub(super) sees_passages: bool,
+    /// For a merged value, all that the model sees of the input.
+    pub(super) passages: Option<&'a Passages>,
 }
 
 /// A reply to a request for some fields.
@@ -111,16 +111,23 @@ impl<T: Repairable> Judge<'_, T> {
     pub(super) fn merged(&self, merged: &Document, text: Arc<str>, part_bytes: usize) -> (Judgement<T>, Passages) {
         let mut passages = Passages { text, document: Arc::new(Document::new(Json::Null)), part_bytes };
         let mut reading = self.parser.read(Given::Value(&merged.json), self.framing);
-        if let Ok(Reading { result, document: Some(document), .. }) = &mut reading {
+        if let Ok(reading) = &mut reading
+            && let Some(document) = &mut reading.document
+        {
             document.add_merged(merged);
             passages.document = Arc::new(document.clone());
-            let disputes = passages.disputes(self.parser.schema().shape());
-            if !disputes.is_empty() {
-                let faults = result.as_ref().err().into_iter().flatten().cloned();
-                *result = Err(Issues::new(disputes.into_iter().chain(faults).collect(), 0));
-            }
+            self.add_disputes(reading, &passages);
         }
         (self.conclude(reading.map(|reading| (reading, Echo::Text(String::new())))), passages)
+    }
+
+    fn add_disputes(&self, reading: &mut Reading<T>, passages: &Passages) {
+        let Some(document) = &reading.document else { return };
+        let mut issues = passages.disputes(document, self.parser.schema().shape());
+        if !issues.is_empty() {
+            issues.extend(reading.issues().cloned());
+            reading.result = Err(Issues::new(issues, 0));
+        }
     }
 
     fn read_rest(&self, reply: &Reply, answer: &str, kept: &Kept) -> Result<(Reading<T>, Echo), Panicked> {
@@ -149,6 +156,9 @@ impl<T: Repairable> Judge<'_, T> {
         let mut reading = self.parser.read(Given::Reply(answer), framing)?;
         if let Some(document) = &mut reading.document {
             document.add_chances(chances(self.parser, self.parser.schema().shape(), reply, answer, framing));
+            if self.passages.is_some() {
+                document.facts.entry(&Path::default()).is_disputed = true;
+            }
         }
         let call = reading.written.as_ref().map_or(0, |written| call_that_gave(reply, written));
         Ok((reading, Echo::Reply(reply.clone(), call)))
@@ -178,7 +188,7 @@ impl<T: Repairable> Judge<'_, T> {
 
         let framing = Framing { wrapped: true, ..self.framing };
         let as_whole = self.parser.fit(shape, answer, framing);
-        if !self.sees_passages
+        if self.passages.is_none()
             && as_whole.document.as_ref().is_some_and(|whole| patch.loses_nothing(&base.json, &whole.json))
         {
             return self.read_whole(reply, answer, framing);
@@ -220,6 +230,9 @@ impl<T: Repairable> Judge<'_, T> {
             document.is_doubtful |= source.document.as_ref().is_some_and(|source| source.is_doubtful);
             document.inherit(base, patch);
             document.add_chances(chances);
+        }
+        if let Some(passages) = self.passages {
+            self.add_disputes(&mut reading, passages);
         }
         Ok((reading, Echo::Text(format!("{merged:#}"))))
     }

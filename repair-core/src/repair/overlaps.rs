@@ -1,6 +1,7 @@
 //! Hands on the items of a long text's parts, each once.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::assembly::placed;
 use super::{ListItem, Policy};
@@ -30,12 +31,21 @@ impl<'a, T: Repairable> Overlaps<'a, T> {
 
     /// Takes the next part's items, and gives those that no later part can give again.
     pub(crate) fn add(&mut self, part: Range<usize>, written: Vec<ListItem>) -> Vec<Settled> {
+        // A part that was split again may lie wholly inside the overlap.
+        if part.end <= self.end {
+            return Vec::new();
+        }
         let later = self.place(&part, &written);
         let seam = Seam { end: std::mem::replace(&mut self.end, part.end), part };
         let twins = twins(&self.placed, &later, &seam);
         let settled = self.placed.iter().take_while(|item| !seam.is_near(item)).count();
         for ((item, written), twin) in later.into_iter().zip(written).zip(twins) {
             match twin {
+                Some(twin) if item.reaches_beyond(&self.placed[twin]) && self.placed[twin].reaches_beyond(&item) => {
+                    self.placed[twin].join(item, &seam);
+                    self.written[twin].written = Arc::new(self.placed[twin].to_json().into());
+                    self.written[twin].chances.clear();
+                }
                 Some(twin) if item.is_fuller_than(&self.placed[twin]) => {
                     self.placed[twin] = item;
                     self.written[twin] = written;

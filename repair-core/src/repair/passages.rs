@@ -44,38 +44,43 @@ impl Passages {
         Some((patch, Rejected { issues: Issues::new(issues, 0), ..rejected.clone() }))
     }
 
-    /// Each passage is a text block of its own.
     pub(super) fn input(&self, patch: &Patch) -> Input {
-        let passages = joined(patch.paths().flat_map(|path| self.of_place(path)).collect());
-        let blocks = passages.into_iter().map(|passage| Content::Text(self.text[passage].to_owned()));
-        vec![Message::new(Role::User, blocks)].into()
+        self.blocks(patch.paths().flat_map(|path| self.of_place(path)).collect())
     }
 
-    pub(super) fn has_rivals(&self) -> bool {
-        self.document.facts.iter().any(|(_, facts)| !facts.rivals.is_empty())
+    /// The passages of a dispute over a value that is one scalar, and so has no fields to ask for.
+    pub(super) fn of_root(&self) -> Option<Input> {
+        let facts = self.document.facts.get(&Path::default())?;
+        let is_scalar = !facts.rivals.is_empty() && facts.rivals.iter().all(|(rival, _)| !rival.is_container());
+        is_scalar.then(|| self.blocks(self.of_place(&Path::default())))
     }
 
-    /// An issue for each dispute that a call could decide.
-    pub(super) fn disputes(&self, shape: &Shape) -> Vec<Issue> {
+    /// An issue for each dispute of `document` that a call could decide.
+    pub(super) fn disputes(&self, document: &Document, shape: &Shape) -> Vec<Issue> {
         let mut issues = Vec::new();
-        for (path, facts) in
-            self.document.facts.iter().filter(|(path, facts)| !facts.rivals.is_empty() && !path.is_root())
-        {
-            if shape.locate(&self.document.json, path).0 != *path {
+        for (path, facts) in document.facts.iter().filter(|(_, facts)| !facts.rivals.is_empty()) {
+            let may_ask =
+                if path.is_root() { self.of_root().is_some() } else { shape.locate(&document.json, path).0 == *path };
+            if !may_ask {
                 continue;
             }
             let rivals: Vec<_> =
                 facts.rivals.iter().map(|(rival, _)| cap(&rival.to_string(), 100).into_owned()).collect();
-            let is_secret = shape.may_hold_secret_at(&self.document.json, path);
-            let got = (!is_secret).then(|| rivals.join(" and "));
             let message = "the passages differ; expected the one value that holds for the whole text";
-            let mut issue = Issue { path: path.clone(), got, ..Issue::here(Code::Ambiguous, message) };
-            if is_secret {
+            let mut issue =
+                Issue { path: path.clone(), got: Some(rivals.join(" and ")), ..Issue::here(Code::Ambiguous, message) };
+            if shape.may_hold_secret_at(&document.json, path) {
                 issue.mask();
             }
             issues.push(issue);
         }
         issues
+    }
+
+    /// Each passage is a text block of its own.
+    fn blocks(&self, passages: Vec<Range<usize>>) -> Input {
+        let blocks = joined(passages).into_iter().map(|passage| Content::Text(self.text[passage].to_owned()));
+        vec![Message::new(Role::User, blocks)].into()
     }
 
     /// Two rivals that have no span need a whole part each.

@@ -56,6 +56,13 @@ async fn the_input_tells_a_repeat_from_an_equal_item() {
 }
 
 #[tokio::test]
+async fn a_start_over_in_other_words_doubles_nothing() {
+    let replies = [r#"["Ann", "Bo\n", "Cy", "D…"#, r#"["Ann", "Bo", "Cy", "Di"]"#];
+    let names = cutting(&replies).0.extract::<Vec<String>>("Ann, Bo, Cy, Di").await.unwrap();
+    assert_eq!(names, ["Ann", "Bo\n", "Cy", "Di"]);
+}
+
+#[tokio::test]
 async fn fields_before_the_cut_stand_and_those_after_it_come_from_the_rest() {
     let (extractor, script) = cutting(&[
         r#"{"shop": "Mill", "prices": [11, 22, 3…"#,

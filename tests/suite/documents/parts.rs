@@ -224,10 +224,10 @@ async fn a_part_that_is_too_long_for_the_model_is_split_again() {
         part if part.len() > 600 => Err(ClientError::from_status(400, "This model's maximum context length is 150.")),
         part => Ok(read(part)),
     });
-    for bytes in [1500, 100_000] {
+    for bytes in [1500, 2900, 100_000] {
         assert_eq!(extractor.extract::<Statement>(text()).chunked(bytes).await.unwrap().rows, rows());
     }
-    assert!(log.lock().unwrap().iter().filter(|request| first_block(request).len() > 600).count() <= 8);
+    assert!(log.lock().unwrap().iter().filter(|request| first_block(request).len() > 600).count() <= 12);
 }
 
 #[tokio::test]
@@ -277,4 +277,52 @@ async fn one_budget_holds_for_all_parts_and_a_wrong_size_is_refused() {
     let error = extractor.extract::<Statement>(text()).token_budget(500).await.unwrap_err();
     assert!(error.kind() == ErrorKind::Budget && log.lock().unwrap().len() < 4, "{error}");
     assert_eq!(extractor.extract::<Statement>(text()).chunked(0).await.unwrap_err().kind(), ErrorKind::Config);
+}
+
+#[tokio::test]
+async fn every_dispute_is_decided_also_one_over_the_whole_value() {
+    #[derive(Debug, Deserialize, Repairable)]
+    struct Flags {
+        early: bool,
+        late: bool,
+        row: Option<Row>,
+    }
+    let (extractor, _) = model(|request| {
+        let part = first_block(request);
+        let flag = |yes, no| if part.contains(yes) { Some(true) } else { part.contains(no).then_some(false) };
+        Ok(match turns(request) {
+            asked if asked.contains("early: the passages") => json!({"early": false}),
+            asked if asked.contains("late: the passages") => json!({"late": false}),
+            _ => {
+                json!({"early": flag("Holder", "Item 1030"), "late": flag("Item 1070", "Item 1100"), "row": {"what": null}})
+            }
+        })
+    });
+    let flags = extractor.extract::<Flags>(text()).max_attempts(1).await.unwrap();
+    assert_eq!((flags.early, flags.late, flags.row), (false, false, None));
+
+    let (extractor, _) = model(|request| {
+        let holders =
+            turns(request).lines().filter_map(|line| line.strip_prefix("Holder: ")).map(Value::from).next_back();
+        Ok(holders.unwrap_or_default())
+    });
+    let done = extractor.extract::<String>(text() + "Holder: Tom").with_report().await.unwrap();
+    assert_eq!((done.value.as_str(), done.report.fields()[0].doubts()), ("Tom", &[Doubt::Disputed][..]));
+}
+
+#[tokio::test]
+async fn an_item_that_runs_through_all_parts_is_joined() {
+    #[derive(Debug, Deserialize, Repairable)]
+    struct Table {
+        lines: Vec<String>,
+    }
+    let (extractor, _) = model(|request| {
+        let lines: Vec<_> = first_block(request).lines().filter(|line| line.starts_with("Item")).collect();
+        Ok(json!([{"lines": lines}]))
+    });
+    let whole = extractor.extract::<Vec<Table>>(text()).await.unwrap();
+    let items: Vec<_> = extractor.extract_items::<Table>(text()).map(Result::unwrap).collect().await;
+    for tables in [whole, items] {
+        assert_eq!(tables.iter().map(|table| table.lines.len()).collect::<Vec<_>>(), [120]);
+    }
 }

@@ -26,6 +26,7 @@ impl<T: Repairable> RepairLoop<T> {
         let item = if let Goal::Item(text) = &self.goal { Some(text.as_str()) } else { None };
         let input = match (&self.goal, &ask.remedy) {
             (Goal::Merged(passages), Remedy::Fields(patch, _)) => passages.input(patch),
+            (Goal::Merged(passages), _) => passages.of_root().unwrap_or_default(),
             _ => brief.input.clone(),
         };
         // A patch's own prompt is shorter, but one that starts as the first did finds a long input in the cache.

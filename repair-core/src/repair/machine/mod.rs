@@ -116,8 +116,6 @@ impl<T: Repairable> RepairLoop<T> {
     ) -> (Self, Option<Extracted<T>>) {
         let mut repair = Self::briefed(parser, brief);
         let (judgement, passages) = repair.judge(MERGED).merged(merged, text, part_bytes);
-        // The call that decides among rivals mends no fault.
-        repair.free_calls = u32::from(passages.has_rivals());
         repair.goal = Goal::Merged(passages);
         let done = repair.follow(Call::borrowed(""), judgement, Ask::default(), MERGED);
         (repair, done)
@@ -295,7 +293,7 @@ impl<T: Repairable> RepairLoop<T> {
             policy: &self.brief.policy,
             framing,
             last: self.transcript.last_document(),
-            sees_passages: matches!(self.goal, Goal::Merged(_)),
+            passages: if let Goal::Merged(passages) = &self.goal { Some(passages) } else { None },
         }
     }
 

@@ -3,7 +3,7 @@
 use super::{Goal, Phase, RepairLoop, sound_attempt};
 use crate::check::Repairable;
 use crate::document::{Kept, Patch};
-use crate::issue::Code;
+use crate::issue::{Code, Issues};
 use crate::message::{Mode, Parameter, Reply};
 use crate::prompt::{Ask, Feedback, Rejected, Remedy, Reminder};
 use crate::repair::arrival::Unread;
@@ -30,11 +30,13 @@ impl<T: Repairable> RepairLoop<T> {
             return Phase::Ready(last.into());
         }
         if let Goal::Merged(passages) = &self.goal {
-            return self.after_wrong_merge(
-                passages.patch(&rejected, self.parser.schema().shape()),
-                &canonical,
-                &rejected,
-            );
+            let remedy = match passages.of_root() {
+                Some(_) => Some(Remedy::Fresh(rejected.issues.clone())),
+                None => passages
+                    .patch(&rejected, self.parser.schema().shape())
+                    .map(|(patch, told)| Remedy::Fields(patch, told)),
+            };
+            return self.after_wrong_merge(remedy, &canonical, &rejected.issues);
         }
         if let Remedy::Fields(_, earlier) = last {
             self.has_patch_failed = true;
@@ -57,16 +59,18 @@ impl<T: Repairable> RepairLoop<T> {
         Phase::Ready(remedy.into())
     }
 
-    fn after_wrong_merge(&mut self, patch: Option<(Patch, Rejected)>, canonical: &str, rejected: &Rejected) -> Phase {
-        let Some((patch, told)) = patch else {
+    fn after_wrong_merge(&mut self, remedy: Option<Remedy>, canonical: &str, issues: &Issues) -> Phase {
+        let Some(remedy) = remedy else {
             let ending =
                 Ending::new(ErrorKind::Exhausted, "the parts give no valid value, and no passage could mend it");
             return Phase::Ended(ending.blaming(Blame::Input));
         };
-        match self.stall.wrong_answer(canonical, &rejected.issues.to_string()) {
-            Progress::New => Phase::Ready(Remedy::Fields(patch, told).into()),
-            _ => Phase::Ended(Ending::new(ErrorKind::Stalled, "the model repeats a wrong answer")),
+        if self.stall.wrong_answer(canonical, &issues.to_string()) != Progress::New {
+            return Phase::Ended(Ending::new(ErrorKind::Stalled, "the model repeats a wrong answer"));
         }
+        // A call that decides among rivals mends no fault of the model's.
+        self.free_calls += u32::from(issues.find(Code::Ambiguous).is_some());
+        Phase::Ready(remedy.into())
     }
 
     /// A patch keeps all that has no issue, so the rest must have been read beyond doubt.
