@@ -4,7 +4,7 @@ use super::Aligner;
 use super::contender::Contender;
 use crate::issue::{Code, FixKind, Issue};
 use crate::json::Json;
-use crate::read::{Candidate, Fault, Found, Lead, Value, is_placeholder};
+use crate::read::{Candidate, Fault, Found, Lead, Value, is_placeholder, withdraws};
 use crate::schema::{Field, Kind, Name, Object, Rest};
 
 /// How many values serde may visit in vain: this many, and some more for each that counts.
@@ -45,9 +45,8 @@ impl Wreck<'_> {
     fn is_beside(&self, answer: &Candidate, text: &str) -> bool {
         let is_superseded = text.get(self.candidate.extent.end..answer.extent.start).is_some_and(|between| {
             let is_next_item = between.trim_end().strip_suffix(',').is_some_and(|it| it.ends_with(['}', ']']));
-            let is_apart =
-                !answer.in_a_row && !is_next_item && !between.trim_start().bytes().take(200).any(|byte| byte == b'"');
-            self.candidate.is_template() || is_apart
+            let is_apart = !answer.in_a_row && !between.trim_start().bytes().take(200).any(|byte| byte == b'"');
+            !is_next_item && (self.candidate.is_template() || is_apart)
         });
         self.fault.code != Code::TooDeep && (is_superseded || !self.could_be_answer)
     }
@@ -59,7 +58,11 @@ impl<'r> Aligner<'r, '_> {
             _ if found.cut_in_reasoning => {
                 return Err(NoAnswer::Broken(Fault { code: Code::Truncated, at: text.len(), expected: "an answer" }));
             }
-            candidates @ [only] if only.fault.or(only.unfinished_row).is_none() && only.value.is_container() => {
+            candidates @ [only]
+                if only.fault.or(only.unfinished_row).is_none()
+                    && only.value.is_container()
+                    && !(found.has_prose && text.get(only.extent.end..).is_some_and(withdraws)) =>
+            {
                 if !self.framing.wrapped && !self.tree.has_remarks() && self.is_plain(only.value, self.shape.root) {
                     return Ok(Answer { source: only.value, fitted: only.value, candidates });
                 }
@@ -109,6 +112,7 @@ impl<'r> Aligner<'r, '_> {
         let mut leader = None;
         let mut wrecks = Vec::new();
         let mut distinct_objects = 0;
+        let mut last_copy_end = 0;
         for candidates in found.candidates.chunk_by(is_row) {
             // Items joined in a string are no answer, but show that a list before them was only a draft.
             let may_overrule = wants_list
@@ -130,6 +134,9 @@ impl<'r> Aligner<'r, '_> {
                 }
                 None => self.challenge(&mut leader, contender, wants_list)?,
             };
+            if is_copy {
+                last_copy_end = candidates[0].extent.end;
+            }
             distinct_objects += usize::from(is_lookalike && !is_copy);
         }
 
@@ -144,7 +151,8 @@ impl<'r> Aligner<'r, '_> {
         // One of several objects, made a list by itself, would be a list with items lost.
         let loses_items = wants_list && distinct_objects > 1 && best.first().value.is_object();
         let is_overtaken = found.has_prose && !best.first().value.is_container() && self.is_overtaken(&best, text);
-        if best.fits() && (loses_items || is_overtaken) {
+        let is_withdrawn = text.get(best.first().extent.end.max(last_copy_end)..).is_some_and(withdraws);
+        if best.fits() && (loses_items || is_overtaken || is_withdrawn) {
             return Err(ambiguous());
         }
         self.out.findings.is_doubtful |= distinct_objects > 1 && !best.fits();

@@ -47,6 +47,17 @@ pub(crate) fn takes_back(text: &str) -> bool {
     holds_any(text, &SECOND_THOUGHTS)
 }
 
+/// Whether the text goes back on what came before it, and then announces another answer.
+pub(crate) fn withdraws(text: &str) -> bool {
+    const ANNOUNCEMENT: &[u8] = b"final answer";
+    let is_announcement = |colon: &usize| {
+        let start = colon.saturating_sub(ANNOUNCEMENT.len());
+        text.as_bytes()[start..*colon].eq_ignore_ascii_case(ANNOUNCEMENT)
+    };
+    let announcement = memchr::memchr_iter(b':', text.as_bytes()).find(is_announcement);
+    announcement.is_some_and(|colon| takes_back(&text[..colon - ANNOUNCEMENT.len()]))
+}
+
 /// Whether the text starts with what a template has for a value: `...`, `<name>` or a type's name.
 pub(crate) fn is_placeholder(text: &str) -> bool {
     let text = text.trim_start_matches('"');

@@ -251,5 +251,8 @@ fn a_piece_of_a_broken_or_later_answer_is_not_the_answer() {
         "[{\"tags\": [\"a\", \"b\nc\",\n// and so on\n]}, {\"tags\": [\"c\"]}]",
         r#"I thought of [{"tags": ["a"]}], but no. Final answer: here it is [1]: [{"zzz": 1}]"#,
         r#"I thought of [{"tags": ["a"]}], but no. Final answer: ("#,
+        r#"I thought of [{"tags": ["a"]}], but no. Final answer: b; c"#,
+        "[{\"tags\": []}, {\"tags\": [\"a\",\n// and the same for the others\n]}, {\"tags\": [\"c\"]}]",
     ]);
+    reads::<Vec<u8>>(json!([1]), &["[1], but let me check. Final answer: [1]", "[1]\nFinal answer: one item."]);
 }
