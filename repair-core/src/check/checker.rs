@@ -146,6 +146,8 @@ pub struct Checker<'a> {
     /// The value was serialized from one of the user's, so no field of it is as a model wrote it.
     pub(crate) is_by_hand: bool,
     pub(super) stage: Stage,
+    /// Inside a set's item or a map's key.
+    is_fixed: bool,
     /// While set, the walk only gathers the scalars that it meets.
     pub(super) gathered: Option<Vec<String>>,
 }
@@ -166,12 +168,17 @@ impl<'a> Checker<'a> {
             locale: Locale::default(),
             is_by_hand: false,
             stage: Stage::Only,
+            is_fixed: false,
             gathered: None,
         }
     }
 
     /// Runs the rules of a value that a normaliser has changed.
     pub fn normalized(&mut self, rules: impl FnOnce(&mut Self)) {
+        if self.is_fixed {
+            return self
+                .lacks(Place::HERE, "a `Vec` or a map's value: a normaliser cannot change a set's item or a key");
+        }
         // An outer normaliser is yet to run, and the rules after it.
         if self.stage == Stage::Written {
             return;
@@ -179,6 +186,13 @@ impl<'a> Checker<'a> {
         let outer = std::mem::replace(&mut self.stage, Stage::Normalized);
         rules(self);
         self.stage = outer;
+    }
+
+    /// Runs the rules of a value that no normaliser could reach.
+    pub(super) fn fixed(&mut self, rules: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.is_fixed, true);
+        rules(self);
+        self.is_fixed = outer;
     }
 
     #[inline]

@@ -23,7 +23,7 @@ pub trait Each {
 }
 
 macro_rules! lists {
-    ($ordered:literal, $normalize:ident, $holder:path: $([$($generics:tt)*] $ty:ty),*) => {$(
+    ($ordered:literal, $normalize:ident: $([$($generics:tt)*] $ty:ty),*) => {$(
         impl<T, $($generics)*> Each for $ty {
             type Item = T;
 
@@ -39,15 +39,19 @@ macro_rules! lists {
 
         impl<T: Repairable, $($generics)*> Repairable for $ty
         where
-            Self: DeserializeOwned + JsonSchema + $holder + 'static,
+            Self: DeserializeOwned + JsonSchema + 'static,
         {
             fn __normalize(&mut self) {
-                $normalize::<T, _>(self);
+                $normalize(self);
             }
 
             fn __check(&self, checker: &mut Checker<'_>) {
                 checker.observed.may_have_merged |= !$ordered && has_spellings::<T>();
-                self.each(checker, &mut Checker::visit);
+                if $ordered {
+                    self.each(checker, &mut Checker::visit);
+                } else {
+                    checker.fixed(|checker| self.each(checker, &mut Checker::visit));
+                }
             }
 
             fn __check_parts(part: &Part, parts: &mut Parts<'_, '_>) -> Option<Self> {
@@ -59,26 +63,16 @@ macro_rules! lists {
         }
     )*};
 }
-lists!(true, in_place, Sized: [] Vec<T>, [] VecDeque<T>, [] LinkedList<T>, [] Box<[T]>, [const N: usize] [T; N]);
+lists!(true, in_place: [] Vec<T>, [] VecDeque<T>, [] LinkedList<T>, [] Box<[T]>, [const N: usize] [T; N]);
 // A set's order is not the reply's, so its items have no index.
-lists!(false, rebuilt, Rebuildable<T>: [] BinaryHeap<T>, [] BTreeSet<T>, [S] HashSet<T, S>);
+lists!(false, not_at_all: [] BinaryHeap<T>, [] BTreeSet<T>, [S] HashSet<T, S>);
 
-/// A collection whose members cannot be changed in place.
-pub trait Rebuildable<T>: Default + IntoIterator<Item = T> + FromIterator<T> {}
-
-impl<T, C: Default + IntoIterator<Item = T> + FromIterator<T>> Rebuildable<T> for C {}
-
-fn in_place<'a, T: Repairable, Items: IntoIterator<Item = &'a mut T>>(items: Items) {
+fn in_place<'a, T: Repairable>(items: impl IntoIterator<Item = &'a mut T>) {
     items.into_iter().for_each(T::__normalize);
 }
 
-fn rebuilt<T: Repairable, C: Rebuildable<T>>(members: &mut C) {
-    let normalized = |mut member: T| {
-        member.__normalize();
-        member
-    };
-    *members = std::mem::take(members).into_iter().map(normalized).collect();
-}
+/// To build a set anew would take bounds that its impl does not have. [`Checker::fixed`] tells of what is left undone.
+fn not_at_all<Set>(_: Set) {}
 
 macro_rules! maps {
     ($([$($generics:tt)*] $ty:ty),*) => {$(
@@ -92,16 +86,16 @@ macro_rules! maps {
 
         impl<K: Repairable, V: Repairable, $($generics)*> Repairable for $ty
         where
-            Self: DeserializeOwned + JsonSchema + Rebuildable<(K, V)> + 'static,
+            Self: DeserializeOwned + JsonSchema + 'static,
         {
             fn __normalize(&mut self) {
-                rebuilt::<(K, V), _>(self);
+                in_place(self.values_mut());
             }
 
             fn __check(&self, checker: &mut Checker<'_>) {
                 checker.observed.may_have_merged |= has_spellings::<K>();
                 entries(self.iter(), checker, |checker, key, value| {
-                    checker.visit(key);
+                    checker.fixed(|checker| checker.visit(key));
                     checker.visit(value);
                 });
             }

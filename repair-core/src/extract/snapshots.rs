@@ -20,7 +20,7 @@ pub(super) fn is_snapshot_due(last_size: usize, size: usize) -> bool {
 /// Unfinished JSON. No rule has been checked, so it is for display only. It holds nothing `sensitive`.
 ///
 /// It displays and serializes as it is written. [`decode`](Self::decode) gives it by the type.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Partial(Arc<Snapshot>);
 
 struct Snapshot {
@@ -55,18 +55,20 @@ impl Partial {
         self.0.previewer.aligned(&self.0.reply).unwrap_or_else(|| self.0.previewer.nothing())
     }
 
-    fn as_written(&self) -> Option<&Json> {
-        self.0.as_written.get_or_init(|| self.0.previewer.as_written(&self.0.reply)).as_ref()
-    }
-
     fn json(&self) -> &Json {
-        self.as_written().unwrap_or(&Json::Null)
+        self.0.as_written().unwrap_or(&Json::Null)
     }
 }
 
-impl PartialEq for Partial {
+impl Snapshot {
+    fn as_written(&self) -> Option<&Json> {
+        self.as_written.get_or_init(|| self.previewer.as_written(&self.reply)).as_ref()
+    }
+}
+
+impl PartialEq for Snapshot {
     fn eq(&self, other: &Self) -> bool {
-        self.json() == other.json()
+        self.as_written() == other.as_written()
     }
 }
 
@@ -116,8 +118,8 @@ impl Snapshots {
         let is_new = match &self.last {
             Some(_) if self.text.len() > MOST_BYTES_COMPARED => true,
             // A number or a word that has just been closed looks the same as written.
-            Some(last) => partial.as_written().is_some() && (partial != *last || partial.aligned() != last.aligned()),
-            None => partial.as_written().is_some(),
+            Some(last) => partial.0.as_written().is_some() && (partial != *last || partial.aligned() != last.aligned()),
+            None => partial.0.as_written().is_some(),
         };
         if !is_new {
             return None;

@@ -46,7 +46,7 @@ fn the_rules_behind_a_function_are_not_told() {
 }
 
 #[test]
-fn normalizers_reach_into_every_container() {
+fn normalizers_reach_into_containers_and_say_where_they_cannot() {
     #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Repairable)]
     struct Tag(#[repair(lowercase)] String);
     #[derive(Debug, PartialEq, Deserialize, Repairable)]
@@ -57,12 +57,12 @@ fn normalizers_reach_into_every_container() {
             words: Vec<String>,
         },
     }
-    type All = (BTreeSet<Tag>, BTreeMap<String, Option<Tag>>, Vec<Holder>);
+    type All = (BTreeMap<String, Option<Tag>>, Vec<Holder>);
 
-    let reply = r#"[["A", "b"], {"K": "C"}, [{"Boxed": "D"}, {"Listed": {"words": [" e "]}}]]"#;
-    let (set, map, holders) = parse::<All>(reply).unwrap().value;
+    let reply = r#"[{"K": "C"}, [{"Boxed": "D"}, {"Listed": {"words": [" e "]}}]]"#;
+    let (map, holders) = parse::<All>(reply).unwrap().value;
     let tag = |text: &str| Tag(text.into());
-    assert_eq!(set, [tag("a"), tag("b")].into());
+    assert!(issues::<BTreeSet<Tag>>(r#"["A"]"#).contains("cannot change a set's item"));
     assert_eq!(map, [("K".into(), Some(tag("c")))].into());
     assert_eq!(holders, [Holder::Boxed(tag("d").into()), Holder::Listed { words: vec!["e".into()] }]);
 }
