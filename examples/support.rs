@@ -20,11 +20,21 @@ pub async fn extractor() -> Result<Extractor, ClientError> {
 
 #[cfg(feature = "local")]
 async fn local() -> Result<Extractor, ClientError> {
+    use indicatif::{ProgressBar, ProgressStyle};
     use repair_core::client::Local;
 
     let model = std::env::var("LOCAL_MODEL").map_or_else(|_| Local::default(), Local::new);
     eprintln!("loading {}", repair_core::Client::model(&model).unwrap_or_default());
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}").expect("a valid template");
+    let bar = ProgressBar::no_length().with_style(style);
+    let shown = bar.clone();
+    let model = model.on_download(move |file, bytes, size| {
+        shown.set_message(file.to_owned());
+        shown.set_length(size);
+        shown.set_position(bytes);
+    });
     model.load().await?;
+    bar.finish_and_clear();
     Ok(Extractor::new(model))
 }
 

@@ -6,6 +6,8 @@ mod planted;
 mod receipts;
 mod review;
 mod score;
+#[cfg(feature = "local")]
+mod speed;
 mod tasks;
 
 use std::path::PathBuf;
@@ -51,6 +53,9 @@ enum Command {
     },
     /// Prints the scores of a file of receipts' outcomes.
     ScoreReceipts { tasks: PathBuf, outcomes: PathBuf },
+    /// Times the model in this process beside llama.cpp's server.
+    #[cfg(feature = "local")]
+    Speed(speed::Options),
     /// Plants a fault in each gold value, and counts returns to it by form of feedback.
     Repair {
         #[command(flatten)]
@@ -96,6 +101,8 @@ async fn main() -> ExitCode {
         Command::ScoreReceipts { tasks, outcomes } => {
             tasks::read_lines(&outcomes).and_then(|all| receipts::table(&tasks, &all))
         }
+        #[cfg(feature = "local")]
+        Command::Speed(options) => speed::run(&options).await,
         Command::Repair { rows } => planted::run(&rows).await,
     };
     match table {

@@ -1,4 +1,4 @@
-//! A real model in this process. It downloads 270 MB once; run it with `--features local`.
+//! A real model.
 
 use futures_util::StreamExt;
 use repair_core::client::Local;
@@ -30,6 +30,10 @@ async fn a_small_model_extracts_streams_and_is_cut_off() {
     let events: Vec<_> = call().events().map(Result::unwrap).collect().await;
     assert!(events.iter().filter(|event| matches!(event, Event::Partial(_))).count() > 2);
     assert!(matches!(events.last(), Some(Event::Done(streamed)) if streamed.value == done.value));
+
+    let again = call().log_probabilities().with_report().await.unwrap();
+    assert_eq!(again.report.usage().cached_tokens(), again.report.usage().input_tokens() - 1);
+    assert!(again.report.fields().iter().all(|field| field.confidence().is_some_and(|it| it > 0.3 && it < 1.0)));
 
     let cut = call().max_output_tokens(3).max_attempts(2).await.unwrap_err();
     assert_eq!((cut.kind(), cut.report().usage().output_tokens()), (ErrorKind::Truncated, 3 + 6));

@@ -1,0 +1,92 @@
+//! The products with a network's weights, which candle computes on its device.
+
+use candle_core::quantized::{GgmlDType, QMatMul, QStorage, QTensor};
+use candle_core::{Device, Module, Tensor};
+use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
+
+use super::matrix::Matrix;
+use super::tiling;
+use crate::client::local::Failure;
+
+/// On x86, candle tiles only rows of a multiple of this length. Tiles are ten times as fast on many inputs.
+const TILED_COLUMNS: usize = 256;
+/// From so many inputs on, a matrix without tiles is faster as floats, even with the cost of unpacking it.
+const MANY_INPUTS: usize = 32;
+
+/// Several matrices that take the same input, with their outputs side by side.
+pub(super) struct Linear {
+    parts: Vec<Part>,
+    bias: Option<Array1<f32>>,
+}
+
+struct Part {
+    product: QMatMul,
+    device: Device,
+    columns: usize,
+    is_slow_on_many: bool,
+}
+
+impl Linear {
+    pub(super) fn new(matrices: Vec<Matrix>, device: &Device) -> Result<Self, Failure> {
+        let mut stacks: Vec<Matrix> = Vec::new();
+        for matrix in matrices {
+            match stacks.last_mut() {
+                Some(stack) if stack.format == matrix.format => {
+                    stack.rows += matrix.rows;
+                    stack.bytes.extend(matrix.bytes);
+                }
+                _ => stacks.push(matrix),
+            }
+        }
+        let parts = stacks.into_iter().map(|stack| Part::new(stack, device)).collect::<Result<_, _>>()?;
+        Ok(Self { parts, bias: None })
+    }
+
+    pub(super) fn with_bias(self, bias: Option<Vec<f32>>) -> Self {
+        Self { bias: bias.map(Array1::from), ..self }
+    }
+
+    /// One row of output for each row of input.
+    pub(super) fn apply(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Failure> {
+        let mut outputs = match &self.parts[..] {
+            [part] => part.apply(inputs)?,
+            parts => {
+                let outputs = parts.iter().map(|part| part.apply(inputs)).collect::<Result<Vec<_>, _>>()?;
+                let views: Vec<_> = outputs.iter().map(|part| part.view()).collect();
+                concatenate(Axis(1), &views)?.as_standard_layout().into_owned()
+            }
+        };
+        if let Some(bias) = &self.bias {
+            outputs += bias;
+        }
+        Ok(outputs)
+    }
+}
+
+impl Part {
+    fn new(mut matrix: Matrix, device: &Device) -> Result<Self, Failure> {
+        if cfg!(target_arch = "x86_64") && device.is_cpu() && matrix.format == GgmlDType::Q8_0 {
+            matrix = matrix.widened(TILED_COLUMNS);
+        }
+        let shape = (matrix.rows, matrix.columns);
+        let (product, is_fast) = match matrix.to_storage(device)? {
+            QStorage::Cpu(rows) => tiling::product(rows, shape)?,
+            storage => (QMatMul::from_qtensor(QTensor::new(storage, shape)?)?, true),
+        };
+        Ok(Self { product, device: device.clone(), columns: matrix.columns, is_slow_on_many: !is_fast })
+    }
+
+    fn apply(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Failure> {
+        let count = inputs.nrows();
+        let mut padded = Array2::zeros((count, self.columns));
+        padded.slice_axis_mut(Axis(1), (..inputs.ncols()).into()).assign(&inputs);
+        let inputs = Tensor::from_vec(padded.into_raw_vec_and_offset().0, (count, self.columns), &self.device)?;
+        let outputs = match &self.product {
+            QMatMul::QTensor(weights) if self.is_slow_on_many && count >= MANY_INPUTS => {
+                inputs.matmul(&weights.dequantize(&self.device)?.t()?)?
+            }
+            product => product.forward(&inputs)?,
+        };
+        Ok(Array2::from_shape_vec(outputs.dims2()?, outputs.flatten_all()?.to_vec1()?)?)
+    }
+}
