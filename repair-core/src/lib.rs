@@ -33,19 +33,23 @@
 //! | read a reply that you already have | [`parse`], [`Parser`] |
 //! | drive the loop yourself, with no async runtime | [`RepairLoop`] |
 //! | validate tool calls in your own agent | [`Tool`] |
+//! | measure accuracy, and get a stated error rate | `Extractor::evaluate`, `Extractor::tune`, [`Profile`] |
 //! | watch the first-pass rate | [`observe`] |
 //!
 //! # Features
 //!
 //! None is on by default. `openai`, `anthropic`, `gemini`, `local` and `rig` add clients; `chrono`, `jiff`, `uuid`, `url`
-//! and `rust_decimal` add field types; `json-schema` adds run-time schemas; `metrics` and `html` add observers; and
-//! `testing` adds test doubles. `docs/clients.md` in the repository says what each one needs and turns on.
+//! and `rust_decimal` add field types; `json-schema` adds run-time schemas; `metrics` and `html` add observers;
+//! `eval` adds evaluation and tuning; and `testing` adds test doubles. `docs/clients.md` in the repository says what each
+//! one needs and turns on.
 
 mod align;
 #[expect(missing_docs, reason = "public only for the derive's output")]
 mod check;
 pub mod client;
 mod document;
+#[cfg(feature = "eval")]
+pub mod eval;
 mod evidence;
 mod extract;
 mod file;
@@ -93,4 +97,4 @@ pub use crate::prompt::{Correction, Feedback, Prompt};
 pub use crate::repair::{RepairLoop, Tool};
 pub use crate::report::{Attempt, Draft, Error, ErrorKind, Extracted, Report, StepDown, Verdict};
 pub use crate::schema::{Dialect, Schema, WireSchema};
-pub use crate::trust::{Calibration, Scores, Thresholds};
+pub use crate::trust::{Calibration, Profile, Scores, Thresholds};

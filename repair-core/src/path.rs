@@ -72,6 +72,11 @@ impl Path {
         pattern.strip_prefix('.').unwrap_or(&pattern).to_owned()
     }
 
+    /// Whether the type declares every step, so that the path is its own pattern.
+    pub(crate) fn is_declared(&self) -> bool {
+        self.0.iter().all(|segment| matches!(segment, Segment::Field(_)))
+    }
+
     /// The path with `*` for each key that the model chose.
     pub(crate) fn masked(&self) -> Self {
         let mask =

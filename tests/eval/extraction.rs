@@ -1,16 +1,12 @@
-//! Runs the whole loop on each row.
+//! Runs the whole loop on the rows of the three short tasks.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::PathBuf;
-
-use indicatif::ProgressIterator;
-use repair_core::{Error, ErrorKind, Extracted, Extractor, Mode, Repairable};
+use indicatif::ProgressBar;
+use repair_core::eval::Evaluation;
+use repair_core::{Extractor, Mode, Repairable};
 use serde::Serialize;
 
-use crate::score::{self, Outcome};
-use crate::tasks::{self, FIRST_LIMIT, INSTRUCTION, NAMES, Row, grounded, plain};
-use crate::{Failure, Rows, review};
+use crate::tasks::{self, FIRST_LIMIT, INSTRUCTION, NAMES, grounded, plain};
+use crate::{Failure, Rows, score};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -26,17 +22,11 @@ pub(crate) struct Options {
     /// Ask for token probabilities.
     #[arg(long)]
     log_probabilities: bool,
-    /// Also write each row's outcome to this file.
-    #[arg(long)]
-    out: Option<PathBuf>,
 }
 
 pub(crate) async fn run(rows: &Rows, options: &Options) -> Result<String, Failure> {
     let [book, place, booking] = NAMES;
-    if let Some(path) = &options.out {
-        File::create(path)?;
-    }
-    let outcomes = if options.grounded {
+    let evaluations = if options.grounded {
         [
             task::<grounded::RateBook>(book, rows, options).await?,
             task::<grounded::Restaurant>(place, rows, options).await?,
@@ -49,53 +39,30 @@ pub(crate) async fn run(rows: &Rows, options: &Options) -> Result<String, Failur
             task::<plain::Booking>(booking, rows, options).await?,
         ]
     };
-    let outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
-    score::table(&rows.tasks, &outcomes)
+    Ok(score::tables(evaluations))
 }
 
 async fn task<T: Repairable + Serialize + Send>(
     name: &str,
     rows: &Rows,
     options: &Options,
-) -> Result<Vec<Outcome>, Failure> {
+) -> Result<Evaluation, Failure> {
     let all = tasks::rows(&rows.tasks, name)?;
-    let examples = if options.examples { tasks::examples(&all)? } else { Vec::new() };
     let extractor =
-        Extractor::new(rows.client()).instructions(INSTRUCTION).temperature(0.0).max_output_tokens(FIRST_LIMIT);
-    let extractor = if options.text { extractor.mode(Mode::Text) } else { extractor };
-    let extractor = if options.log_probabilities { extractor.log_probabilities() } else { extractor };
-    let mut outcomes = Vec::new();
-    for row in rows.chosen(&all)?.iter().progress() {
-        let mut call = extractor.extract::<T>(&row.text);
-        for example in &examples {
+        Extractor::new(rows.client()?).instructions(INSTRUCTION).temperature(0.0).max_output_tokens(FIRST_LIMIT);
+    let labelled = score::labelled::<T>(rows.chosen(&all)?)?;
+    let bar = ProgressBar::new(labelled.len() as u64);
+    let mut call = extractor.evaluate(&labelled).concurrency(rows.concurrency).on_progress(move |_, _| bar.inc(1));
+    if options.text {
+        call = call.mode(Mode::Text);
+    }
+    if options.log_probabilities {
+        call = call.log_probabilities();
+    }
+    if options.examples {
+        for example in tasks::examples(&all)? {
             call = call.example(&example.text, &T::deserialize(&example.gold)?);
         }
-        let outcome = outcome(name, row, call.with_report().await)?;
-        if let Some(path) = &options.out {
-            writeln!(File::options().append(true).open(path)?, "{}", serde_json::to_string(&outcome)?)?;
-        }
-        outcomes.push(outcome);
     }
-    Ok(outcomes)
-}
-
-/// A failure of the server or the set-up says nothing of the extraction, and ends the run.
-pub(crate) fn outcome<T: Serialize>(
-    task: &str,
-    row: &Row,
-    result: Result<Extracted<T>, Error>,
-) -> Result<Outcome, Failure> {
-    let (value, report) = match result {
-        Ok(done) => (Some(serde_json::to_value(done.value)?), done.report),
-        Err(error) if matches!(error.kind(), ErrorKind::Transport | ErrorKind::Config) => return Err(error.into()),
-        Err(error) => (None, error.report().clone()),
-    };
-    Ok(Outcome {
-        task: task.into(),
-        id: row.id.clone(),
-        value,
-        calls: report.attempts().len() as u64,
-        tokens: report.usage().total_tokens(),
-        evidence: review::evidence(&report),
-    })
+    Ok(call.await)
 }

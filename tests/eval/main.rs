@@ -4,17 +4,18 @@ mod extraction;
 mod mentions;
 mod planted;
 mod receipts;
-mod review;
 mod score;
+mod simulation;
 #[cfg(feature = "local")]
 mod speed;
 mod tasks;
+mod tuning;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use repair_core::client::OpenAi;
+use repair_core::client::{Client, OpenAi, from_name};
 
 type Failure = Box<dyn std::error::Error>;
 
@@ -36,8 +37,15 @@ enum Command {
     },
     /// Prints the scores of a file of outcomes, such as the Instructor script writes.
     Score { tasks: PathBuf, outcomes: PathBuf },
-    /// Prints how well the evidence in a file of outcomes tells wrong fields from right ones.
-    Review { tasks: PathBuf, outcomes: PathBuf },
+    /// Tunes on each task's training rows, and prints the scores of each step.
+    Tune {
+        #[command(flatten)]
+        rows: Rows,
+        #[command(flatten)]
+        options: tuning::Options,
+    },
+    /// Tunes on a simulated model so many times, and counts the broken promises.
+    Simulate { tunings: u64 },
     /// Lists the diseases in each abstract, and prints recall and precision.
     Diseases {
         #[command(flatten)]
@@ -73,6 +81,11 @@ struct Rows {
     url: String,
     #[arg(long, default_value = "default")]
     model: String,
+    /// In place of the server, a client by its name, such as local/HuggingFaceTB/SmolLM2-360M-Instruct.
+    #[arg(long)]
+    client: Option<String>,
+    #[arg(long, default_value_t = 1)]
+    concurrency: usize,
     /// The first row of each task, from 1.
     #[arg(long, default_value_t = 41)]
     first: usize,
@@ -81,8 +94,11 @@ struct Rows {
 }
 
 impl Rows {
-    fn client(&self) -> OpenAi {
-        OpenAi::new(&self.url, &self.model).api_key(std::env::var("OPENAI_API_KEY").unwrap_or_default())
+    fn client(&self) -> Result<Box<dyn Client>, Failure> {
+        if let Some(name) = &self.client {
+            return Ok(from_name(name)?);
+        }
+        Ok(Box::new(OpenAi::new(&self.url, &self.model).api_key(std::env::var("OPENAI_API_KEY").unwrap_or_default())))
     }
 
     fn chosen<'a, R>(&self, rows: &'a [R]) -> Result<&'a [R], Failure> {
@@ -94,8 +110,9 @@ impl Rows {
 async fn main() -> ExitCode {
     let table = match Cli::parse().command {
         Command::Run { rows, options } => extraction::run(&rows, &options).await,
-        Command::Score { tasks, outcomes } => tasks::read_lines(&outcomes).and_then(|all| score::table(&tasks, &all)),
-        Command::Review { tasks, outcomes } => tasks::read_lines(&outcomes).and_then(|all| review::table(&tasks, &all)),
+        Command::Score { tasks, outcomes } => score::replay(&tasks, &outcomes).await,
+        Command::Tune { rows, options } => tuning::run(&rows, &options).await,
+        Command::Simulate { tunings } => simulation::run(tunings).await,
         Command::Diseases { rows, chunked } => mentions::run(&rows, chunked).await,
         Command::Receipts { rows } => receipts::run(&rows).await.map(|()| String::new()),
         Command::ScoreReceipts { tasks, outcomes } => {

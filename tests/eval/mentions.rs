@@ -78,7 +78,7 @@ pub(crate) async fn run(rows: &Rows, part_bytes: Option<usize>) -> Result<String
         all.iter().skip(90).min_by_key(|row| row.text.len()).ok_or("the example comes from rows 91 to 100")?;
     let limit = if part_bytes.is_some() { PART_LIMIT } else { WHOLE_LIMIT };
     let mut extractor =
-        Extractor::new(rows.client()).temperature(0.0).max_output_tokens(limit).output_token_ceiling(limit);
+        Extractor::new(rows.client()?).temperature(0.0).max_output_tokens(limit).output_token_ceiling(limit);
     if let Some(bytes) = part_bytes {
         extractor = extractor.chunked(bytes);
     }

@@ -77,7 +77,7 @@ async fn task<T: Repairable + Serialize>(
     rows: &Rows,
     counts: &mut Counts,
 ) -> Result<(), Failure> {
-    let (all, client) = (tasks::rows(&rows.tasks, name)?, rows.client());
+    let (all, client) = (tasks::rows(&rows.tasks, name)?, rows.client()?);
     for row in rows.chosen(&all)?.iter().progress() {
         for (fault, value) in (0..FAULTS.len()).filter_map(|fault| Some((fault, planted(fault, row, field)?))) {
             for (form, feedback) in

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use repair_core::{Extractor, Repairable};
+use repair_core::{Error, ErrorKind, Extracted, Extractor, Repairable};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::extraction::outcome;
 use crate::score::{Outcome, bootstrap, is_same, ratio};
 use crate::tasks::{self, INSTRUCTION};
 use crate::{Failure, Rows};
@@ -47,16 +46,27 @@ struct Item {
 /// Prints each row's outcome as it comes.
 pub(crate) async fn run(rows: &Rows) -> Result<(), Failure> {
     let all = tasks::rows(&rows.tasks, TASK)?;
-    let extractor = Extractor::new(rows.client()).instructions(INSTRUCTION).temperature(0.0);
+    let extractor = Extractor::new(rows.client()?).instructions(INSTRUCTION).temperature(0.0);
     let extractor = extractor.max_output_tokens(LIMIT).output_token_ceiling(LIMIT);
     for row in rows.chosen(&all)? {
         let mut call = extractor.extract::<Receipt>(&row.text);
         for example in tasks::examples(&all)? {
             call = call.example(&example.text, &Receipt::deserialize(&example.gold)?);
         }
-        println!("{}", serde_json::to_string(&outcome(TASK, row, call.with_report().await)?)?);
+        println!("{}", serde_json::to_string(&outcome(&row.id, call.with_report().await)?)?);
     }
     Ok(())
+}
+
+/// A failure of the server or the set-up says nothing of the extraction, and ends the run.
+fn outcome(id: &str, result: Result<Extracted<Receipt>, Error>) -> Result<Outcome, Failure> {
+    let (value, report) = match result {
+        Ok(done) => (Some(serde_json::to_value(done.value)?), done.report),
+        Err(error) if matches!(error.kind(), ErrorKind::Transport | ErrorKind::Config) => return Err(error.into()),
+        Err(error) => (None, error.report().clone()),
+    };
+    let calls = report.attempts().len() as u64;
+    Ok(Outcome { task: TASK.into(), id: id.into(), value, calls, tokens: report.usage().total_tokens() })
 }
 
 pub(crate) fn table(folder: &Path, outcomes: &[Outcome]) -> Result<String, Failure> {

@@ -1,26 +1,26 @@
 //! Scores outcomes against the gold values.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use repair_core::client::{Finish, Usage, from_fn};
+use repair_core::eval::{Evaluation, Labelled};
+use repair_core::{Extractor, Parser, Repairable, Reply, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Failure;
-use crate::review::Evidence;
-use crate::tasks::{self, NAMES, Row, is_stated};
+use crate::tasks::{self, NAMES, Row, plain};
 
 const RESAMPLES: usize = 2000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Outcome {
     pub(crate) task: String,
     pub(crate) id: String,
     pub(crate) value: Option<Value>,
     pub(crate) calls: u64,
     pub(crate) tokens: u64,
-    #[serde(default)]
-    pub(crate) evidence: BTreeMap<String, Evidence>,
 }
 
 /// Strings compare without case, runs of white space or a leading "the"; lists compare as sets.
@@ -37,42 +37,54 @@ pub(crate) fn is_same(got: &Value, gold: &Value) -> bool {
     }
 }
 
-/// Each measure's name, and whether it is a share.
-const MEASURES: [(&str, bool); 9] = [
-    ("valid at once", true),
-    ("valid in the end", true),
-    ("fields right", true),
-    ("stated", true),
-    ("unstated", true),
-    ("exact", true),
-    ("calls per valid value", false),
-    ("tokens per valid value", false),
-    ("tokens per right field", false),
-];
+/// The rows for the library's evaluation, with each field compared by the tasks' rule.
+pub(crate) fn labelled<T: Repairable>(rows: &[Row]) -> Result<Labelled<T>, Failure> {
+    let lines = rows.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
+    let mut labelled = Labelled::from_json_lines(&lines.join("\n"), Parser::new())?;
+    for field in rows[0].gold.keys() {
+        labelled = labelled.compare(field, is_same)?;
+    }
+    Ok(labelled)
+}
 
-/// A row's numerator and denominator for each measure.
-fn parts(outcome: &Outcome, row: &Row) -> [(u64, u64); 9] {
-    let count = |stated: bool| {
-        let fields = row.gold.iter().filter(|(_, gold)| is_stated(gold) == stated);
-        let is_right =
-            |(name, gold): (&String, _)| outcome.value.as_ref().is_some_and(|value| is_same(&value[name], gold));
-        (fields.clone().filter(|field| is_right(*field)).count() as u64, fields.count() as u64)
-    };
-    let (stated, unstated, valid) = (count(true), count(false), u64::from(outcome.value.is_some()));
-    let (right, all) = (stated.0 + unstated.0, stated.1 + unstated.1);
-    let at_once = valid * u64::from(outcome.calls == 1);
-    let Outcome { calls, tokens, .. } = *outcome;
-    [
-        (at_once, 1),
-        (valid, 1),
-        (right, all),
-        stated,
-        unstated,
-        ((right == all).into(), 1),
-        (calls, valid),
-        (tokens, valid),
-        (tokens, right),
-    ]
+/// A table for each short task, and one for all.
+pub(crate) fn tables(evaluations: [Evaluation; 3]) -> String {
+    let mut text: String = NAMES.iter().zip(&evaluations).map(|(name, it)| format!("## {name}\n{it}\n")).collect();
+    text.extend(evaluations.into_iter().reduce(Evaluation::merged).map(|all| format!("## all\n{all}")));
+    text
+}
+
+/// Scores another program's outcomes as ours are scored, by a client that plays them back.
+pub(crate) async fn replay(folder: &Path, outcomes: &Path) -> Result<String, Failure> {
+    let outcomes: Vec<Outcome> = tasks::read_lines(outcomes)?;
+    let [book, place, booking] = NAMES;
+    Ok(tables([
+        replay_task::<plain::RateBook>(folder, book, &outcomes).await?,
+        replay_task::<plain::Restaurant>(folder, place, &outcomes).await?,
+        replay_task::<plain::Booking>(folder, booking, &outcomes).await?,
+    ]))
+}
+
+async fn replay_task<T: Repairable + Send>(folder: &Path, task: &str, all: &[Outcome]) -> Result<Evaluation, Failure> {
+    let by_id: HashMap<_, _> = all.iter().filter(|it| it.task == task).map(|it| (it.id.clone(), it.clone())).collect();
+    let mut rows = tasks::rows(folder, task)?;
+    rows.retain(|row| by_id.contains_key(&row.id));
+    let client = from_fn(move |request: Request| std::future::ready(Ok(by_id[request.id()].reply(request.attempt()))));
+    Ok(Extractor::new(client).evaluate(&labelled::<T>(&rows)?).await)
+}
+
+impl Outcome {
+    /// The calls before the last give no value, and the last has all the tokens.
+    fn reply(&self, attempt: u32) -> Reply {
+        if u64::from(attempt) < self.calls {
+            return Reply::text(format!("attempt {attempt}"));
+        }
+        let reply = match &self.value {
+            Some(value) => Reply::text(value.to_string()),
+            None => Reply::text("no valid value").with_finish(Finish::Refused),
+        };
+        reply.with_usage(Usage::new(self.tokens, 0))
+    }
 }
 
 pub(crate) fn ratio(parts: impl Iterator<Item = (u64, u64)>) -> f64 {
@@ -98,51 +110,6 @@ pub(crate) fn bootstrap(parts: &[(u64, u64)]) -> (f64, f64) {
     (ratios[RESAMPLES / 40], ratios[RESAMPLES - 1 - RESAMPLES / 40])
 }
 
-pub(crate) fn table(folder: &Path, outcomes: &[Outcome]) -> Result<String, Failure> {
-    let mut by_task = Vec::new();
-    for name in NAMES {
-        let rows = tasks::rows(folder, name)?;
-        let scored = outcomes.iter().filter(|outcome| outcome.task == name).map(|outcome| {
-            let row = rows
-                .iter()
-                .find(|row| row.id == outcome.id)
-                .ok_or_else(|| format!("{name} has no row {}", outcome.id))?;
-            Ok(parts(outcome, row))
-        });
-        by_task.push(scored.collect::<Result<Vec<_>, Failure>>()?);
-    }
-    let all = by_task.concat();
-    if all.is_empty() {
-        return Err("there are no outcomes to score".into());
-    }
-    let counts: Vec<_> = by_task.iter().map(|rows| rows.len().to_string()).collect();
-    let mut table = format!("| measure | all | 95% interval | {} |\n|{}", NAMES.join(" | "), " --- |".repeat(6));
-    table += &format!("\n| rows | {} | | {} |", all.len(), counts.join(" | "));
-    for (index, (name, is_share)) in MEASURES.into_iter().enumerate() {
-        let show = |value: f64| match value {
-            _ if is_share => format!("{:.1}%", value * 100.0),
-            ..10.0 => format!("{value:.2}"),
-            _ => format!("{value:.1}"),
-        };
-        let column: Vec<_> = all.iter().map(|row| row[index]).collect();
-        let (low, high) = if is_share && column.iter().all(|part| part.1 == 1) {
-            let (low, high) = wilson(column.iter().map(|part| part.0).sum(), column.len() as u64);
-            (low / 100.0, high / 100.0)
-        } else {
-            bootstrap(&column)
-        };
-        let tasks: Vec<_> = by_task.iter().map(|rows| show(ratio(rows.iter().map(|row| row[index])))).collect();
-        table += &format!(
-            "\n| {name} | {} | {} to {} | {} |",
-            show(ratio(column.into_iter())),
-            show(low),
-            show(high),
-            tasks.join(" | ")
-        );
-    }
-    Ok(table)
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -150,14 +117,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_row_is_scored_by_the_stated_rules() {
-        let gold = json!({"name": "The  Mill", "tags": ["a", "b"], "city": null, "extras": [], "size": 2});
-        let row: Row = serde_json::from_value(json!({"id": "1", "text": "", "gold": gold})).unwrap();
-        let value = Some(json!({"name": "mill", "tags": ["b", "a"], "city": "null", "extras": [], "size": 3}));
-        let outcome =
-            Outcome { task: String::new(), id: "1".into(), value, calls: 2, tokens: 90, evidence: BTreeMap::new() };
-        assert_eq!(parts(&outcome, &row), [(0, 1), (1, 1), (3, 5), (2, 3), (1, 2), (0, 1), (2, 1), (90, 1), (90, 3)]);
-        assert_eq!(parts(&Outcome { value: None, ..outcome }, &row)[2..5], [(0, 5), (0, 3), (0, 2)]);
+    fn values_compare_by_the_stated_rules() {
+        assert!(is_same(&json!("mill"), &json!("The  Mill")) && is_same(&json!(["b", "a"]), &json!(["a", "b"])));
+        assert!(!is_same(&json!("null"), &Value::Null) && !is_same(&json!(3), &json!(2)));
     }
 
     #[test]

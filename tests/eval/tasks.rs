@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Failure;
@@ -12,14 +12,14 @@ pub(crate) const INSTRUCTION: &str = "Extract the data from the text. Use null f
 pub(crate) const FIRST_LIMIT: u32 = 200;
 pub(crate) const NAMES: [&str; 3] = ["rate_book", "restaurant", "booking"];
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Row {
     pub(crate) id: String,
     pub(crate) text: String,
     pub(crate) gold: Map<String, Value>,
 }
 
-pub(crate) fn is_stated(value: &Value) -> bool {
+fn is_stated(value: &Value) -> bool {
     !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty())
 }
 

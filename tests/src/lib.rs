@@ -7,5 +7,6 @@ mod manual;
 pub mod orders;
 pub mod scenarios;
 pub mod server;
+pub mod simulated;
 pub mod types;
 pub mod wire;

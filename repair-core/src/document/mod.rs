@@ -10,6 +10,7 @@ mod removals;
 mod twins;
 mod vote;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 pub use self::diff::Change;
@@ -41,7 +42,17 @@ pub(crate) struct Document {
     pub(crate) changes: Vec<Change>,
     /// With votes, the share of them that gave a value at all.
     pub(crate) turnout: Option<f64>,
+    /// Under a profile.
+    pub(crate) estimates: Option<Estimates>,
     removals: Removals,
+}
+
+/// Each leaf's chance of being right. A leaf without one needs review.
+#[derive(Clone, Default)]
+pub(crate) struct Estimates {
+    pub(crate) chances: HashMap<Path, f64>,
+    /// The chance from which a leaf needs no review.
+    pub(crate) threshold: Option<f64>,
 }
 
 #[derive(Clone, Default)]
@@ -53,6 +64,8 @@ pub(crate) struct Facts {
     pub(crate) chance: Option<Chance>,
     /// It changed from some attempt to the next. The place may be gone since.
     pub(crate) is_repaired: bool,
+    /// The model gave it when it was asked again for a `null`.
+    pub(crate) is_second_answer: bool,
     /// It is `null` for a value that was taken out, or a list that lost an item.
     pub(crate) is_removed: bool,
     /// In a long text, where it was read.
@@ -89,6 +102,7 @@ impl Document {
             warnings: Vec::new(),
             changes: Vec::new(),
             turnout: None,
+            estimates: None,
             removals: Removals::default(),
         }
     }
@@ -113,6 +127,11 @@ impl Document {
         for path in shortened.iter().filter_map(|path| self.removals.place(path)) {
             self.facts.entry(&path).is_removed = true;
         }
+    }
+
+    /// Where a place from before the removals is now. `None` if it went with an item.
+    pub(crate) fn moved(&self, path: &Path) -> Option<Path> {
+        self.removals.place(path)
     }
 
     /// The paths are those of the value as it was written.

@@ -13,13 +13,13 @@ named_enum! {
         NotInInput = "not_in_input",
         /// It changed from one attempt to the next, so it may have been bent to pass a rule.
         Repaired = "repaired",
-        /// `grounded(or_none)` took a value out here, or an item out of its list.
+        /// `grounded(or_none)` or a profile took a value out here, or an item out of its list.
         Removed = "removed",
         /// A rule inside `warn` that reads it is broken, or in a [`Draft`](crate::Draft) any rule.
         Warned = "warned",
         /// The votes differ on it, or the parts of a long text do.
         Disputed = "disputed",
-        /// Its confidence is below the [warning threshold](crate::Thresholds::warn_below).
+        /// Its confidence is below the [warning threshold](crate::Thresholds::warn_below), or a profile's threshold.
         Unlikely = "unlikely",
     }
 }
@@ -34,6 +34,8 @@ pub struct Field {
     pub(super) confidence: Option<f64>,
     pub(super) chance_of_null: Option<f64>,
     pub(super) doubts: Vec<Doubt>,
+    /// Under a profile, whether it reaches the threshold.
+    pub(super) is_sure: Option<bool>,
 }
 
 impl Field {
@@ -50,7 +52,8 @@ impl Field {
     }
 
     /// With votes, the share of them that gave this value. Otherwise, with
-    /// [`log_probabilities`](crate::Extractor::log_probabilities), the product of the chances of its tokens.
+    /// [`log_probabilities`](crate::Extractor::log_probabilities), the product of the chances of its tokens. Under a
+    /// [profile](crate::Profile), its estimate that the value is right.
     pub fn confidence(&self) -> Option<f64> {
         self.confidence
     }
@@ -65,9 +68,13 @@ impl Field {
         &self.doubts
     }
 
-    /// Whether it has a doubt.
+    /// Whether it has a doubt. Under a [profile](crate::Profile), whether it is [warned](Doubt::Warned) or below the
+    /// threshold.
     pub fn needs_review(&self) -> bool {
-        !self.doubts.is_empty()
+        match self.is_sure {
+            Some(is_sure) => !is_sure || self.doubts.contains(&Doubt::Warned),
+            None => !self.doubts.is_empty(),
+        }
     }
 
     pub(super) fn add_doubt(&mut self, doubt: Doubt) {

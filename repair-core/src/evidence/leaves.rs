@@ -9,8 +9,11 @@ use crate::path::{Path, Segment};
 use crate::rules::Number;
 use crate::schema::{Kind, Node, Shape, Spot};
 
-pub(super) struct Leaf {
+pub(super) struct Leaf<'a> {
     pub(super) path: Path,
+    pub(super) value: &'a Json,
+    /// It is a boolean or an enum's word.
+    pub(super) is_choice: bool,
     pub(super) is_sought: bool,
     /// The input should hold it.
     pub(super) is_expected: bool,
@@ -18,7 +21,7 @@ pub(super) struct Leaf {
 
 #[derive(Default)]
 pub(super) struct Leaves<'a> {
-    pub(super) all: Vec<Leaf>,
+    pub(super) all: Vec<Leaf<'a>>,
     pub(super) root: Record<'a>,
     /// For each place in the value, the root first, the leaves at or under it.
     ranges: Vec<Range<usize>>,
@@ -136,11 +139,12 @@ impl<'a> Walk<'a> {
         let sought = if within.is_inferred { None } else { sought(value, spot) };
         let is_default = |node: &Node| node.default.as_ref().is_some_and(|it| it.canonical() == value.canonical());
         let is_expected = !matches!(sought, None | Some((Sought::Name(_), _))) && !spot.has(is_default);
+        let is_choice = matches!(value, Json::Bool(_)) || spot.has(|node| matches!(node.kind, Kind::Words(_)));
         let is_sought = sought.is_some();
         if let Some((sought, written)) = sought {
             record.values.push(Wanted { id: self.leaves.all.len(), sought, written, label: within.label });
         }
-        self.leaves.all.push(Leaf { path: self.path.clone(), is_sought, is_expected });
+        self.leaves.all.push(Leaf { path: self.path.clone(), value, is_choice, is_sought, is_expected });
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod field;
 mod leaves;
+mod signals;
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -11,6 +12,9 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 pub use self::field::{Doubt, Field};
 use self::leaves::{Leaf, Leaves};
+#[cfg(feature = "eval")]
+pub(crate) use self::signals::bare_signals;
+pub(crate) use self::signals::signals;
 use crate::document::{Document, Spans};
 use crate::ground::{Preceding, Source, place};
 use crate::issue::Issue;
@@ -64,7 +68,7 @@ impl Evidence {
         Self {
             agreement: shares.collect(),
             document,
-            fields: LazyLock::new(Box::new(move || weigh(&subject, &setting))),
+            fields: LazyLock::new(Box::new(move || with_estimates(weigh(&subject, &setting), &subject))),
             by_path: OnceLock::new(),
             grounded: OnceLock::new(),
         }
@@ -94,6 +98,22 @@ impl Evidence {
     }
 }
 
+fn with_estimates(mut fields: Vec<Field>, document: &Document) -> Vec<Field> {
+    let Some(estimates) = &document.estimates else { return fields };
+    for field in &mut fields {
+        field.is_sure = Some(false);
+        let Some(chance) = estimates.chances.get(&field.path).copied() else { continue };
+        field.confidence = Some(chance);
+        field.doubts.retain(|doubt| *doubt != Doubt::Unlikely);
+        match estimates.threshold {
+            Some(threshold) if chance >= threshold => field.is_sure = Some(true),
+            Some(_) => field.add_doubt(Doubt::Unlikely),
+            None => {}
+        }
+    }
+    fields
+}
+
 fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
     let leaves = Leaves::new(&document.json, setting.schema.shape());
     // A value from a part of a long text has its place already, and the whole is searched only for others.
@@ -116,6 +136,7 @@ fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
             confidence: document.turnout,
             chance_of_null: None,
             doubts,
+            is_sure: None,
         });
     }
 

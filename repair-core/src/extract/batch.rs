@@ -11,12 +11,12 @@ use futures_util::{Stream, StreamExt, stream};
 use super::Job;
 use super::pacer::Pacer;
 use super::run::{Done, Run};
-use super::settings::{typed_settings, vote_setting};
+use super::settings::{profile_setting, typed_settings, vote_setting};
 use crate::check::Repairable;
 use crate::client::Input;
 use crate::report::{Draft, Error, Extracted};
 
-const DEFAULT_CONCURRENCY: usize = 8;
+pub(crate) const DEFAULT_CONCURRENCY: usize = 8;
 /// An input that waits out a failure gives its place to another, until so many times the concurrency are held.
 const HELD_A_CALL: usize = 4;
 
@@ -81,6 +81,7 @@ impl<'a, T: Repairable + Send> Batch<'a, T> {
 
     typed_settings!(T);
     vote_setting!(job.extractor.settings);
+    profile_setting!();
 
     fn poll_done(&mut self, context: &mut Context<'_>) -> Poll<Option<(String, Done<T>)>> {
         self.feed.poll(&self.job, &mut self.in_flight, |run| async move { run.finish().await }, context)

@@ -47,7 +47,7 @@ impl<T: Repairable + Send> Run<T> {
             }
 
             let (request, turn) = self.next_request(route, &mut repair).await?;
-            watcher = if request.sample() == 0 && repair.part().is_none() { self.watcher.as_ref() } else { None };
+            watcher = if repair.is_worth_watching() { self.watcher.as_ref() } else { None };
             let previewer = repair.whole_framing().map(|framing| repair.parser().previewer(framing));
             let call = self.call(route, &request);
             let calling = async {

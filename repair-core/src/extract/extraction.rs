@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 use futures_util::future::BoxFuture;
 
 use super::run::Run;
-use super::settings::{typed_settings, vote_setting};
+use super::settings::{profile_setting, typed_settings, vote_setting};
 use super::{Events, Job};
 use crate::check::Repairable;
 use crate::report::{Draft, Error, Extracted};
@@ -64,6 +64,7 @@ impl<T: Repairable + Send> Extraction<T> {
 
     typed_settings!(T);
     vote_setting!(job.extractor.settings);
+    profile_setting!();
 
     fn poll_done(&mut self, context: &mut Context<'_>) -> Poll<Result<Extracted<T>, Error>> {
         let start = || {

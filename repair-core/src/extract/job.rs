@@ -13,33 +13,37 @@ use crate::parser::Parser;
 use crate::prompt::Forms;
 use crate::report::Error;
 use crate::text::quote;
+use crate::trust::Profile;
 
 type CheckResult = Result<Vec<Issue>, Box<dyn std::error::Error + Send + Sync>>;
-pub(super) type Check<T> = dyn Fn(&T, &str) -> BoxFuture<'static, CheckResult> + Send + Sync;
+pub(crate) type Check<T> = dyn Fn(&T, &str) -> BoxFuture<'static, CheckResult> + Send + Sync;
 type Fallback<T> = dyn Fn(&Error) -> Option<T> + Send + Sync;
 
-pub(super) struct Job<T> {
-    pub(super) extractor: Extractor,
-    pub(super) parser: Parser<T>,
-    pub(super) input: Input,
-    pub(super) id: Option<String>,
-    pub(super) examples: Arc<[Example]>,
-    pub(super) forms: Arc<Forms>,
-    pub(super) checks: Vec<Arc<Check<T>>>,
-    pub(super) fallback: Option<Arc<Fallback<T>>>,
-    pub(super) pacer: Option<Arc<Pacer>>,
+pub(crate) struct Job<T> {
+    pub(crate) extractor: Extractor,
+    pub(crate) parser: Parser<T>,
+    pub(crate) input: Input,
+    pub(crate) id: Option<String>,
+    pub(crate) examples: Arc<[Example]>,
+    pub(crate) forms: Arc<Forms>,
+    pub(crate) checks: Vec<Arc<Check<T>>>,
+    pub(crate) fallback: Option<Arc<Fallback<T>>>,
+    pub(crate) pacer: Option<Arc<Pacer>>,
     /// Whether the caller will see the report of each item of a list.
-    pub(super) gives_reports: bool,
+    pub(crate) gives_reports: bool,
     /// Whether the caller takes a draft, so that a failed part is no reason to leave the others unread.
-    pub(super) gives_draft: bool,
+    pub(crate) gives_draft: bool,
+    pub(super) profile: Option<Profile>,
+    /// The input is a labelled row, which must not be its own example.
+    pub(crate) is_labelled: bool,
     /// The paths and words of `choices`, for a parser that is set after them.
     choices: Vec<(String, Arc<[String]>)>,
-    /// Why some `choices` do not fit the parser's type.
-    pub(super) mistake: Option<String>,
+    /// Why some `choices` or the profile do not fit the call.
+    pub(crate) mistake: Option<String>,
 }
 
 impl<T: Repairable> Job<T> {
-    pub(super) fn new(extractor: Extractor, input: Input) -> Self {
+    pub(crate) fn new(extractor: Extractor, input: Input) -> Self {
         Self {
             extractor,
             parser: Parser::new(),
@@ -52,16 +56,18 @@ impl<T: Repairable> Job<T> {
             pacer: None,
             gives_reports: false,
             gives_draft: false,
+            profile: None,
+            is_labelled: false,
             choices: Vec::new(),
             mistake: None,
         }
     }
 
-    pub(super) fn for_input(&self, id: String, input: Input) -> Self {
+    pub(crate) fn for_input(&self, id: String, input: Input) -> Self {
         Self { id: Some(id), input, ..self.clone() }
     }
 
-    pub(super) fn set_parser(&mut self, parser: Parser<T>) {
+    pub(crate) fn set_parser(&mut self, parser: Parser<T>) {
         self.parser = parser.with_contexts_of(&self.parser);
         self.mistake = None;
         for (path, words) in std::mem::take(&mut self.choices) {
@@ -69,7 +75,7 @@ impl<T: Repairable> Job<T> {
         }
     }
 
-    pub(super) fn add_choices(&mut self, path: String, words: Arc<[String]>) {
+    pub(crate) fn add_choices(&mut self, path: String, words: Arc<[String]>) {
         if self.choices.iter().any(|(earlier, _)| *earlier == path) {
             self.mistake.get_or_insert(format!("`choices` is given twice for {}", quote(&path)));
         } else if let Err(mistake) = self.parser.choose_among(&path, &words) {
@@ -78,7 +84,12 @@ impl<T: Repairable> Job<T> {
         self.choices.push((path, words));
     }
 
-    pub(super) fn add_example(&mut self, example: Example) {
+    pub(crate) fn set_profile(&mut self, profile: Profile) {
+        self.profile = Some(profile);
+        self.forms = Arc::default();
+    }
+
+    pub(crate) fn add_example(&mut self, example: Example) {
         self.examples = self.examples.iter().cloned().chain([example]).collect();
     }
 }
@@ -97,6 +108,8 @@ impl<T> Clone for Job<T> {
             pacer: self.pacer.clone(),
             gives_reports: self.gives_reports,
             gives_draft: self.gives_draft,
+            profile: self.profile.clone(),
+            is_labelled: self.is_labelled,
             choices: self.choices.clone(),
             mistake: self.mistake.clone(),
         }

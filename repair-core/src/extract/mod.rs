@@ -14,6 +14,7 @@ mod job;
 mod listing;
 mod pacer;
 mod parts;
+mod profiled;
 mod route;
 mod run;
 mod settings;
@@ -34,10 +35,20 @@ use self::breaker::Breaker;
 pub use self::events::{Event, Events};
 pub use self::extraction::{Extraction, WithReport};
 pub use self::items::Items;
-use self::job::Job;
+pub(crate) use self::job::Job;
 use self::route::Route;
-use self::settings::{Settings, call_settings, vote_setting};
+use self::settings::Settings;
+pub(crate) use self::settings::{call_settings, vote_setting};
 pub use self::snapshots::Partial;
+#[cfg(feature = "chunked")]
+pub(crate) use self::splitting::Splitter;
+#[cfg(feature = "eval")]
+pub(crate) use self::{
+    batch::DEFAULT_CONCURRENCY,
+    pacer::Pacer,
+    run::Run,
+    settings::{profile_setting, typed_settings},
+};
 use crate::check::Repairable;
 use crate::client::{Client, Input};
 use crate::observe::{Observation, Observer};
@@ -76,7 +87,7 @@ pub struct Extractor {
     circuit_hooks: Vec<Arc<CircuitHook>>,
     screens: Vec<Arc<Screen>>,
     observers: Vec<Arc<dyn Observer>>,
-    settings: Settings,
+    pub(crate) settings: Settings,
 }
 
 impl Extractor {
@@ -178,6 +189,17 @@ impl Extractor {
                 hook(seen);
             }
         })
+    }
+
+    #[cfg(feature = "eval")]
+    pub(crate) fn first_client(&self) -> Arc<dyn Client> {
+        Arc::clone(&self.routes[0].client)
+    }
+
+    /// Leaves no client to escalate to.
+    #[cfg(feature = "eval")]
+    pub(crate) fn use_only(&mut self, client: impl Client + 'static) {
+        self.routes = vec![Route::new(client, 0)];
     }
 
     policy_settings!(settings.policy);

@@ -17,7 +17,7 @@ const MOST_FAILED_TRIALS: u64 = 5;
 /// A timer may be so late without slowing the rate.
 const TIMER_SLACK: Duration = Duration::from_millis(5);
 
-pub(super) struct Pacer {
+pub(crate) struct Pacer {
     pace: Mutex<Pace>,
     places: Arc<Semaphore>,
     /// Calls queue for this lock, so one that gives up has used no slot.
@@ -98,7 +98,7 @@ impl Pace {
 }
 
 impl Pacer {
-    pub(super) fn new(interval: Duration, concurrency: usize) -> Self {
+    pub(crate) fn new(interval: Duration, concurrency: usize) -> Self {
         Self {
             pace: Mutex::new(Pace::new(interval, concurrency)),
             places: Arc::new(Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS))),

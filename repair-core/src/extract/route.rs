@@ -15,7 +15,7 @@ use crate::report::{Blame, Transcript};
 const MOST_REJECTIONS_KEPT: usize = 4096;
 
 pub(super) struct Route {
-    pub(super) client: Box<dyn Client>,
+    pub(super) client: Arc<dyn Client>,
     /// Its place in the order of escalation.
     pub(super) rank: usize,
     memory: Mutex<Memory>,
@@ -33,7 +33,7 @@ struct Memory {
 
 impl Route {
     pub(super) fn new(client: impl Client + 'static, rank: usize) -> Arc<Self> {
-        Arc::new(Self { client: Box::new(client), rank, memory: Mutex::default(), counted: Notify::new() })
+        Arc::new(Self { client: Arc::new(client), rank, memory: Mutex::default(), counted: Notify::new() })
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {

@@ -25,9 +25,9 @@ use crate::repair::{Brief, Budget, Sharing, salvage};
 use crate::report::{Blame, Draft, Ending, Error, ErrorKind, Extracted, Report, Transcript};
 use crate::schema::Schema;
 
-pub(super) type Done<T> = Result<Extracted<T>, Error>;
+pub(crate) type Done<T> = Result<Extracted<T>, Error>;
 
-pub(super) struct Run<T: Repairable + Send> {
+pub(crate) struct Run<T: Repairable + Send> {
     pub(super) job: Job<T>,
     pub(super) id: String,
     pub(super) span: Span,
@@ -37,6 +37,7 @@ pub(super) struct Run<T: Repairable + Send> {
     pub(super) first_turn: Mutex<Option<Turn>>,
     /// Kept only for observers.
     pub(super) bill: Option<Bill>,
+    pub(super) has_escalated: AtomicBool,
     is_observed: AtomicBool,
     budget: Budget,
 }
@@ -56,16 +57,32 @@ impl<T: Repairable + Send> Drop for Run<T> {
 impl<T: Repairable + Send> Run<T> {
     pub(super) fn new(mut job: Job<T>, watcher: Option<Watcher<T>>) -> Self {
         job.parser = job.parser.grounded_in(&job.input);
+        if let Some(profile) = job.profile.clone()
+            && let Err(mistake) = job.adopt(&profile)
+        {
+            job.mistake.get_or_insert(mistake);
+        }
         let id = job.id.take().unwrap_or_else(random_id);
         let span = trace::extraction(&id, job.parser.schema().title());
         let clock = Clock::start(job.extractor.settings.deadline);
         let bill = (!job.extractor.observers.is_empty()).then(Bill::default);
         let budget = Budget::default();
-        Self { job, id, span, clock, watcher, first_turn: Mutex::default(), bill, is_observed: false.into(), budget }
+        Self {
+            job,
+            id,
+            span,
+            clock,
+            watcher,
+            first_turn: Mutex::default(),
+            bill,
+            has_escalated: false.into(),
+            is_observed: false.into(),
+            budget,
+        }
     }
 
     /// Starts once a batch's pace allows a first call, so that the deadline does not run in the queue.
-    pub(super) async fn in_turn(job: Job<T>) -> Self {
+    pub(crate) async fn in_turn(job: Job<T>) -> Self {
         let turn = match &job.pacer {
             Some(pacer) if Handle::try_current().is_ok() => Some(pacer.first_turn().await),
             _ => None,
@@ -99,9 +116,12 @@ impl<T: Repairable + Send> Run<T> {
         }
     }
 
-    pub(super) async fn finish(&self) -> Done<T> {
+    pub(crate) async fn finish(&self) -> Done<T> {
         let error = match self.value().await {
-            Ok(done) => {
+            Ok(mut done) => {
+                if let Some(profile) = &self.job.profile {
+                    done = Box::pin(self.revise(done, profile)).await;
+                }
                 self.observe(&done.report, None);
                 return Ok(done);
             }
@@ -157,7 +177,9 @@ impl<T: Repairable + Send> Run<T> {
             let Ok(Ok(issues)) = self.clock.in_time(checking).await else { return Err(error) };
             salvaged.add_issues(issues);
         }
-        Ok(salvaged.into_draft(&self.job.parser, &self.settings().policy, self.settings().votes, &error))
+        let mut draft = salvaged.into_draft(&self.job.parser, &self.settings().policy, self.settings().votes, &error);
+        draft.report = self.without_promise(draft.report);
+        Ok(draft)
     }
 
     /// Tries `work` on each client until one gives a value, or fails in a way that another would not mend.
@@ -174,6 +196,7 @@ impl<T: Repairable + Send> Run<T> {
             if !matches!(failed.ending().blame(), Blame::Client | Blame::Size) || !self.clock.allows(Duration::ZERO) {
                 break;
             }
+            self.has_escalated.store(true, Ordering::Relaxed);
             let earlier = failed.report().transcript().clone();
             match work(route).await {
                 Ok(Extracted { value, report }) => return Ok(Extracted { value, report: report.after(earlier) }),

@@ -7,14 +7,14 @@ use super::splitting::Splitter;
 use crate::repair::Policy;
 
 #[derive(Clone)]
-pub(super) struct Settings {
-    pub(super) policy: Policy,
-    pub(super) timeout: Duration,
-    pub(super) deadline: Option<Duration>,
-    pub(super) check_timeout: Duration,
-    pub(super) votes: u32,
-    pub(super) label: Option<Arc<str>>,
-    pub(super) splitter: Option<Splitter>,
+pub(crate) struct Settings {
+    pub(crate) policy: Policy,
+    pub(crate) timeout: Duration,
+    pub(crate) deadline: Option<Duration>,
+    pub(crate) check_timeout: Duration,
+    pub(crate) votes: u32,
+    pub(crate) label: Option<Arc<str>>,
+    pub(crate) splitter: Option<Splitter>,
 }
 
 impl Default for Settings {
@@ -64,7 +64,7 @@ macro_rules! call_settings {
         #[cfg(feature = "chunked")]
         #[must_use = "the setting is on the value that is returned"]
         pub fn chunked(mut self, bytes: usize) -> Self {
-            self.$($path).+.splitter = Some($crate::extract::splitting::Splitter::new(bytes));
+            self.$($path).+.splitter = Some($crate::extract::Splitter::new(bytes));
             self
         }
 
@@ -139,8 +139,23 @@ macro_rules! typed_settings {
         }
 
         $crate::repair::policy_settings!(job.extractor.settings.policy);
-        $crate::extract::settings::call_settings!(job.extractor.settings);
+        $crate::extract::call_settings!(job.extractor.settings);
     };
 }
 
-pub(super) use {call_settings, typed_settings, vote_setting};
+macro_rules! profile_setting {
+    () => {
+        /// Extracts with a profile's instructions, settings and examples, applies its remedies, and lets its threshold
+        /// decide which fields [need review](crate::Field::needs_review).
+        ///
+        /// Another type or model, examples of your own, or a setting that contradicts the profile's is a `config` error.
+        /// Every field of an escalated value or a draft needs review.
+        #[must_use = "the setting is on the value that is returned"]
+        pub fn profile(mut self, profile: $crate::Profile) -> Self {
+            self.job.set_profile(profile);
+            self
+        }
+    };
+}
+
+pub(crate) use {call_settings, profile_setting, typed_settings, vote_setting};

@@ -13,14 +13,14 @@ const LEAST_SPLIT_BYTES: usize = 256;
 /// The size of the parts, and the function that makes them, which only the feature `chunked` has.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "chunked"), allow(dead_code))]
-pub(super) struct Splitter {
+pub(crate) struct Splitter {
     pub(super) bytes: usize,
     split: fn(&str, usize) -> Vec<Range<usize>>,
 }
 
 impl Splitter {
     #[cfg(feature = "chunked")]
-    pub(super) fn new(bytes: usize) -> Self {
+    pub(crate) fn new(bytes: usize) -> Self {
         Self { bytes, split: at_paragraphs_lines_and_sentences }
     }
 

@@ -166,7 +166,7 @@ impl Record {
             type_name: schema.title().to_owned(),
             model: attempts.last().and_then(Attempt::model).map(str::to_owned),
             label: None,
-            schema: format!("{:016x}", schema.fingerprint()),
+            schema: schema.hash(),
             outcome,
             first_pass: outcome == Outcome::Valid && retries == 0,
             attempts: count(attempts.len()),

@@ -9,7 +9,9 @@ use crate::document::Patch;
 use crate::json::Json;
 use crate::message::{Content, Example, Message, Mode, Role, ToolCall, ToolResult, join_turns};
 use crate::parser::{Given, Parser};
-use crate::schema::{Detail, Dialect, Framing, REASONING, Shape, WRAPPER, WireSchema, WordsAside, compact, remarks};
+use crate::schema::{
+    Detail, Dialect, Framing, REASONING, Schema, Shape, WRAPPER, WireSchema, WordsAside, compact, remarks,
+};
 
 pub(crate) struct Form {
     pub(crate) schema: WireSchema,
@@ -26,15 +28,16 @@ pub(crate) struct Form {
 }
 
 impl Form {
-    /// The error says which example is wrong.
+    /// `parser` reads the examples. The error says which of them is wrong.
     fn whole<T: Repairable>(
+        asked: &Schema,
         parser: &Parser<T>,
         examples: &[Example],
         wording: &Wording,
         mode: Mode,
         dialect: Dialect,
     ) -> Result<Self, String> {
-        let subject = parser.schema().shape();
+        let subject = asked.shape();
         let mut shape = subject.clone();
         let mut form = Self::around(&mut shape, subject, WordsAside::InLists, wording, mode, dialect);
         let mut shown = HashSet::new();
@@ -148,13 +151,14 @@ struct Key {
 impl Forms {
     pub(crate) fn whole<T: Repairable>(
         &self,
+        asked: &Schema,
         parser: &Parser<T>,
         examples: &[Example],
         wording: &Wording,
         mode: Mode,
         dialect: Dialect,
     ) -> Result<Arc<Form>, String> {
-        let schema = parser.schema().fingerprint();
+        let schema = asked.fingerprint();
         let has_instructions = wording.instructions.is_some();
         let key =
             Key { schema, examples: examples.len(), settings: wording.settings(1), has_instructions, mode, dialect };
@@ -162,7 +166,7 @@ impl Forms {
         if let Some(form) = forms.get(&key) {
             return Ok(Arc::clone(form));
         }
-        let form = Arc::new(Form::whole(parser, examples, wording, mode, dialect)?);
+        let form = Arc::new(Form::whole(asked, parser, examples, wording, mode, dialect)?);
         forms.insert(key, Arc::clone(&form));
         Ok(form)
     }

@@ -74,6 +74,8 @@ pub(crate) struct Wording {
     pub(crate) constrain_values: bool,
     /// The input is one part of a long text.
     pub(crate) is_for_part: bool,
+    /// A profile doubts some nulls of a valid answer.
+    pub(crate) is_asking_again: bool,
     pub(crate) feedback: Feedback,
     pub(crate) redact: Hook<dyn Fn(&str) -> String + Send + Sync>,
     pub(crate) prompt_wording: Hook<dyn Fn(&Prompt<'_>) -> String + Send + Sync>,
@@ -88,6 +90,7 @@ impl Default for Wording {
             may_reason: false,
             constrain_values: false,
             is_for_part: false,
+            is_asking_again: false,
             feedback: Feedback::Auto,
             redact: None,
             prompt_wording: None,
@@ -124,6 +127,7 @@ impl Wording {
             (self.may_reason, "may_reason"),
             (self.constrain_values, "constrain_values"),
             (self.is_for_part, "chunked"),
+            (self.is_asking_again, "asking_again"),
             (attempt > 1 && self.feedback != Feedback::Auto, self.feedback.as_str()),
         ];
         settings.into_iter().filter(|(is_set, _)| *is_set).map(|(_, name)| name).collect()

@@ -15,6 +15,7 @@ mod overlaps;
 mod passages;
 mod policy;
 mod retry;
+mod revision;
 mod room;
 mod salvage;
 mod stall;
@@ -31,6 +32,9 @@ pub(crate) use self::list::{ListItem, ListLoop};
 pub use self::machine::RepairLoop;
 pub(crate) use self::overlaps::Overlaps;
 pub(crate) use self::policy::{Policy, policy_settings};
+#[cfg(feature = "eval")]
+pub(crate) use self::revision::with_second_answers;
+pub(crate) use self::revision::{Revision, vetted};
 pub(crate) use self::salvage::salvage;
 pub use self::tool::Tool;
 use crate::message::{ClientError, Request};

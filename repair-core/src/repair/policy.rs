@@ -89,7 +89,7 @@ impl Policy {
         self.output_token_ceiling.unwrap_or(roomy)
     }
 
-    pub(super) fn setting<T: Repairable>(&self, parser: &Parser<T>) -> Setting {
+    pub(crate) fn setting<T: Repairable>(&self, parser: &Parser<T>) -> Setting {
         Setting {
             schema: parser.schema().clone(),
             source: parser.source().cloned().unwrap_or_default(),

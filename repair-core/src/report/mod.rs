@@ -177,6 +177,11 @@ impl Report {
         Self { transcript: earlier, ..self }
     }
 
+    pub(crate) fn add_second_ask(&mut self, ask: &Transcript) {
+        self.transcript.second_asks += ask.attempts.len();
+        self.transcript.append(ask.clone());
+    }
+
     pub(crate) fn with_merges_apart(&self) -> Self {
         Self { transcript: self.transcript.clone().with_merges_apart(), ..self.clone() }
     }

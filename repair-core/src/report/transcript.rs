@@ -16,6 +16,8 @@ pub(crate) struct Transcript {
     pub(super) step_downs: Vec<StepDown>,
     pub(super) dropped: Vec<Parameter>,
     pub(super) transport_retries: u32,
+    /// The attempts that a profile has added to a valid value.
+    pub(super) second_asks: usize,
 }
 
 impl Transcript {
@@ -42,7 +44,11 @@ impl Transcript {
             self.attempts.iter().map(|attempt| (attempt.call.sample, &attempt.call.part)).collect();
         let mut merged_issues = self.merges.iter().flat_map(|merge| merge.issues().into_iter().flatten());
         let mends_merge = merged_issues.any(|issue| issue.code != Code::Ambiguous) && firsts.contains(&(0, &None));
-        self.attempts.len() - firsts.len() + usize::from(mends_merge)
+        (self.attempts.len() - firsts.len()).saturating_sub(self.second_asks) + usize::from(mends_merge)
+    }
+
+    pub(crate) fn has_parts(&self) -> bool {
+        self.attempts.iter().any(|attempt| attempt.call.part.is_some())
     }
 
     pub(crate) fn add_merge(&mut self, merge: Attempt) {
@@ -94,11 +100,13 @@ impl Transcript {
         self.step_downs.extend(later.step_downs);
         later.dropped.into_iter().for_each(|parameter| self.add_dropped(parameter));
         self.transport_retries += later.transport_retries;
+        self.second_asks += later.second_asks;
     }
 
     /// Adds the calls that repaired one item of a list.
     pub(crate) fn append_item(&mut self, index: usize, item: &Self) {
         self.append(Self {
+            second_asks: 0,
             attempts: item.attempts.iter().filter(|attempt| attempt.call.is_own).cloned().collect(),
             merges: Vec::new(),
             changes: item.changes.iter().map(|change| change.clone().in_item(index)).collect(),

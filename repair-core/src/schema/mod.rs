@@ -16,6 +16,7 @@ mod note;
 mod outline;
 mod publish;
 mod relax;
+mod requiring;
 mod shape;
 mod walk;
 mod words;
@@ -43,6 +44,7 @@ pub(crate) use self::shape::{Field, Id, Keys, Kind, Node, Object, Rest, Shape, W
 pub(crate) use self::walk::Spot;
 pub(crate) use self::words::{format_words, nearest_words, word_list};
 use crate::json::Json;
+use crate::path::Path;
 
 const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
 
@@ -108,12 +110,23 @@ impl Schema {
         Self(Arc::new(Compiled { json: self.0.json.clone(), shape: self.shape().relaxed(reach), fingerprint }))
     }
 
+    /// The schema with no `null` at `paths`, for prompts. Its JSON stays as it is.
+    pub(crate) fn requiring(&self, paths: &[Path]) -> Self {
+        let fingerprint = crate::hash::stable(format!("{} requiring {paths:?}", self.fingerprint()));
+        Self(Arc::new(Compiled { json: self.0.json.clone(), shape: self.shape().requiring(paths), fingerprint }))
+    }
+
     pub(crate) fn shape(&self) -> &Shape {
         &self.0.shape
     }
 
     pub(crate) fn title(&self) -> &str {
         self.0.json.get("title").and_then(Json::as_str).unwrap_or("Value")
+    }
+
+    /// The fingerprint as stored files hold it.
+    pub(crate) fn hash(&self) -> String {
+        format!("{:016x}", self.fingerprint())
     }
 
     pub(crate) fn fingerprint(&self) -> u64 {

@@ -1,10 +1,29 @@
-//! How far to trust a value: the one place where a figure meets the calibration and the thresholds.
+//! How far to trust a value: the one place where a figure meets the calibration, the thresholds or a profile.
 
 mod calibration;
+mod cues;
+mod examples;
+mod lessons;
+mod profile;
+mod regression;
+mod signals;
 mod thresholds;
 
 pub use self::calibration::{Calibration, Scores};
+pub(crate) use self::examples::Examples;
+pub(crate) use self::lessons::{Lessons, Outlook};
+pub use self::profile::Profile;
+pub(crate) use self::profile::{Tuned, TunedSettings};
+pub(crate) use self::signals::{Place, Signals, Terms, terms};
 pub use self::thresholds::Thresholds;
+#[cfg(feature = "eval")]
+pub(crate) use self::{
+    cues::Cues,
+    examples::{MOST_EXAMPLE_BYTES, Shown},
+    profile::{HeldOut, PROFILE_VERSION, Promise},
+    regression::{Regression, logistic},
+    signals::Features,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rating {

@@ -95,8 +95,13 @@ impl<T: Repairable> RepairLoop<T> {
         }
         let Brief { forms, examples, .. } = brief;
         let form = match &brief.asked {
-            Some(asked) => forms.whole(&self.parser.by_schema(asked), examples, wording, brief.mode(), dialect),
-            None => forms.whole(&self.parser, examples, wording, brief.mode(), dialect),
+            Some(asked) if wording.is_for_part => {
+                forms.whole(asked, &self.parser.by_schema(asked), examples, wording, brief.mode(), dialect)
+            }
+            asked => {
+                let asked = asked.as_ref().unwrap_or(self.parser.schema());
+                forms.whole(asked, &self.parser, examples, wording, brief.mode(), dialect)
+            }
         };
         form.map_err(Ending::config)
     }

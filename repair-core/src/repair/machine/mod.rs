@@ -263,6 +263,11 @@ impl<T: Repairable> RepairLoop<T> {
         &self.parser
     }
 
+    /// Whether its replies are the value as a stream should show it.
+    pub(crate) fn is_worth_watching(&self) -> bool {
+        self.brief.sample == 0 && self.brief.part.is_none() && !self.brief.policy.wording.is_asking_again
+    }
+
     pub(crate) fn part(&self) -> Option<Range<usize>> {
         self.brief.part.clone()
     }
