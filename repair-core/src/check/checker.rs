@@ -50,6 +50,15 @@ pub struct CrossRule {
     pub operands: &'static [(&'static str, Place)],
 }
 
+/// A field that a broken cross rule has read.
+pub(super) struct CrossOperand<'a> {
+    pub(super) name: &'a str,
+    pub(super) path: Path,
+    pub(super) is_sensitive: bool,
+    /// `None` for a list or an object.
+    pub(super) value: Option<Scalar<'a>>,
+}
+
 /// A value that the caller lends to checks.
 #[derive(Clone)]
 pub(crate) struct Context {
@@ -72,6 +81,9 @@ pub(crate) enum Located {
     Removed,
     /// It is to become `None`.
     Nulled,
+    /// It is to be left out of its object, which takes no `null` for it.
+    #[cfg_attr(not(feature = "json-schema"), expect(dead_code, reason = "only a run-time schema has such a field"))]
+    Dropped,
     /// A rule inside `warn` is broken. The issue's paths start at this place.
     Warned(Box<Issue>),
 }
@@ -415,24 +427,38 @@ impl<'a> Checker<'a> {
             return;
         }
         let path = |place: Place| Path(place.steps.iter().map(|step| step.segment()).collect());
-        let visible = rule.operands.iter().zip(shown).filter(|((_, place), _)| !place.sensitive);
-        let values: Vec<_> =
-            visible.filter_map(|((name, _), value)| Some(format!("{name} = {}", value.as_ref()?))).collect();
+        let operands = rule.operands.iter().zip(shown).map(|((name, place), value)| CrossOperand {
+            name,
+            path: path(*place),
+            is_sensitive: place.sensitive,
+            value: value.clone(),
+        });
+        let issue = self.cross_issue(rule.text, operands.collect(), fault, sides);
+        self.findings.issues.push(|| Issue { path: path(rule.place), ..issue.worded(rule.message) });
+    }
+
+    pub(super) fn cross_issue(
+        &self,
+        text: &str,
+        operands: Vec<CrossOperand<'_>>,
+        fault: Option<&str>,
+        sides: Vec<String>,
+    ) -> Issue {
+        let visible = operands.iter().filter(|operand| !operand.is_sensitive);
+        let values: Vec<_> = visible.filter_map(|it| Some(format!("{} = {}", it.name, it.value.as_ref()?))).collect();
         // A result would give away a sensitive operand, or a sensitive field inside one.
-        let is_secret =
-            rule.operands.iter().any(|(_, place)| place.sensitive) || self.has_secrets && shown.contains(&None);
+        let is_secret = operands.iter().any(|it| it.is_sensitive || self.has_secrets && it.value.is_none());
         let results: Vec<_> =
             fault.map(str::to_owned).into_iter().chain(sides.into_iter().take(if is_secret { 0 } else { 4 })).collect();
         let got = match (values.join(", "), results.join(", ")) {
             (values, results) if values.is_empty() || results.is_empty() => values + &results,
             (values, results) => format!("{values} ({results})"),
         };
-        self.findings.issues.push(|| Issue {
-            path: path(rule.place),
+        Issue {
             got: Some(got).filter(|got| !got.is_empty()),
-            operands: rule.operands.iter().map(|(_, place)| path(*place)).collect(),
-            ..Issue::here(Code::Cross, format!("must satisfy {}", rule.text)).worded(rule.message)
-        });
+            operands: operands.into_iter().map(|operand| operand.path).collect(),
+            ..Issue::here(Code::Cross, format!("must satisfy {text}"))
+        }
     }
 }
 

@@ -71,7 +71,7 @@ impl Checker<'_> {
         self.seek(sought, &value, or_none);
     }
 
-    fn seek(&mut self, sought: Sought<'_>, value: &Scalar<'_>, or_none: bool) {
+    pub(super) fn seek(&mut self, sought: Sought<'_>, value: &Scalar<'_>, or_none: bool) {
         let located = match self.input.and_then(|input| input.find(sought, self.locale, 1).pop()) {
             Some(span) => Located::At(span),
             // The picture may show it.

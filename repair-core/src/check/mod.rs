@@ -4,6 +4,8 @@ mod argument;
 mod checker;
 mod collections;
 mod decode;
+#[cfg(feature = "json-schema")]
+mod extensions;
 mod grounded;
 mod normalize;
 mod parts;

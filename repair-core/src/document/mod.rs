@@ -117,7 +117,7 @@ impl Document {
                     self.removals.add_item(&path);
                     shortened.push(path.parent());
                 }
-                Located::Nulled => {
+                Located::Nulled | Located::Dropped => {
                     self.removals.add_nulled(path.clone());
                     shortened.push(path);
                 }

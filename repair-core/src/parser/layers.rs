@@ -109,7 +109,7 @@ impl<'a> Layers<'a> {
         let findings = &mut fitting.aligned.findings;
         #[cfg(feature = "json-schema")]
         if let Some(keywords) = self.keywords {
-            keywords.check(&tree.to_json(fitting.fitted), findings);
+            keywords.check(self.shape, &tree.to_json(fitting.fitted), findings);
         }
         if let Some(further_rules) = &self.setup.further_rules {
             further_rules(&tree.to_json(fitting.fitted), findings);
@@ -135,7 +135,12 @@ impl<'a> Layers<'a> {
         fitting: &Fitting,
         build: Build<'_>,
     ) -> (Findings, Observed) {
-        let checker = self.setup.checker(pass, self.shape);
+        #[cfg_attr(not(feature = "json-schema"), expect(unused_mut))]
+        let mut checker = self.setup.checker(pass, self.shape);
+        #[cfg(feature = "json-schema")]
+        if self.keywords.is_some() && self.shape.needs.extensions && pass != Pass::Decoding {
+            checker.extensions(self.shape, &tree.to_json(fitting.fitted));
+        }
         let mut parts = Parts::new(checker, tree, &fitting.aligned.choices, by_parts);
         parts.normalizes = self.shape.needs.normalizing;
         build(&mut parts, &fitting.fitted.into());
@@ -146,7 +151,7 @@ impl<'a> Layers<'a> {
     fn remove_ungrounded(&self, tree: &mut Tree<'_>, fitting: &mut Fitting, build: Build<'_>) -> Vec<(Path, Located)> {
         let (_, observed) = self.walk(Pass::Grounding, self.shape.needs.by_parts, tree, fitting, build);
         let mut removals = observed.located;
-        removals.retain(|(_, located)| matches!(located, Located::Removed | Located::Nulled));
+        removals.retain(|(_, located)| matches!(located, Located::Removed | Located::Nulled | Located::Dropped));
         if !removals.is_empty() {
             fitting.fitted = remove(tree, fitting.fitted, &Vec::from_iter(&removals), 0).unwrap_or(Value::Null);
         }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use jsonschema::paths::Location;
 use serde_json::{Value, json};
 
-use super::{Parser, Setup};
+use super::{Parser, Setup, loose_json};
 use crate::issue::{Code, Findings, Issue};
 use crate::json::Json;
 use crate::path::{Path, Segment};
-use crate::schema::{Schema, as_json_schema, is_before_2019};
+use crate::schema::{Schema, Shape, as_json_schema, is_before_2019, note_keywords, note_order};
 use crate::text::{cap, one_line};
 
 /// Formats that a model is told of in any draft, and that the older ones leave unchecked.
@@ -48,7 +48,9 @@ impl jsonschema::Retrieve for Offline {
 impl Parser<Value> {
     /// A parser for a JSON Schema, with the same reading and issues as for a derived type.
     ///
-    /// The schema may stand inside a provider's tool or response format, and may use OpenAPI's `nullable`.
+    /// The schema may stand inside a provider's tool or response format, and may use OpenAPI's `nullable`. A property
+    /// may have `x-grounded`, `x-inferred` and `x-sensitive`, and an object `x-cross` and `x-warn`, which act as the
+    /// derive's attributes do. The model sees the required properties first.
     ///
     /// ```
     /// use serde_json::json;
@@ -61,8 +63,26 @@ impl Parser<Value> {
     ///
     /// # Errors
     ///
-    /// If the schema is invalid, or refers to another document: nothing is fetched.
+    /// If the schema is invalid, or refers to another document: nothing is fetched. Also if one of those keywords is
+    /// misspelt or names a field that is not there.
     pub fn from_json_schema(schema: &Value) -> Result<Self, SchemaError> {
+        Self::from_noted(schema, schema)
+    }
+
+    /// As [`from_json_schema`](Self::from_json_schema), from JSON text. The model sees the properties in the text's order.
+    ///
+    /// # Errors
+    ///
+    /// As for `from_json_schema`, and if the text is no JSON.
+    pub fn from_json_schema_str(text: &str) -> Result<Self, SchemaError> {
+        let schema: Value = serde_json::from_str(text).map_err(|error| SchemaError(format!("not JSON: {error}")))?;
+        let mut ordered = loose_json(text).unwrap_or_else(|| Json::from(&schema));
+        note_order(&mut ordered, &mut 0);
+        Self::from_noted(&schema, &ordered.to_value())
+    }
+
+    /// `noted` is the same schema, and may have notes.
+    fn from_noted(schema: &Value, noted: &Value) -> Result<Self, SchemaError> {
         let schema = &as_json_schema(schema);
         let options = || jsonschema::options().with_retriever(Offline).should_validate_formats(true);
         let mut own_options = options();
@@ -74,13 +94,18 @@ impl Parser<Value> {
         }
         let compiled = own_options.build(schema).map_err(schema_error)?;
         let validator = Some(Arc::new(Validator { keywords: Keywords(compiled), as_value: |value| value }));
-        Ok(Self { validator, ..Self::with(Cow::Owned(Schema::new(schema, false)), Setup::default()) })
+        let own_error = |fault: String| SchemaError(one_line(&fault));
+        let mut noted = as_json_schema(noted);
+        note_keywords(&mut noted).map_err(own_error)?;
+        let schema = Schema::new(&noted, false);
+        schema.shape().check_extensions().map_err(own_error)?;
+        Ok(Self { validator, ..Self::with(Cow::Owned(schema), Setup::default()) })
     }
 }
 
 impl Keywords {
     /// Adds what the keywords that `align` does not know have to say.
-    pub(super) fn check(&self, json: &Json, findings: &mut Findings) {
+    pub(super) fn check(&self, shape: &Shape, json: &Json, findings: &mut Findings) {
         if findings.issues.omitted() > 0 {
             return;
         }
@@ -93,7 +118,8 @@ impl Keywords {
             if !known.iter().any(follows_from) {
                 let message = one_line(&error.masked_with("the value").to_string());
                 let is_scalar = !error.instance().is_array() && !error.instance().is_object();
-                let got = is_scalar.then(|| cap(&error.instance().to_string(), 60).into_owned());
+                let is_shown = is_scalar && !shape.may_hold_secret_at(json, &path);
+                let got = is_shown.then(|| cap(&error.instance().to_string(), 60).into_owned());
                 findings.issues.push(|| Issue { path, got, ..Issue::here(Code::Schema, message) });
             }
         }

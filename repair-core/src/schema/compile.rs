@@ -105,6 +105,11 @@ impl<'a> Compiler<'a> {
         needs.contexts.extend(note.contexts);
         node.says.extend(note.says);
         node.labels = note.labels;
+        #[cfg(feature = "json-schema")]
+        {
+            needs.extensions |= needs.input || !note.extensions.crosses.is_empty();
+            node.extensions = note.extensions;
+        }
         node
     }
 

@@ -7,11 +7,15 @@ mod compile;
 mod dialect;
 mod envelope;
 #[cfg(feature = "json-schema")]
+mod extensions;
+#[cfg(feature = "json-schema")]
 mod import;
 mod keywords;
 mod name;
 #[expect(missing_docs, reason = "public only for the derive's output")]
 mod note;
+#[cfg(feature = "json-schema")]
+mod operands;
 #[cfg(feature = "testing")]
 mod outline;
 mod publish;
@@ -36,7 +40,10 @@ pub(crate) use self::compile::is_before_2019;
 pub use self::dialect::{Dialect, WireSchema};
 pub(crate) use self::envelope::{Framing, NO_ANSWER, REASONING, WRAPPER};
 #[cfg(feature = "json-schema")]
-pub(crate) use self::import::as_json_schema;
+pub(crate) use self::{
+    extensions::{Cross, note_keywords, note_order},
+    import::as_json_schema,
+};
 pub(crate) use self::name::{Name, fold};
 pub use self::note::{Flag, Flattened, Note, deliver};
 pub(crate) use self::relax::Reach;

@@ -60,6 +60,8 @@ pub struct Note {
     pub(super) contexts: Vec<String>,
     /// The untagged variants that this schema stands for.
     pub(super) labels: Vec<String>,
+    #[cfg(feature = "json-schema")]
+    pub(super) extensions: super::extensions::Extensions,
 }
 
 impl Note {
@@ -136,6 +138,8 @@ impl Note {
             all.word_aliases.extend(note.word_aliases);
             all.contexts.extend(note.contexts);
             all.labels.extend(note.labels);
+            #[cfg(feature = "json-schema")]
+            all.extensions.add(note.extensions);
             all
         })
     }
@@ -157,7 +161,12 @@ impl Note {
                 }
             }
         }
-        keywords.insert(format!("{PREFIX}{}", self.id), serde_json::to_value(self).unwrap_or_default());
+        let (keyword, value) = self.as_keyword(self.id);
+        keywords.insert(keyword, value);
+    }
+
+    pub(super) fn as_keyword(&self, id: &str) -> (String, Value) {
+        (format!("{PREFIX}{id}"), serde_json::to_value(self).unwrap_or_default())
     }
 }
 

@@ -20,15 +20,18 @@ pub(super) fn publish(schema: &Value) -> Json {
     for (keyword, value) in keywords.iter().filter(|(keyword, _)| !is_note(keyword)) {
         let value = match (keyword.as_str(), value) {
             ("properties", _) => by_name(ordered_properties(schema)),
-            ("$defs" | "patternProperties", Value::Object(schemas)) => by_name(schemas.iter().collect()),
-            ("oneOf" | "anyOf" | "allOf" | "prefixItems", Value::Array(schemas)) => {
+            ("$defs" | "definitions" | "patternProperties", Value::Object(schemas)) => by_name(schemas.iter().collect()),
+            ("oneOf" | "anyOf" | "allOf" | "prefixItems" | "items", Value::Array(schemas)) => {
                 schemas.iter().map(publish).collect()
             }
             ("items" | "additionalProperties" | "unevaluatedProperties" | "propertyNames" | "not", _) => publish(value),
+            ("if" | "then" | "else" | "contains", _) => publish(value),
             _ => value.into(),
         };
         members.push((keyword.clone(), value));
     }
+    // The same whether or not a `Value` keeps its keys' order.
+    members.sort_by(|a, b| a.0.cmp(&b.0));
     state_rules(schema, &mut members);
     members.sort_by_key(|(keyword, _)| {
         (keyword == "$defs", LEADING.iter().position(|leading| leading == keyword).unwrap_or(LEADING.len()))

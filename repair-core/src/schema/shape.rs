@@ -27,6 +27,8 @@ pub(crate) struct Needs {
     /// Some value must be checked part by part even if the whole decodes.
     pub(crate) by_parts: bool,
     pub(crate) normalizing: bool,
+    #[cfg(feature = "json-schema")]
+    pub(crate) extensions: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,6 +49,8 @@ pub(crate) struct Node {
     pub(crate) inferred: bool,
     /// What stands in for an absent value, if the schema says.
     pub(crate) default: Option<Json>,
+    #[cfg(feature = "json-schema")]
+    pub(crate) extensions: super::extensions::Extensions,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -124,6 +124,30 @@ impl<'a> Spot<'a> {
         objects.into_iter().min_by_key(misfits)
     }
 
+    /// The nodes that `value` is of here: through references and `Option`s, and of a union the variants that it may be.
+    #[cfg(feature = "json-schema")]
+    pub(crate) fn nodes_of(&self, value: &Json) -> Vec<Id> {
+        let shape = self.shape;
+        let object = self.object_of(value);
+        let may_be = |id: &&Id| {
+            shape.alternatives(**id).into_iter().any(|kind| match (kind, object) {
+                (Kind::Object(own), Some(object)) => std::ptr::eq(own, object),
+                (kind, object) => object.is_none() && !matches!(kind, Kind::Object(_)),
+            })
+        };
+        let mut nodes = self.ids.clone();
+        let mut next = 0;
+        while let Some(id) = nodes.get(next) {
+            match &shape[*id].kind {
+                Kind::Ref(inner) | Kind::Nullable(inner) => nodes.push(*inner),
+                Kind::AnyOf(variants) | Kind::Tagged { variants, .. } => nodes.extend(variants.iter().filter(may_be)),
+                _ => {}
+            }
+            next += 1;
+        }
+        nodes
+    }
+
     /// Whether the type says nothing of this place, as inside a value of any type.
     pub(crate) fn is_open(&self) -> bool {
         self.ids.is_empty()

@@ -5,6 +5,8 @@
 mod amount;
 mod operand;
 mod time;
+#[cfg(feature = "json-schema")]
+pub(crate) mod written;
 
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;

@@ -148,7 +148,7 @@ impl FromTerm<Elapsed> for std::time::Duration {
     }
 }
 
-#[cfg(any(feature = "chrono", feature = "jiff"))]
+#[cfg(any(feature = "chrono", feature = "jiff", feature = "json-schema"))]
 macro_rules! moments {
     ($($ty:ty),* => |$this:ident, $earlier:ident| $since:expr, |$by:ident| $shifted:expr) => {$(
         impl Moment for $ty {
@@ -173,7 +173,7 @@ macro_rules! moments {
     )*};
 }
 
-#[cfg(feature = "chrono")]
+#[cfg(any(feature = "chrono", feature = "json-schema"))]
 mod with_chrono {
     use chrono::{DateTime, Days, FixedOffset, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 

@@ -1,0 +1,87 @@
+//! What a workflow is given, and the workflow. Histories store both, so neither may change its meaning.
+
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use repair_core::client::Media;
+use serde::{Deserialize, Serialize};
+use temporalio_common::RetryPolicy;
+use temporalio_macros::{workflow, workflow_methods};
+use temporalio_sdk::{ActivityOptions, WorkflowContext, WorkflowResult};
+
+use super::worker::Extractions;
+use crate::input::Content;
+use crate::row::Warning;
+use crate::schema;
+use crate::settings::Settings;
+use crate::stop::Outcome;
+
+pub(super) const VERSION: u32 = 1;
+/// Of a task and of a result, with a margin below the server's 2 MiB.
+pub(super) const MOST_PAYLOAD_BYTES: usize = 1_900_000;
+
+/// A worker that is silent for so long is taken as lost.
+pub(super) const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(20);
+const LONGEST_ATTEMPT: Duration = Duration::from_secs(24 * 3600);
+/// The waits double from a second up to this, so that the attempts outlast an outage of about an hour.
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
+const MOST_ATTEMPTS: u32 = 20;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Task {
+    pub(super) version: u32,
+    pub(super) job: Job,
+    pub(super) id: String,
+    pub(super) content: Packed,
+}
+
+/// What all documents of a run share. The model and its key are the worker's.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Job {
+    pub(super) schema: schema::Source,
+    pub(super) settings: Settings,
+    /// The file's text.
+    pub(super) profile: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Packed {
+    Text { text: String, warning: Option<Warning> },
+    File { mime_type: String, base64: String },
+}
+
+impl Packed {
+    pub(super) fn new(content: Content) -> Self {
+        match content {
+            Content::Text { text, warning } => Self::Text { text, warning },
+            Content::File(file) => {
+                Self::File { mime_type: file.mime_type().to_owned(), base64: BASE64_STANDARD.encode(file.bytes()) }
+            }
+        }
+    }
+
+    pub(super) fn unpack(self) -> anyhow::Result<Content> {
+        Ok(match self {
+            Self::Text { text, warning } => Content::Text { text, warning },
+            Self::File { mime_type, base64 } => Content::File(Media::new(mime_type, BASE64_STANDARD.decode(base64)?)),
+        })
+    }
+}
+
+#[workflow]
+#[derive(Default)]
+pub(super) struct DocumentWorkflow;
+
+#[workflow_methods]
+impl DocumentWorkflow {
+    #[run(name = "repair.document")]
+    pub(super) async fn run(context: &mut WorkflowContext<Self>, task: Task) -> WorkflowResult<Outcome> {
+        let retries = RetryPolicy::builder().maximum_interval(LONGEST_WAIT).maximum_attempts(MOST_ATTEMPTS).build();
+        let options = ActivityOptions::with_start_to_close_timeout(LONGEST_ATTEMPT)
+            .heartbeat_timeout(HEARTBEAT_TIMEOUT)
+            .retry_policy(retries)
+            .build();
+        Ok(context.execute_activity(Extractions::extract, task, options).await?)
+    }
+}
