@@ -8,5 +8,6 @@ pub mod orders;
 pub mod scenarios;
 pub mod server;
 pub mod simulated;
+pub mod temporal;
 pub mod types;
 pub mod wire;

@@ -15,6 +15,7 @@ mod evidence;
 mod formats;
 mod grounding;
 mod item_settings;
+mod keywords;
 mod lints;
 mod loop_properties;
 mod losses;

@@ -1,0 +1,104 @@
+//! These start `temporal` from the `PATH`, and wait out its timers, so only `.ci/slow` runs them.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use repair_tests::server::Canned;
+use repair_tests::temporal::DevServer;
+use repair_tests::wire::KEY;
+
+use crate::model::statement;
+use crate::support::{Desk, Running, assert_one_value_each, rows_of};
+
+const SLOTS: usize = 8;
+
+fn worker(desk: &Desk, server: &DevServer, words: &str) -> Running {
+    desk.start(&format!("worker --temporal {} --concurrency {SLOTS} {words}", server.address))
+}
+
+fn submission(server: &DevServer, words: &str) -> String {
+    format!("extract --schema schema.json --temporal {} {words}", server.address)
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_job_outlives_a_worker_and_its_submitter() {
+    const DOCUMENTS: usize = 1000;
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write_people(DOCUMENTS);
+    let mut workers = vec![worker(&desk, &server, ""), worker(&desk, &server, ""), worker(&desk, &server, "")];
+    let words = submission(&server, "--out rows.jsonl people.jsonl");
+
+    // Every slot of every worker holds a document when they are killed.
+    desk.model.answer_only(300);
+    let submitter = desk.start(&words);
+    desk.model.wait_for(300 + 3 * SLOTS);
+    drop((workers.pop(), submitter));
+    let in_flight: Vec<_> = desk.model.requests()[300..].iter().map(statement).collect();
+    desk.model.answer_only(usize::MAX);
+
+    desk.run(&words).expect(0, "1000 of 1000");
+    assert_one_value_each(&desk.read("rows.jsonl"), DOCUMENTS);
+    let mut calls = HashMap::new();
+    for request in desk.model.requests() {
+        *calls.entry(statement(&request)).or_insert(0) += 1;
+    }
+    assert!(calls.iter().all(|(document, calls)| *calls == 1 || in_flight.contains(document)));
+    assert_eq!(desk.model.calls(), DOCUMENTS + SLOTS);
+
+    desk.run(&submission(&server, "--out again.jsonl people.jsonl")).expect(0, "1000 of 1000");
+    assert_eq!(desk.model.calls(), DOCUMENTS + SLOTS);
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn the_rows_are_those_of_a_local_run_and_an_invalid_document_is_not_retried() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write("in/empty.txt", "");
+    desk.write("in/invalid.txt", "Noah is 950.");
+    desk.write("in/photo.png", "PNG");
+    desk.write("in/valid.txt", "Mira is 34.");
+    let local = desk.extract("--votes 2 --temperature 1 in").expect(1, "2 of 4").rows();
+    let calls = desk.model.calls();
+
+    let _worker = worker(&desk, &server, "");
+    assert_eq!(desk.run(&submission(&server, "--votes 2 --temperature 1 in")).expect(1, "2 of 4").rows(), local);
+    assert_eq!(desk.model.calls(), 2 * calls);
+
+    desk.write("large.txt", "word ".repeat(500_000));
+    desk.run(&submission(&server, "large.txt")).expect(1, "Temporal takes 1900000");
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn the_engine_retries_an_outage_but_not_a_bad_key_which_no_history_holds() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write_people(1);
+    let _worker = worker(&desk, &server, "");
+    let words = submission(&server, "--out rows.jsonl people.jsonl");
+    desk.model.fail_with(Some(Canned::new(401, "text/plain", format!("{KEY} is no key"))));
+    desk.run(&words).expect(1, "stopped: ");
+    assert_eq!(desk.model.calls(), 1);
+    let history = server.histories();
+    assert!(history.contains("is no key") && !history.contains(KEY), "{history}");
+
+    desk.model.fail_with(Some(Canned::new(503, "text/plain", "down")));
+    let submitter = desk.start(&words);
+    desk.model.wait_for(2);
+    desk.model.fail_with(None);
+    submitter.end().expect(0, "1 of 1");
+    assert_eq!((desk.model.calls(), rows_of(&desk.read("rows.jsonl")).len()), (3, 1));
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_rate_limit_holds_for_the_calls_of_all_workers() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write_people(20);
+    let _workers = [(); 3].map(|()| worker(&desk, &server, "--requests-per-minute 240"));
+    let start = Instant::now();
+    desk.run(&submission(&server, "--votes 3 --temperature 1 people.jsonl")).expect(0, "20 of 20");
+    // 60 calls at 4 a second, less a first burst. A limit for each worker or on documents would allow 5 seconds, and a
+    // slow machine only makes it longer.
+    assert!(desk.model.calls() == 60 && start.elapsed() > Duration::from_secs(12), "{:?}", start.elapsed());
+}
