@@ -19,4 +19,5 @@ pages! {
     streams "docs/streams.md"
     testing "docs/testing.md"
     trust "docs/trust.md"
+    tuning "docs/tuning.md"
 }
