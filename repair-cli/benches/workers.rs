@@ -45,7 +45,9 @@ impl<'a> Trial<'a> {
     /// In documents a second.
     fn rate(&self, words: &str) -> f64 {
         let start = Instant::now();
-        assert!(self.command(&format!("extract --schema schema.json {words} inputs.jsonl")).status().unwrap().success());
+        assert!(
+            self.command(&format!("extract --schema schema.json {words} inputs.jsonl")).status().unwrap().success()
+        );
         self.documents as f64 / start.elapsed().as_secs_f64()
     }
 

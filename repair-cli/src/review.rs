@@ -75,7 +75,8 @@ impl Review {
     fn write_page(&self, inputs: &Inputs, schema: &Schema) -> anyhow::Result<usize> {
         let mut page = BufWriter::new(File::create(&self.page)?);
         let script_hash = BASE64_STANDARD.encode(hmac_sha256::Hash::hash(SCRIPT.replace("\r\n", "\n").as_bytes()));
-        let policy = format!("default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'");
+        let policy =
+            format!("default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'");
         writeln!(page, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
         writeln!(page, "<meta http-equiv=\"Content-Security-Policy\" content=\"{policy}\">")?;
         write!(page, "<style>{STYLE}</style>\n{BODY}<script id=\"data\" type=\"application/json\">")?;

@@ -80,9 +80,13 @@ impl Source {
         }
         let mut json: Value = serde_json::from_str(&self.text)?;
         json.sort_all_objects();
-        Ok(Schema { parser, hash: Digest::of(json.to_string()).to_string(), is_grounded: is_grounded(&json),
-#[cfg(feature = "temporal")]
-source: self.clone() })
+        Ok(Schema {
+            parser,
+            hash: Digest::of(json.to_string()).to_string(),
+            is_grounded: is_grounded(&json),
+            #[cfg(feature = "temporal")]
+            source: self.clone(),
+        })
     }
 }
 

@@ -50,7 +50,9 @@ impl Omen {
     /// A model that takes no files fails only the documents that are one.
     pub(crate) fn of(error: &Error, has_file: bool) -> Self {
         match error.client_error() {
-            Some(error) if matches!(error.kind(), ClientErrorKind::Unauthorized | ClientErrorKind::Quota) => Self::Refusal,
+            Some(error) if matches!(error.kind(), ClientErrorKind::Unauthorized | ClientErrorKind::Quota) => {
+                Self::Refusal
+            }
             Some(error) if error.is_transient() || error.status() == Some(NOT_FOUND) => Self::Outage,
             _ if error.kind() == ErrorKind::Timeout => Self::Outage,
             _ if error.kind() == ErrorKind::Config && !has_file => Self::Mistake,

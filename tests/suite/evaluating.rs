@@ -28,7 +28,8 @@ struct Item {
 
 fn rows(golds: &[Value]) -> Labelled<Order> {
     let line = |(id, gold)| json!({"id": id, "text": format!("row {id}"), "gold": gold}).to_string();
-    Labelled::from_json_lines(&golds.iter().enumerate().map(line).collect::<Vec<_>>().join("\n"), Parser::new()).unwrap()
+    Labelled::from_json_lines(&golds.iter().enumerate().map(line).collect::<Vec<_>>().join("\n"), Parser::new())
+        .unwrap()
 }
 
 /// Each row's replies, by attempt. The last is repeated.
@@ -47,15 +48,21 @@ fn value(estimate: impl Into<Option<Estimate>>) -> f64 {
 }
 
 async fn worked_example() -> Evaluation {
-    let [tea, pie, jam] = [("Tea", 2.0), ("Pie", 4.5), ("Jam", 3.0)].map(|(name, price)| json!({"name": name, "price": price}));
+    let [tea, pie, jam] =
+        [("Tea", 2.0), ("Pie", 4.5), ("Jam", 3.0)].map(|(name, price)| json!({"name": name, "price": price}));
     let golds = [
         json!({"customer": "Mira Voss", "discount": 5, "tags": ["a", "b"], "items": [tea, pie]}),
         json!({"customer": "Tom", "items": [tea, pie, jam]}),
         json!({"customer": "Ines", "discount": 7}),
     ];
     let replies = vec![
-        vec![json!({"customer": "mira  VOSS", "discount": 5, "tags": ["b", "a"], "items": [pie, {"name": "tea", "price": 2}]})],
-        vec![json!({"customer": "Tom", "discount": 900, "items": [{"name": "Pie", "price": 45}, tea]}), json!({"discount": 9})],
+        vec![
+            json!({"customer": "mira  VOSS", "discount": 5, "tags": ["b", "a"], "items": [pie, {"name": "tea", "price": 2}]}),
+        ],
+        vec![
+            json!({"customer": "Tom", "discount": 900, "items": [{"name": "Pie", "price": 45}, tea]}),
+            json!({"discount": 9}),
+        ],
         vec![json!("nothing")],
     ];
     answering(replies).max_attempts(2).evaluate(&rows(&golds)).await
@@ -64,7 +71,10 @@ async fn worked_example() -> Evaluation {
 #[tokio::test(start_paused = true)]
 async fn the_measures_match_figures_worked_out_by_hand() {
     let evaluation = worked_example().await;
-    assert_eq!([evaluation.first_pass(), evaluation.valid(), evaluation.exact()].map(value), [1.0 / 3.0, 2.0 / 3.0, 1.0 / 3.0]);
+    assert_eq!(
+        [evaluation.first_pass(), evaluation.valid(), evaluation.exact()].map(value),
+        [1.0 / 3.0, 2.0 / 3.0, 1.0 / 3.0]
+    );
     // 7 of 7; then 5 of 9, with a wrong discount, a wrong price and a missed item; then 0 of 4.
     assert_eq!(value(evaluation.accuracy()), 12.0 / 20.0);
     assert_eq!([evaluation.stated_accuracy(), evaluation.unstated_accuracy()].map(value), [11.0 / 16.0, 1.0 / 4.0]);
@@ -84,7 +94,10 @@ async fn a_saved_evaluation_opens_whole() {
     evaluation.save(&file).unwrap();
     assert_eq!(Evaluation::load(&file).unwrap().to_string(), evaluation.to_string());
     let first = Evaluation::load(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/evaluation-v1.json")).unwrap();
-    assert_eq!((value(first.accuracy()), first.calls(), first.compare(&evaluation).unwrap().change().value), (0.6, 5, 0.0));
+    assert_eq!(
+        (value(first.accuracy()), first.calls(), first.compare(&evaluation).unwrap().change().value),
+        (0.6, 5, 0.0)
+    );
     std::fs::write(&file, r#"{"version": 2, "rows": {}}"#).unwrap();
     assert!(Evaluation::load(&file).unwrap_err().to_string().contains("of version 2"));
 }
@@ -94,10 +107,14 @@ async fn a_path_can_have_its_own_comparison() {
     let labelled = rows(&[json!({"customer": "Dr. Voss", "items": [{"name": "Tea", "price": 2.0}]})]);
     let extractor = answering(vec![vec![json!({"customer": "Voss", "items": [{"name": "Tea", "price": 2.004}]})]]);
     assert_eq!(value(extractor.evaluate(&labelled).await.accuracy()), 3.0 / 5.0);
-    let is_close = |got: &Value, gold: &Value| got.as_f64().zip(gold.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 0.01);
-    let lenient = labelled.clone().compare("items[].price", is_close).unwrap().compare("customer", |_, _| true).unwrap();
+    let is_close =
+        |got: &Value, gold: &Value| got.as_f64().zip(gold.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 0.01);
+    let lenient =
+        labelled.clone().compare("items[].price", is_close).unwrap().compare("customer", |_, _| true).unwrap();
     assert_eq!(value(extractor.evaluate(&lenient).await.exact()), 1.0);
-    assert!(labelled.compare("items.price", is_close).unwrap_err().to_string().contains("no labelled row has the path"));
+    assert!(
+        labelled.compare("items.price", is_close).unwrap_err().to_string().contains("no labelled row has the path")
+    );
 }
 
 #[test]

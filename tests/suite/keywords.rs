@@ -50,7 +50,8 @@ fn cross_has_the_derives_verdicts_and_messages() {
         let subtotal = rng.u64(1..10u64.pow(rng.clone().u32(2..14)));
         let discount = rng.u64(..=subtotal);
         let error = rng.u64(..2);
-        let [subtotal, discount, total] = [subtotal, discount, subtotal - discount + error].map(|cents| cents as f64 / 100.0);
+        let [subtotal, discount, total] =
+            [subtotal, discount, subtotal - discount + error].map(|cents| cents as f64 / 100.0);
         let reply = format!(r#"{{"subtotal": {subtotal}, "discount": {discount}, "total": {total}}}"#);
         let found = issues_of(&parser, &reply);
         assert_eq!((found.is_empty(), found), (error == 0, issues::<Totals>(&reply)));
@@ -81,7 +82,8 @@ fn each_form_of_expression_holds_or_fails_as_it_reads() {
 
 #[test]
 fn a_mistake_is_an_error_with_its_place() {
-    let on_total = |keywords: Value| json!({"type": "object", "required": ["total"], "properties": {"total": keywords}});
+    let on_total =
+        |keywords: Value| json!({"type": "object", "required": ["total"], "properties": {"total": keywords}});
     let schemas = [
         order("totl > 0"),
         order("subtotal == sum(items[].cost)"),
@@ -129,7 +131,8 @@ async fn grounding_removes_or_asks_again_and_an_inferred_value_is_not_sought() {
     let done = extractor.extract("Mira plays chess.").parser(parser(&schema)).with_report().await.unwrap();
     assert_eq!(done.value, json!({"name": "Mira", "city": null, "tags": ["chess"], "mood": "calm"}));
     assert!(turns(&script.requests()[1]).contains("Maria"));
-    let doubts = |path: &str| done.report.fields().iter().find(|field| field.path().to_string() == path).unwrap().doubts();
+    let doubts =
+        |path: &str| done.report.fields().iter().find(|field| field.path().to_string() == path).unwrap().doubts();
     assert_eq!((doubts("city"), doubts("mood")), (&[Doubt::Removed][..], &[][..]));
 }
 
@@ -139,7 +142,9 @@ fn a_sensitive_value_shows_in_no_message() {
         "pin": {"type": "integer", "x-sensitive": true}, "limit": {"type": "integer"},
         "card": {"type": "string", "maxLength": 4, "pattern": "^[a-z]+$", "x-sensitive": true},
     }});
-    for reply in [r#"{"pin": 4711, "limit": 1}"#, r#"{"pin": "4711x"}"#, r#"{"card": "4711 4711"}"#, r#"{"card": "4711"}"#] {
+    for reply in
+        [r#"{"pin": 4711, "limit": 1}"#, r#"{"pin": "4711x"}"#, r#"{"card": "4711 4711"}"#, r#"{"card": "4711"}"#]
+    {
         let found = issues_of(&parser(&schema), reply);
         assert!(!found.is_empty() && !found.contains("4711"), "{found}");
     }

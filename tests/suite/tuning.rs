@@ -8,8 +8,8 @@ use repair_core::client::{Capabilities, ClientErrorKind, from_fn};
 use repair_core::eval::Labelled;
 use repair_core::observe::Observation;
 use repair_core::{
-    Client, ClientError, Doubt, ErrorKind, Event, Extracted, Extractor, Issue, Parser, Profile, Repairable, Reply, Request,
-    async_trait,
+    Client, ClientError, Doubt, ErrorKind, Event, Extracted, Extractor, Issue, Parser, Profile, Repairable, Reply,
+    Request, async_trait,
 };
 use repair_tests::simulated::{Booking, Simulated, row, rows};
 use serde_json::json;
@@ -69,7 +69,10 @@ async fn a_profile_mends_what_it_can_and_keeps_its_promise() {
     let before = extractor().evaluate(&fresh).log_probabilities().await;
     let after = extractor().evaluate(&fresh).profile(profile.clone()).await;
     for path in ["city", "table"] {
-        assert!(before.accuracy_at(path).unwrap().value < 0.8 && after.accuracy_at(path).unwrap().value > 0.98, "{after}");
+        assert!(
+            before.accuracy_at(path).unwrap().value < 0.8 && after.accuracy_at(path).unwrap().value > 0.98,
+            "{after}"
+        );
     }
     assert_eq!(after.accuracy_at("meal").unwrap().value, 1.0, "a right value in other words stays");
     assert!(after.accepted().value > 0.8 && after.accepted_error().unwrap().value < 0.1, "{after}");
@@ -139,7 +142,8 @@ async fn the_nearest_rows_are_chosen_where_only_they_help() {
         let shown = turns.chunks_exact(2).find(|pair| word(&pair[0]) == word(&turns[turns.len() - 1]));
         std::future::ready(Ok(Reply::text(shown.map_or(r#"{"code": 0}"#, |pair| &pair[1]))))
     });
-    let line = |row: u32| json!({"text": format!("word{} no{row}", row % 30), "gold": {"code": 1 + row % 30}}).to_string();
+    let line =
+        |row: u32| json!({"text": format!("word{} no{row}", row % 30), "gold": {"code": 1 + row % 30}}).to_string();
     let labelled = Labelled::<Code>::from_json_lines(&(0..240).map(line).collect::<Vec<_>>().join("\n"), Parser::new());
     let extractor = Extractor::new(client);
     let profile = extractor.tune(&labelled.unwrap()).await.unwrap();
@@ -151,7 +155,8 @@ async fn the_nearest_rows_are_chosen_where_only_they_help() {
 #[tokio::test]
 async fn a_removed_value_is_listed() {
     let (text, _) = row_where(|got, gold| got.city != gold.city).await;
-    let Extracted { value, report, .. } = extractor().extract::<Booking>(text).profile(stored()).with_report().await.unwrap();
+    let Extracted { value, report, .. } =
+        extractor().extract::<Booking>(text).profile(stored()).with_report().await.unwrap();
     let city = report.field("city").unwrap();
     assert_eq!((value.city, city.doubts(), city.needs_review()), (None, &[Doubt::Removed][..], false));
 }
@@ -164,7 +169,10 @@ async fn a_second_ask_is_a_call_but_no_retry_and_no_partial() {
     let done = call().with_report().await.unwrap();
     assert_eq!((done.value.table, done.report.attempts().len()), (gold.table, 2));
     let table = done.report.field("table").unwrap();
-    assert_eq!((table.doubts(), &text[table.span().unwrap()]), (&[Doubt::Repaired][..], &*gold.table.unwrap().to_string()));
+    assert_eq!(
+        (table.doubts(), &text[table.span().unwrap()]),
+        (&[Doubt::Repaired][..], &*gold.table.unwrap().to_string())
+    );
 
     let events: Vec<_> = call().events().map(Result::unwrap).collect().await;
     assert_eq!(events.iter().filter(|event| matches!(event, Event::Partial(_))).count(), 1);
@@ -225,7 +233,8 @@ async fn an_escalated_value_a_draft_and_a_value_without_its_signals_get_no_promi
         reports.push(extractor.extract::<Booking>(&text).profile(stored()).with_report().await.unwrap().report);
     }
     let never = |_: &Booking, _: &str| std::future::ready(Ok(vec![Issue::new("name", "unknown")]));
-    reports.push(extractor().extract::<Booking>(&text).profile(stored()).check(never).best_effort().await.unwrap().report);
+    reports
+        .push(extractor().extract::<Booking>(&text).profile(stored()).check(never).best_effort().await.unwrap().report);
     let accepts = reports.iter().map(|report| report.fields().iter().any(|field| !field.needs_review()));
     assert_eq!(accepts.collect::<Vec<_>>(), [true, false, false, false]);
 }

@@ -75,7 +75,9 @@ impl Header {
         }
         let text = if cells.iter().skip(self.width).any(|cell| !cell.trim_ascii().is_empty()) {
             let delimiter = char::from(self.delimiter);
-            Err(unreadable(format_args!("it has more cells than the header; put quotes around a text with {delimiter:?}")))
+            Err(unreadable(format_args!(
+                "it has more cells than the header; put quotes around a text with {delimiter:?}"
+            )))
         } else {
             Ok(text::with_plain_line_ends(cell(self.text)?.to_owned()))
         };

@@ -69,7 +69,9 @@ fn parse(json: &[u8]) -> anyhow::Result<Option<Row>> {
 
     match serde_json::from_slice(json) {
         Ok(Versioned { version: VERSION }) => Ok(serde_json::from_slice(json).ok()),
-        Ok(Versioned { version }) => bail!("it has a row of version {version}, and this release reads version {VERSION}"),
+        Ok(Versioned { version }) => {
+            bail!("it has a row of version {version}, and this release reads version {VERSION}")
+        }
         Err(_) => Ok(None),
     }
 }

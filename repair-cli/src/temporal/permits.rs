@@ -69,7 +69,8 @@ pub(super) struct Limited {
 #[async_trait]
 impl repair_core::Client for Limited {
     async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
-        let refused = |error| ClientError::new(ClientErrorKind::Unavailable, format!("no permit for the call: {error}"));
+        let refused =
+            |error| ClientError::new(ClientErrorKind::Unavailable, format!("no permit for the call: {error}"));
         self.permits.wait().await.map_err(refused)?;
         self.model.complete(request).await
     }

@@ -57,7 +57,9 @@ impl Submitter {
     async fn submit(&self, Document { id, content }: Document) -> Outcome {
         let failed = |failure, omen| Outcome { row: Row::failed(id.clone(), &self.schema_hash, failure), omen };
         let task = match content {
-            Ok(content) => Task { version: VERSION, job: self.job.clone(), id: id.clone(), content: Packed::new(content) },
+            Ok(content) => {
+                Task { version: VERSION, job: self.job.clone(), id: id.clone(), content: Packed::new(content) }
+            }
             Err(failure) => return failed(failure, Omen::Nothing),
         };
         let payload = serde_json::to_vec(&task).unwrap_or_default();
@@ -86,7 +88,9 @@ impl Submitter {
             started => started?,
         };
         match workflow.get_result(Default::default()).await {
-            Err(WorkflowGetResultError::Failed(error)) => last_outcome(&error).ok_or_else(|| anyhow::Error::new(*error)),
+            Err(WorkflowGetResultError::Failed(error)) => {
+                last_outcome(&error).ok_or_else(|| anyhow::Error::new(*error))
+            }
             result => Ok(result?),
         }
     }

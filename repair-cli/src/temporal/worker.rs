@@ -103,7 +103,11 @@ struct Prepared {
 impl Extractions {
     /// An invalid document is a result. What another attempt or another run might mend is a failure.
     #[activity(name = "repair.extract")]
-    pub(super) async fn extract(self: Arc<Self>, context: ActivityContext, task: Task) -> Result<Outcome, ActivityError> {
+    pub(super) async fn extract(
+        self: Arc<Self>,
+        context: ActivityContext,
+        task: Task,
+    ) -> Result<Outcome, ActivityError> {
         let (outcome, wait) = tokio::select! {
             result = self.outcome(task) => result?,
             () = beat(&context) => return Err(anyhow::anyhow!("the worker was stopped").into()),
@@ -136,7 +140,8 @@ impl Extractions {
         let mut outcome = Outcome::new(task.id, &job.schema.hash, result, remarks);
         if serde_json::to_vec(&outcome)?.len() > MOST_PAYLOAD_BYTES {
             let message = "its row is larger than Temporal takes; split it, or extract it without --temporal";
-            outcome.row = Row::failed(outcome.row.id, &job.schema.hash, Failure::new(ErrorKind::InputTooLarge, message));
+            outcome.row =
+                Row::failed(outcome.row.id, &job.schema.hash, Failure::new(ErrorKind::InputTooLarge, message));
         }
         Ok((outcome, wait))
     }

@@ -16,7 +16,10 @@ fn each_help_has_an_example_and_the_shell_can_complete() {
 fn parse_mends_a_reply_or_names_its_faults() {
     let desk = Desk::new();
     let reply = "Sure!\n```json\n{'name': 'Mira', age: '34',}\n```";
-    assert_eq!(desk.pipe(reply, "parse --schema schema.json --value").expect(0, "").out, "{\"name\":\"Mira\",\"age\":34}\n");
+    assert_eq!(
+        desk.pipe(reply, "parse --schema schema.json --value").expect(0, "").out,
+        "{\"name\":\"Mira\",\"age\":34}\n"
+    );
     desk.write("reply.txt", reply);
     desk.write("input.txt", "Mira is thirty-four.");
     let row = desk.run("parse --schema schema.json --input input.txt reply.txt").expect(0, "").rows().remove(0);

@@ -74,7 +74,8 @@ fn rows_as_people_save_them_give_the_clean_result() {
     desk.write("clean.csv", clean);
     let expected = desk.extract("clean.csv").expect(0, "").rows();
     assert_eq!(column(&expected, "/value"), json!([{"name": "Zoë", "age": 34}, {"name": "Jon", "age": 51}]));
-    let lines = "\u{feff}{\"ID\": 1, \"Text\": \"Hello,\\nZoë is 34.\"}\r\n\r\n{\"text\": \"Jon is 51.\", \"id\": \"2\"}";
+    let lines =
+        "\u{feff}{\"ID\": 1, \"Text\": \"Hello,\\nZoë is 34.\"}\r\n\r\n{\"text\": \"Jon is 51.\", \"id\": \"2\"}";
     let files: [(&str, Vec<u8>); 8] = [
         ("windows.csv", format!("\u{feff}{}", clean.replace('\n', "\r\n")).into()),
         ("semicolons.CSV", "sep=;\nID; Text \n1;\"Hello,\nZoë is 34.\"\n;\n\n2;Jon is 51.".into()),
@@ -102,7 +103,11 @@ fn a_mistake_in_a_file_of_rows_is_named_before_any_call() {
         ("a.csv", b"id,text\n1,\"A is 1.\n2,B is 2.\n", "row 2: a quote is opened and never closed"),
         ("a.csv", b"id,text\n1,Zo\xeb is 1.\n", "--encoding"),
         ("a.csv", b"id,text\n", "the inputs hold no document"),
-        ("a.jsonl", b"{\"id\": 1, \"text\": \"A is 1.\"}\n{\"id\": 2}\n", "a.jsonl: line 2: there is no column \"text\""),
+        (
+            "a.jsonl",
+            b"{\"id\": 1, \"text\": \"A is 1.\"}\n{\"id\": 2}\n",
+            "a.jsonl: line 2: there is no column \"text\"",
+        ),
         ("a.jsonl", b"[\n{\"id\": 1, \"text\": \"A is 1.\"}\n]\n", "line 1: expected one JSON object on each line"),
     ];
     for (name, bytes, message) in files {

@@ -37,7 +37,8 @@ impl Model {
             failure: Mutex::default(),
         });
         let shared = Arc::clone(&state);
-        let router = Router::new().fallback(move |body: Bytes| async move { shared.answer(&body).await.into_response() });
+        let router =
+            Router::new().fallback(move |body: Bytes| async move { shared.answer(&body).await.into_response() });
         let runtime = Runtime::new().unwrap();
         Self { url: format!("{}/v1", runtime.block_on(serve(router))), state, _runtime: runtime }
     }

@@ -12,7 +12,8 @@ fn a_row_has_the_documented_form() {
     let desk = Desk::new();
     desk.write("a.txt", "😀 Mira is 34.");
     let row = desk.extract("a.txt").expect(0, "70 tokens in and 30 out").rows().remove(0);
-    let field = |path, span| json!({"path": path, "span": span, "confidence": null, "doubts": [], "needs_review": false});
+    let field =
+        |path, span| json!({"path": path, "span": span, "confidence": null, "doubts": [], "needs_review": false});
     let expected = json!({
         "version": 1, "id": "a.txt", "schema": rows_of(ROWS_V1)[0]["schema"], "value": {"name": "Mira", "age": 34},
         "error": null, "needs_review": false, "fields": [field("name", [5, 9]), field("age", [13, 15])],
@@ -27,7 +28,8 @@ fn rows_of_version_1_are_kept_whole_and_their_failure_is_tried_again() {
         let desk = Desk::new();
         desk.write_people(3);
         desk.write(name, stored);
-        desk.extract(&format!("--out {name} people.jsonl")).expect(0, "3 of 3 documents have a value, 2 from an earlier");
+        desk.extract(&format!("--out {name} people.jsonl"))
+            .expect(0, "3 of 3 documents have a value, 2 from an earlier");
         let rows = desk.read(name);
         assert!(stored.lines().all(|line| rows.contains(line) != line.contains("nobody")), "{rows}");
         assert_eq!((desk.model.calls(), rows.lines().count()), (1, stored.lines().count()));
@@ -97,7 +99,10 @@ fn no_cell_can_become_a_formula() {
     desk.extract("--concurrency 1 --out rows.csv a.csv").expect(0, "");
     let table = desk.read("rows.csv");
     let starts = ["id,name,age,needs_review,review,error,details", "'@1,'=SUM(A1),34,false,", "'-2,'+1+1,5,false,"];
-    assert!(table.lines().count() == 3 && table.lines().zip(starts).all(|(line, start)| line.starts_with(start)), "{table}");
+    assert!(
+        table.lines().count() == 3 && table.lines().zip(starts).all(|(line, start)| line.starts_with(start)),
+        "{table}"
+    );
 }
 
 #[test]

@@ -96,7 +96,11 @@ impl Running {
 
     pub(crate) fn end(mut self) -> Ended {
         let Output { status, stdout, stderr } = self.0.take().unwrap().wait_with_output().unwrap();
-        Ended { status: status.code(), out: String::from_utf8(stdout).unwrap(), said: String::from_utf8(stderr).unwrap() }
+        Ended {
+            status: status.code(),
+            out: String::from_utf8(stdout).unwrap(),
+            said: String::from_utf8(stderr).unwrap(),
+        }
     }
 }
 

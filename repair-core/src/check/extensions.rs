@@ -18,7 +18,8 @@ impl Checker<'_> {
     fn visit_json(&mut self, shape: &Shape, value: &Json, spot: &Spot<'_>, of_list: Option<bool>) {
         let entered = self.enter();
         let nodes = spot.nodes_of(value);
-        let or_none = nodes.iter().find_map(|id| shape[*id].extensions.grounding.as_ref()).map(|it| it.or_none).or(of_list);
+        let or_none =
+            nodes.iter().find_map(|id| shape[*id].extensions.grounding.as_ref()).map(|it| it.or_none).or(of_list);
         if let Some(or_none) = or_none {
             self.ground_json(value, spot, or_none);
         }
@@ -54,7 +55,9 @@ impl Checker<'_> {
         }
         let is_date = |kind: &Kind| matches!(kind, Kind::Text { format: Some(format) } if format.starts_with("date"));
         match &scalar {
-            Scalar::Text(date) if spot.has(|node| is_date(&node.kind)) => self.seek(Sought::Date(date), &scalar, or_none),
+            Scalar::Text(date) if spot.has(|node| is_date(&node.kind)) => {
+                self.seek(Sought::Date(date), &scalar, or_none)
+            }
             _ => self.locate(Some(scalar), spot.has(|node| matches!(node.kind, Kind::Words(_))), or_none),
         }
     }

@@ -39,17 +39,17 @@ pub(crate) use self::compact::{Detail, WordsAside, compact, remarks};
 pub(crate) use self::compile::is_before_2019;
 pub use self::dialect::{Dialect, WireSchema};
 pub(crate) use self::envelope::{Framing, NO_ANSWER, REASONING, WRAPPER};
-#[cfg(feature = "json-schema")]
-pub(crate) use self::{
-    extensions::{Cross, note_keywords, note_order},
-    import::as_json_schema,
-};
 pub(crate) use self::name::{Name, fold};
 pub use self::note::{Flag, Flattened, Note, deliver};
 pub(crate) use self::relax::Reach;
 pub(crate) use self::shape::{Field, Id, Keys, Kind, Node, Object, Rest, Shape, Word};
 pub(crate) use self::walk::Spot;
 pub(crate) use self::words::{format_words, nearest_words, word_list};
+#[cfg(feature = "json-schema")]
+pub(crate) use self::{
+    extensions::{Cross, note_keywords, note_order},
+    import::as_json_schema,
+};
 use crate::json::Json;
 use crate::path::Path;
 

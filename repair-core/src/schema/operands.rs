@@ -85,7 +85,9 @@ fn field_named(kinds: &[&Kind], name: &str) -> Result<Id, String> {
     let fields: Vec<_> = objects.flat_map(|object| &object.fields).collect();
     match fields.iter().find(|field| field.name.text == name) {
         Some(field) => Ok(field.shape),
-        None if fields.is_empty() => Err(format!("there is no field `{name}`; a rule stands on the object that has its fields")),
+        None if fields.is_empty() => {
+            Err(format!("there is no field `{name}`; a rule stands on the object that has its fields"))
+        }
         None => {
             let known = one_of(fields.iter().map(|field| field.name.text.clone()));
             Err(format!("there is no field `{name}`; expected {known}"))

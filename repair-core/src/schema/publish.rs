@@ -20,7 +20,9 @@ pub(super) fn publish(schema: &Value) -> Json {
     for (keyword, value) in keywords.iter().filter(|(keyword, _)| !is_note(keyword)) {
         let value = match (keyword.as_str(), value) {
             ("properties", _) => by_name(ordered_properties(schema)),
-            ("$defs" | "definitions" | "patternProperties", Value::Object(schemas)) => by_name(schemas.iter().collect()),
+            ("$defs" | "definitions" | "patternProperties", Value::Object(schemas)) => {
+                by_name(schemas.iter().collect())
+            }
             ("oneOf" | "anyOf" | "allOf" | "prefixItems" | "items", Value::Array(schemas)) => {
                 schemas.iter().map(publish).collect()
             }

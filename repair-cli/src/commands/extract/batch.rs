@@ -52,6 +52,7 @@ pub(super) fn run(
         Outcome::new(id, &schema.hash, result, remarks)
     });
     let failed = stream::poll_fn(move |context| unread.poll_recv(context));
-    let failed = failed.map(|(id, failure)| Outcome { row: Row::failed(id, &schema.hash, failure), omen: Omen::Nothing });
+    let failed =
+        failed.map(|(id, failure)| Outcome { row: Row::failed(id, &schema.hash, failure), omen: Omen::Nothing });
     stream::select(answered, failed)
 }

@@ -123,7 +123,8 @@ impl Arguments {
                 progress::say("with --temporal, the model is the one that the workers were started with");
             }
             let profile = self.profile.as_deref();
-            let submitter = crate::temporal::Submitter::connect(&self.temporal, schema, &self.settings, profile).await?;
+            let submitter =
+                crate::temporal::Submitter::connect(&self.temporal, schema, &self.settings, profile).await?;
             return sinks.take(submitter.run(documents, concurrency.map(Into::into)), self.total_token_budget).await;
         }
         let extractor = self.settings.apply(self.model.extractor().await?, profile.is_some());

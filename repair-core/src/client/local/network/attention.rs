@@ -1,12 +1,10 @@
 //! Each token's look at those before it, for all the sequences of a pass.
 
-use std::sync::{Mutex, PoisonError};
-
-use candle_core::utils::barrier_pool;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
+use super::threads::share;
 use super::{Architecture, Feed, State};
 
 /// The most tokens of one task, so that a model with one head of keys still uses every thread.
@@ -44,14 +42,7 @@ pub(super) fn attend(
             }
         }
     }
-    // On candle's own threads: they spin between its products, so any others would compete with them.
-    let tasks = Mutex::new(tasks.into_iter());
-    let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
-    barrier_pool().execute(|_| {
-        while let Some(task) = next() {
-            task.run(architecture, layer);
-        }
-    });
+    share(tasks.into_iter(), |task| task.run(architecture, layer));
     outputs
 }
 

@@ -1,10 +1,11 @@
-//! The products with a network's weights, which candle computes on its device.
+//! The products with a network's weights.
 
 use candle_core::quantized::{GgmlDType, QMatMul, QStorage, QTensor};
 use candle_core::{Device, Module, Tensor};
 use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 
 use super::matrix::Matrix;
+use super::stripes::Stripes;
 use super::tiling;
 use crate::client::local::Failure;
 
@@ -19,8 +20,13 @@ pub(super) struct Linear {
     bias: Option<Array1<f32>>,
 }
 
-struct Part {
-    product: QMatMul,
+enum Part {
+    Candle(Product),
+    Stripes(Stripes),
+}
+
+struct Product {
+    weights: QMatMul,
     device: Device,
     columns: usize,
     is_slow_on_many: bool,
@@ -38,7 +44,7 @@ impl Linear {
                 _ => stacks.push(matrix),
             }
         }
-        let parts = stacks.into_iter().map(|stack| Part::new(stack, device)).collect::<Result<_, _>>()?;
+        let parts = stacks.into_iter().map(|stack| Part::new(&stack, device)).collect::<Result<_, _>>()?;
         Ok(Self { parts, bias: None })
     }
 
@@ -64,16 +70,35 @@ impl Linear {
 }
 
 impl Part {
-    fn new(mut matrix: Matrix, device: &Device) -> Result<Self, Failure> {
-        if cfg!(target_arch = "x86_64") && device.is_cpu() && matrix.format == GgmlDType::Q8_0 {
-            matrix = matrix.widened(TILED_COLUMNS);
+    fn new(matrix: &Matrix, device: &Device) -> Result<Self, Failure> {
+        let is_eight_bits = device.is_cpu() && matrix.format == GgmlDType::Q8_0;
+        let product = if is_eight_bits && cfg!(target_arch = "x86_64") {
+            Product::new(&matrix.widened(TILED_COLUMNS), device)?
+        } else {
+            Product::new(matrix, device)?
+        };
+        if is_eight_bits && product.is_slow_on_many {
+            return Ok(Self::Stripes(Stripes::new(matrix)?));
         }
+        Ok(Self::Candle(product))
+    }
+
+    fn apply(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Failure> {
+        match self {
+            Self::Candle(product) => product.apply(inputs),
+            Self::Stripes(stripes) => Ok(stripes.apply(inputs)),
+        }
+    }
+}
+
+impl Product {
+    fn new(matrix: &Matrix, device: &Device) -> Result<Self, Failure> {
         let shape = (matrix.rows, matrix.columns);
-        let (product, is_fast) = match matrix.to_storage(device)? {
+        let (weights, is_fast) = match matrix.to_storage(device)? {
             QStorage::Cpu(rows) => tiling::product(rows, shape)?,
             storage => (QMatMul::from_qtensor(QTensor::new(storage, shape)?)?, true),
         };
-        Ok(Self { product, device: device.clone(), columns: matrix.columns, is_slow_on_many: !is_fast })
+        Ok(Self { weights, device: device.clone(), columns: matrix.columns, is_slow_on_many: !is_fast })
     }
 
     fn apply(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Failure> {
@@ -81,11 +106,11 @@ impl Part {
         let mut padded = Array2::zeros((count, self.columns));
         padded.slice_axis_mut(Axis(1), (..inputs.ncols()).into()).assign(&inputs);
         let inputs = Tensor::from_vec(padded.into_raw_vec_and_offset().0, (count, self.columns), &self.device)?;
-        let outputs = match &self.product {
+        let outputs = match &self.weights {
             QMatMul::QTensor(weights) if self.is_slow_on_many && count >= MANY_INPUTS => {
                 inputs.matmul(&weights.dequantize(&self.device)?.t()?)?
             }
-            product => product.forward(&inputs)?,
+            weights => weights.forward(&inputs)?,
         };
         Ok(Array2::from_shape_vec(outputs.dims2()?, outputs.flatten_all()?.to_vec1()?)?)
     }

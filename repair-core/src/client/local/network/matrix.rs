@@ -50,6 +50,12 @@ impl Matrix {
         Self { rows: 1, bytes: bytes.to_vec(), ..*self }.to_floats()
     }
 
+    /// In parts of at most so many rows.
+    pub(super) fn stripes(&self, rows: usize) -> impl Iterator<Item = Self> {
+        let parts = self.bytes.chunks(rows * self.row_bytes());
+        parts.map(|bytes| Self { rows: bytes.len() / self.row_bytes(), bytes: bytes.to_vec(), ..*self })
+    }
+
     /// With columns of zeros, up to a multiple of `step`.
     pub(super) fn widened(&self, step: usize) -> Self {
         let mut wide = Self { columns: self.columns.next_multiple_of(step), bytes: Vec::new(), ..*self };

@@ -10,6 +10,8 @@ mod matrix;
 mod norm;
 mod rotation;
 mod state;
+mod stripes;
+mod threads;
 mod tiling;
 
 use std::ops::Range;

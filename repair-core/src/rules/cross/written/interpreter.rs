@@ -38,7 +38,9 @@ impl<'a> Term<'a> {
     /// `None` for a value that is not of its sort, which is an issue of its own.
     fn new(value: &'a Json, sort: Sort) -> Option<Self> {
         match (value, sort) {
-            (Json::Number(digits) | Json::String(digits), Sort::Number) => Some(Self::Amount(number_of(digits)?.into())),
+            (Json::Number(digits) | Json::String(digits), Sort::Number) => {
+                Some(Self::Amount(number_of(digits)?.into()))
+            }
             (Json::Bool(truth), Sort::Truth) => Some(Self::Truth(*truth)),
             (Json::String(text), _) => Self::of_text(text, sort),
             _ => None,
