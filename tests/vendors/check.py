@@ -11,10 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 import anthropic.types as anthropic
-import openai.types.chat as chat
-import openai.types.responses as responses
 from google.ai import generativelanguage_v1beta as gemini
 from jsonschema import Draft202012Validator
+from openai.types import chat, responses
 from pydantic import TypeAdapter
 
 # Each pair is for a whole reply, then for a streamed one.
@@ -74,7 +73,7 @@ def check_reply(wire: str, streams: bool, text: str) -> None:
 def failure(check: Callable[..., None], *arguments: object) -> str | None:
     try:
         check(*arguments)
-    except Exception as error:  # Each SDK raises its own.
+    except Exception as error:  # noqa: BLE001 - each SDK raises its own.
         return str(error)[:600]
     return None
 
