@@ -2,6 +2,8 @@
 //!
 //!     cargo run -p repair-cli --features temporal --example temporal_activity -- ollama/llama3.2
 
+#![expect(dead_code, reason = "only a workflow would name `Contacts::extract`")]
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -45,7 +47,7 @@ impl Contacts {
 }
 
 #[tokio::main]
-async fn main() -> anyhow::Result<()> {
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let model = client::from_name(&std::env::args().nth(1).unwrap_or_default())?;
     // The engine retries a provider that is down, so the extractor must not.
     let contacts = Contacts(Extractor::new(model).transport_retries(0));

@@ -5,9 +5,9 @@ mod submitter;
 mod task;
 pub(crate) mod worker;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions};
-use temporalio_common::envconfig::load_client_config_profile;
+use temporalio_common::envconfig::{ConfigError, load_client_config_profile};
 
 pub(crate) use self::submitter::Submitter;
 
@@ -26,11 +26,16 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     async fn connect(&self) -> anyhow::Result<Client> {
-        let mut profile = load_client_config_profile(Default::default(), None)?;
+        let mut profile = load_client_config_profile(Default::default(), None).map_err(unusable)?;
         profile.address.clone_from(&self.address);
         let namespace = profile.namespace.clone().unwrap_or_else(|| "default".into());
-        let connection = Connection::connect(ConnectionOptions::try_from(profile)?).await;
+        let connection = Connection::connect(ConnectionOptions::try_from(profile).map_err(unusable)?).await;
         let advice = "cannot reach Temporal; for development, start it with `temporal server start-dev`";
         Ok(Client::new(connection.context(advice)?, ClientOptions::new(namespace).build())?)
     }
+}
+
+/// The SDK's error is not `Send`, so only its words are kept.
+fn unusable(error: ConfigError) -> anyhow::Error {
+    anyhow!("Temporal's settings: {error}")
 }

@@ -28,7 +28,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const MOST_ATTEMPTS: u32 = 20;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Task {
+pub(crate) struct Task {
     pub(super) version: u32,
     pub(super) job: Job,
     pub(super) id: String,
@@ -71,12 +71,12 @@ impl Packed {
 
 #[workflow]
 #[derive(Default)]
-pub(super) struct DocumentWorkflow;
+pub(crate) struct DocumentWorkflow;
 
 #[workflow_methods]
 impl DocumentWorkflow {
     #[run(name = "repair.document")]
-    pub(super) async fn run(context: &mut WorkflowContext<Self>, task: Task) -> WorkflowResult<Outcome> {
+    pub(crate) async fn run(context: &mut WorkflowContext<Self>, task: Task) -> WorkflowResult<Outcome> {
         let retries = RetryPolicy::builder().maximum_interval(LONGEST_WAIT).maximum_attempts(MOST_ATTEMPTS).build();
         let options = ActivityOptions::with_start_to_close_timeout(LONGEST_ATTEMPT)
             .heartbeat_timeout(HEARTBEAT_TIMEOUT)

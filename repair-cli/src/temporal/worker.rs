@@ -88,7 +88,7 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     }
 }
 
-pub(super) struct Extractions {
+pub(crate) struct Extractions {
     extractor: Extractor,
     jobs: Mutex<HashMap<Digest, Arc<Prepared>>>,
 }
@@ -103,7 +103,7 @@ struct Prepared {
 impl Extractions {
     /// An invalid document is a result. What another attempt or another run might mend is a failure.
     #[activity(name = "repair.extract")]
-    pub(super) async fn extract(
+    pub(crate) async fn extract(
         self: Arc<Self>,
         context: ActivityContext,
         task: Task,

@@ -71,7 +71,7 @@ fn multiply(
     mut outputs: ArrayViewMut2<f32>,
     executor: &Executor,
 ) {
-    let width = outputs.ncols();
+    let (count, width) = outputs.dim();
     let mut products = vec![0; outputs.len()];
     let mut sums = vec![0.0; outputs.len()];
     for (inputs, weights) in inputs.iter().zip(weights) {
@@ -83,7 +83,7 @@ fn multiply(
             }
         }
     }
-    outputs.assign(&ArrayView2::from_shape(outputs.dim(), &sums).expect("as many numbers"));
+    outputs.assign(&ArrayView2::from_shape((count, width), &sums).expect("as many numbers"));
 }
 
 impl Group<PackedBMatrix<i8>> {
