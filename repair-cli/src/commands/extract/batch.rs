@@ -51,6 +51,8 @@ pub(super) fn run(
         let remarks = in_flight.lock().unwrap_or_else(PoisonError::into_inner).remove(&id).unwrap_or_default();
         Outcome::new(id, &schema.hash, result, remarks)
     });
+    // The failures end when their sender is dropped, and `flatten` drops the batch that holds it at the batch's end.
+    let answered = stream::iter([answered]).flatten();
     let failed = stream::poll_fn(move |context| unread.poll_recv(context));
     let failed =
         failed.map(|(id, failure)| Outcome { row: Row::failed(id, &schema.hash, failure), omen: Omen::Nothing });
