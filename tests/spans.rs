@@ -8,7 +8,8 @@ use tracing_subscriber::fmt::format::FmtSpan;
 #[tokio::test]
 async fn spans_have_the_genai_attributes_and_no_text() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    tracing_subscriber::fmt().with_span_events(FmtSpan::CLOSE).with_writer(file.reopen().unwrap()).init();
+    let subscriber = tracing_subscriber::fmt().with_ansi(false).with_span_events(FmtSpan::CLOSE);
+    subscriber.with_writer(file.reopen().unwrap()).init();
     let script = Scripted::new(["Secret"]).then_reply(Reply::text("[7]").with_usage(Usage::new(11, 3)));
     Extractor::new(script).extract::<Vec<u8>>("Secret").await.unwrap();
 

@@ -76,7 +76,7 @@ fn each_form_of_expression_holds_or_fails_as_it_reads() {
     ];
     for (holds, fails) in rules {
         assert_eq!(issues_of(&parser(&order(holds)), reply), "", "{holds}");
-        assert!(issues_of(&parser(&order(fails)), reply).contains(fails), "{fails}");
+        assert!(issues_of(&parser(&order(fails)), reply).contains(&fails.replace('`', "")), "{fails}");
     }
 }
 

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use repair_core::observe::{Ledger, Summary, report_page};
 
 use crate::{Status, progress};
@@ -24,7 +24,6 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     for path in &arguments.ledgers {
         let name = || path.display().to_string();
         let mut rows = Ledger::read(path).with_context(name)?;
-        let before = summary.total().extractions();
         for record in rows.by_ref() {
             let record = record.with_context(name)?;
             summary.add(&record);
@@ -32,10 +31,8 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
                 records.push(record);
             }
         }
-        match rows.damaged() {
-            0 => {}
-            _ if summary.total().extractions() == before => bail!("{}: this is no file that --ledger wrote", name()),
-            count => progress::say(format_args!("{}: damaged rows that were passed over: {count}", name())),
+        if rows.damaged() > 0 {
+            progress::say(format_args!("{}: damaged rows that were passed over: {}", name(), rows.damaged()));
         }
     }
     if let Some(page) = &arguments.page {

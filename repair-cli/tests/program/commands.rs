@@ -74,7 +74,7 @@ fn the_flags_reach_the_model_and_a_cached_run_is_free() {
     assert_eq!((requests.len(), &requests[0]["model"], &requests[0]["temperature"]), (3, &json!("other"), &json!(0.5)));
     assert!(desk.run("report --page report.html ledger.jsonl").expect(0, "").out.contains("100.0%"));
     assert!(desk.read("report.html").contains("<svg"));
-    desk.run("report people.jsonl").expect(2, "no file that --ledger wrote");
+    desk.run("report people.jsonl").expect(2, "no row of the ledger can be read");
     desk.extract("--model nobody/m people.jsonl").expect(2, "nobody");
 }
 

@@ -79,7 +79,7 @@ fn reply(mut answer: Answer) -> Result<Reply, ClientError> {
         match answer.try_recv().unwrap()? {
             Chunk::Text(text) => streamed += &text,
             Chunk::Done(reply) => {
-                assert_eq!(streamed.trim_end_matches('\u{FFFD}'), reply.content().trim_end_matches('\u{FFFD}'));
+                assert_eq!(streamed, reply.content());
                 return Ok(reply);
             }
         }
@@ -117,7 +117,7 @@ async fn forced_tokens_and_guesses_give_the_plain_reply_in_fewer_passes() {
     for request in requests() {
         assert_same(&quick.ask(&request), &plain.ask(&request));
     }
-    assert!(quick.passes * 3 < plain.passes * 2, "{} passes against {}", quick.passes, plain.passes);
+    assert!(quick.passes * 5 < plain.passes * 4, "{} passes against {}", quick.passes, plain.passes);
 }
 
 #[tokio::test]

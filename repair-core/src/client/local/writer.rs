@@ -146,8 +146,8 @@ impl Writer {
     pub(super) fn report(&mut self) {
         let fresh = &self.text[self.sent_bytes..];
         // A token may end inside a character.
-        let whole = match std::str::from_utf8(fresh) {
-            Err(error) if error.error_len().is_none() => &fresh[..error.valid_up_to()],
+        let whole = match fresh.utf8_chunks().last() {
+            Some(last) if self.finish.is_none() => &fresh[..fresh.len() - last.invalid().len()],
             _ => fresh,
         };
         if !whole.is_empty() {
