@@ -124,12 +124,16 @@ async fn forced_tokens_and_guesses_give_the_plain_reply_in_fewer_passes() {
 async fn right_guesses_save_passes_without_a_grammar() {
     let mut plain = Bench::plain().await;
     let mut quick = Bench::new(0).await;
-    // The prompt ends in a stretch of what the model goes on to say.
-    let said = plain.ask(&request(TEXTS[0], Mode::Text, 0.0));
-    let input = format!("{0}{0}", said.content());
-    plain.passes = 0;
-    let request = request(&input, Mode::Text, 0.0);
-    assert_same(&quick.ask(&request), &plain.ask(&request));
+    for text in TEXTS {
+        let request = request(text, Mode::Text, 0.0);
+        let said = plain.ask(&request);
+        // A model with random weights copies nothing from its prompt.
+        let (mut writer, answer) = quick.writer(&request);
+        writer.guess_from(said.content());
+        quick.engine.add(writer);
+        quick.run();
+        assert_same(&reply(answer).unwrap(), &said);
+    }
     assert!(quick.passes < plain.passes, "{} passes against {}", quick.passes, plain.passes);
 }
 

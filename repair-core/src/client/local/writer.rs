@@ -176,6 +176,11 @@ impl Writer {
         assert!(self.grammar.as_mut().is_some_and(|grammar| grammar.consume_token(forbidden).is_err()));
     }
 
+    #[cfg(test)]
+    pub(super) fn guess_from(&mut self, text: &str) {
+        self.guesser = Guesser::new(text.to_owned(), "");
+    }
+
     fn send(&self, chunk: Result<Chunk, ClientError>) {
         // `is_over` tells of a listener that has left.
         let _ = self.listener.send(chunk);
