@@ -2,8 +2,11 @@
 
 const works = DATA.documents.map((shown) => new Work(shown));
 const source = new SourceView((evidence) => chooseField(current().fields.findIndex((it) => it.evidence === evidence)));
+const firstFolder = works.at(0)?.shown.row.id.replace(/[^/\\]*$/, "") ?? "";
+const sharedFolder = works.every((work) => work.shown.row.id.startsWith(firstFolder)) ? firstFolder : "";
 const tabs = works.map((work, index) => {
-  const tab = element("button", "", element("span", "id", work.shown.row.id), element("span", "badge"));
+  const name = work.shown.row.id.slice(sharedFolder.length);
+  const tab = element("button", "", element("span", "id", name), element("span", "badge"));
   tab.title = work.shown.row.id;
   tab.addEventListener("click", () => chooseDocument(index));
   return tab;

@@ -153,7 +153,8 @@ fn read_ahead(inputs: Arc<Inputs>, mut wanted: HashSet<Digest>) -> impl Stream<I
             progress::say(format_args!("error: {error:#}"));
         }
     });
-    stream::poll_fn(move |context| receiver.poll_recv(context))
+    // Several at once, so that the reader is not woken for each.
+    stream::poll_fn(move |context| receiver.poll_recv(context)).ready_chunks(READ_AHEAD).flat_map(stream::iter)
 }
 
 impl Sinks {
