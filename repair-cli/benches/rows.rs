@@ -2,6 +2,7 @@
 //!
 //! Needs `jq`, and GNU `time` for the memory.
 
+use std::env;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -18,18 +19,22 @@ use repair_tests::wire::{Answer, Wire};
 use serde_json::json;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_repair");
+const BATCH: &str = "batch";
 const CONCURRENCY: usize = 64;
 const ROUNDS: usize = 3;
 const STARTS: usize = 200;
 
-/// In rows a second. It neither finds spans nor writes rows.
-async fn library(url: &str, schema: &str, count: usize) -> f64 {
+/// It reads no file, finds no spans and writes no rows.
+async fn run_batch(url: &str, schema: &str, count: usize) {
     let inputs = (0..count).map(|id| (id.to_string(), INPUT.to_owned()));
     let parser = Parser::from_json_schema_str(schema).unwrap();
-    let start = Instant::now();
     let results = Extractor::new(Wire::Chat.client(url)).batch(inputs).parser(parser).concurrency(CONCURRENCY);
     assert_eq!(results.filter(|(_, result)| std::future::ready(result.is_ok())).count().await, count);
-    count as f64 / start.elapsed().as_secs_f64()
+}
+
+/// In rows a second. Like the program, it runs in another process than the server.
+fn library(url: &str, count: usize) -> f64 {
+    count as f64 / seconds(Command::new(env::current_exe().unwrap()).args([BATCH, url, &count.to_string()]))
 }
 
 /// Rows a second, and the peak of resident memory in MB.
@@ -54,8 +59,13 @@ fn seconds(command: &mut Command) -> f64 {
 
 #[tokio::main]
 async fn main() {
-    let folder = tempfile::tempdir().unwrap();
     let schema = repair_core::schema::<Contact>().to_value().to_string();
+    if let [_, word, url, count] = &env::args().collect::<Vec<_>>()[..]
+        && word == BATCH
+    {
+        return run_batch(url, &schema, count.parse().unwrap()).await;
+    }
+    let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("schema.json"), &schema).unwrap();
     let valid = Wire::Chat.respond(Answer::Text(VALID), false);
     let url = serve(Router::new().fallback(move |_: Bytes| async move { valid.into_response() })).await;
@@ -65,7 +75,7 @@ async fn main() {
     for count in [10_000, 100_000] {
         let (mut theirs, mut ours, mut memory) = (0.0_f64, 0.0_f64, 0.0_f64);
         for _ in 0..ROUNDS {
-            theirs = theirs.max(library(&url, &schema, count).await);
+            theirs = theirs.max(library(&url, count));
             let (rate, megabytes) = program(&url, folder.path(), count);
             ours = ours.max(rate);
             memory = memory.max(megabytes);
