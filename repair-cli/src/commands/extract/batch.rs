@@ -9,6 +9,7 @@ use repair_core::{Extractor, Profile};
 use tokio::sync::mpsc;
 
 use super::Arguments;
+use super::sinks::Finished;
 use crate::input::Document;
 use crate::row::Row;
 use crate::schema::Schema;
@@ -20,7 +21,7 @@ pub(super) fn run(
     profile: Option<Profile>,
     arguments: &Arguments,
     documents: impl Stream<Item = Document> + Send + 'static,
-) -> impl Stream<Item = Outcome> {
+) -> impl Stream<Item = Finished> {
     // The batch hands on only a document's id.
     let in_flight = Arc::new(Mutex::new(HashMap::new()));
     let (unreadable, mut unread) = mpsc::unbounded_channel();
@@ -49,12 +50,15 @@ pub(super) fn run(
     }
     let answered = batch.with_report().map(move |(id, result)| {
         let remarks = in_flight.lock().unwrap_or_else(PoisonError::into_inner).remove(&id).unwrap_or_default();
-        Outcome::new(id, &schema.hash, result, remarks)
+        match result {
+            Ok(done) => Finished::Value(id, Box::new(done), remarks),
+            Err(error) => Finished::of(Outcome::new(id, &schema.hash, Err(error), remarks)),
+        }
     });
     // The failures end when their sender is dropped, and `flatten` drops the batch that holds it at the batch's end.
     let answered = stream::iter([answered]).flatten();
     let failed = stream::poll_fn(move |context| unread.poll_recv(context));
     let failed =
         failed.map(|(id, failure)| Outcome { row: Row::failed(id, &schema.hash, failure), omen: Omen::Nothing });
-    stream::select(answered, failed)
+    stream::select(answered, failed.map(Finished::of))
 }

@@ -1,25 +1,25 @@
 mod batch;
+mod sinks;
 mod tally;
 
 use std::collections::HashSet;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
-use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt, stream};
 use repair_core::Profile;
 use tokio::sync::mpsc;
 
+use self::sinks::Sinks;
 use self::tally::Tally;
 use crate::digest::Digest;
 use crate::input::{Document, Inputs};
 use crate::output::Output;
 use crate::review::Review;
-use crate::row::Row;
 use crate::schema::Schema;
 use crate::settings::Settings;
-use crate::stop::{Omen, Outcome, Stop, Watch, interruption};
+use crate::stop::Stop;
 use crate::{Status, input, model, progress, schema};
 
 /// So many documents are read ahead of the model.
@@ -59,13 +59,6 @@ Examples:
   repair extract --schema invoice.json --out rows.csv --review review.html invoices/
   repair extract --schema ticket.json --model ollama/llama3.2 --column body tickets.csv";
 
-/// All that is told of each row.
-struct Sinks {
-    output: Output,
-    review: Option<Review>,
-    tally: Tally,
-}
-
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let schema = arguments.schema.load()?;
     let profile = arguments.profile.as_ref().map(Profile::load).transpose()?;
@@ -83,10 +76,10 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         })?,
     };
 
-    let mut sinks = Sinks { output, review, tally };
+    let mut sinks = Sinks { schema_hash: schema.hash.clone(), output, review, tally };
     let mut stop = None;
     if !wanted.is_empty() {
-        stop = arguments.extract(read_ahead(Arc::clone(&inputs), wanted), &schema, profile, &mut sinks).await?;
+        (sinks, stop) = arguments.extract(read_ahead(Arc::clone(&inputs), wanted), &schema, profile, sinks).await?;
     }
 
     let Sinks { review, tally, .. } = sinks;
@@ -111,8 +104,8 @@ impl Arguments {
         documents: impl Stream<Item = Document> + Send + 'static,
         schema: &Schema,
         profile: Option<Profile>,
-        sinks: &mut Sinks,
-    ) -> anyhow::Result<Option<Stop>> {
+        sinks: Sinks,
+    ) -> anyhow::Result<(Sinks, Option<Stop>)> {
         #[cfg(feature = "temporal")]
         if self.temporal.address.is_some() {
             let model::Arguments { model, concurrency, requests_per_minute, cache, ledger } = &self.model;
@@ -125,7 +118,8 @@ impl Arguments {
             let profile = self.profile.as_deref();
             let submitter =
                 crate::temporal::Submitter::connect(&self.temporal, schema, &self.settings, profile).await?;
-            return sinks.take(submitter.run(documents, concurrency.map(Into::into)), self.total_token_budget).await;
+            let outcomes = submitter.run(documents, concurrency.map(Into::into));
+            return sinks.take(outcomes.map(sinks::Finished::of), self.total_token_budget).await;
         }
         let extractor = self.settings.apply(self.model.extractor().await?, profile.is_some());
         sinks.take(batch::run(&extractor, schema, profile, self, documents), self.total_token_budget).await
@@ -155,45 +149,4 @@ fn read_ahead(inputs: Arc<Inputs>, mut wanted: HashSet<Digest>) -> impl Stream<I
     });
     // Several at once, so that the reader is not woken for each.
     stream::poll_fn(move |context| receiver.poll_recv(context)).ready_chunks(READ_AHEAD).flat_map(stream::iter)
-}
-
-impl Sinks {
-    /// Until the outcomes end, or something stops the run.
-    async fn take(
-        &mut self,
-        outcomes: impl Stream<Item = Outcome>,
-        budget: Option<NonZeroU64>,
-    ) -> anyhow::Result<Option<Stop>> {
-        let mut outcomes = pin!(outcomes);
-        let mut interruption = pin!(interruption());
-        let mut watch = Watch::default();
-        self.tally.start();
-        let stop = loop {
-            let next = tokio::select! {
-                biased;
-                stop = &mut interruption => break Some(stop),
-                next = outcomes.next() => next,
-            };
-            let Some(Outcome { row, omen }) = next else { break None };
-            let stop = watch.see(omen, row.error.as_ref().map_or("", |error| &error.message));
-            if omen != Omen::Mistake {
-                self.add(row)?;
-            }
-            let is_spent = budget.is_some_and(|budget| self.tally.tokens() >= budget.get()) && self.tally.left() > 0;
-            if stop.is_some() || is_spent {
-                break stop.or_else(|| Some(Stop::Failed("--total-token-budget is spent".into())));
-            }
-        };
-        self.tally.finish();
-        Ok(stop)
-    }
-
-    fn add(&mut self, row: Row) -> anyhow::Result<()> {
-        self.tally.aside(|| self.output.write(&row))?;
-        self.tally.add(&row);
-        if let Some(review) = &mut self.review {
-            review.add(row);
-        }
-        Ok(())
-    }
 }

@@ -78,7 +78,7 @@ impl Tally {
         self.bar.finish_and_clear();
     }
 
-    pub(super) fn tokens(&self) -> u64 {
+    fn tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)
     }
 
