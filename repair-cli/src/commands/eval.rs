@@ -67,9 +67,10 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         call = call.profile(profile);
     }
     let ended = tokio::select! {
-        evaluation = call => stops.try_recv().map_or(Ok(evaluation), Err),
+        biased;
         Some(stop) = stops.recv() => Err(stop),
         stop = interruption() => Err(stop),
+        evaluation = call => stops.try_recv().map_or(Ok(evaluation), Err),
     };
     bar.finish_and_clear();
     let evaluation = match ended {
