@@ -93,11 +93,16 @@ def example_turns(rows: list[dict]) -> list[dict]:
     return turns
 
 
-def profile_turns(file: Path) -> list[dict]:
-    """A profile's fixed examples. Of those that it picks for each input, as many of the first."""
+def profile_turns(file: Path, training: Path) -> list[dict]:
+    """A profile's fixed examples. Of those that it picks for each input, as many of the first.
+
+    Instructor does badly with no examples, so for a profile without any it gets the first four training rows.
+    """
     examples = json.loads(file.read_text(encoding="utf-8"))["examples"]
+    first = map(json.loads, training.read_text(encoding="utf-8").splitlines()[:4])
+    spare = [{"text": row["text"], "value": json.dumps(row["gold"], ensure_ascii=False)} for row in first]
     turns = []
-    for row in examples["rows"][: examples["nearest"]]:
+    for row in examples["rows"][: examples["nearest"]] or spare:
         turns.append({"role": "user", "content": row["text"]})
         turns.append({"role": "assistant", "content": row["value"]})
     return turns
@@ -141,7 +146,7 @@ def main() -> None:
         rows = [json.loads(line) for line in lines]
         opening = [{"role": "system", "content": INSTRUCTION}, *(example_turns(rows) if options.examples else [])]
         if options.profiles:
-            opening += profile_turns(options.profiles / f"{task}.json")
+            opening += profile_turns(options.profiles / f"{task}.json", options.tasks / f"{task}-train.jsonl")
         for row in rows[options.first - 1 : options.last]:
             messages = [*map(dict, opening), {"role": "user", "content": row["text"]}]
             print(json.dumps({"task": task, "id": row["id"], **extract(options, model, messages)}), flush=True)
