@@ -5,9 +5,13 @@ use std::fmt;
 use std::time::Duration;
 
 use indicatif::{HumanCount, ProgressBar};
+use repair_core::ErrorKind;
 
 use crate::progress;
 use crate::row::Row;
+
+const ON_CUT_ANSWERS: &str = "\
+a long answer needs a higher --max-output-tokens, or --chunk-bytes; a model that runs on fails sooner with a lower one";
 
 pub(super) struct Tally {
     documents: usize,
@@ -111,6 +115,9 @@ impl fmt::Display for Tally {
         write!(f, "; {input} tokens in and {output} out, {:.1} s", self.elapsed.as_secs_f64())?;
         for (kind, (count, first)) in &self.failures {
             write!(f, "\n  {count} {kind}, such as {}", first.replace('\n', " "))?;
+        }
+        if self.failures.contains_key(&ErrorKind::Truncated.to_string()) {
+            write!(f, "\n{ON_CUT_ANSWERS}")?;
         }
         Ok(())
     }
