@@ -22,6 +22,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::commands::{eval, extract, parse, report, tune};
 
+/// A row makes many small allocations, and another thread frees them.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Turns documents into checked rows, with a language model and a JSON Schema.
 #[derive(Parser)]
 #[command(name = "repair", version, after_help = EXAMPLE)]

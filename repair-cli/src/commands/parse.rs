@@ -46,7 +46,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         }
     };
     if !arguments.value {
-        Output::standard().write(&row)?;
+        Output::standard().write(std::slice::from_ref(&row))?;
     } else if row.error.is_none() {
         row.warnings.iter().for_each(|warning| progress::say(format_args!("warning: {}", warning.message)));
         writeln!(io::stdout(), "{}", row.value)?;

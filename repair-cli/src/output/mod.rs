@@ -53,8 +53,12 @@ impl Output {
     }
 
     /// In one write, so that only the last row of a file can be torn.
-    pub(crate) fn write(&mut self, row: &Row) -> anyhow::Result<()> {
-        self.sink.write_all(&self.format.line(row)?)?;
+    pub(crate) fn write(&mut self, rows: &[Row]) -> anyhow::Result<()> {
+        let mut bytes = Vec::new();
+        for row in rows {
+            bytes.append(&mut self.format.line(row)?);
+        }
+        self.sink.write_all(&bytes)?;
         Ok(self.sink.flush()?)
     }
 }

@@ -85,12 +85,15 @@ impl Sinks {
 
     fn write_all(mut self, mut results: mpsc::Receiver<Finished>) -> anyhow::Result<Self> {
         self.tally.start();
-        while let Some(finished) = results.blocking_recv() {
-            let row = finished.into_row(&self.schema_hash);
-            self.tally.aside(|| self.output.write(&row))?;
-            self.tally.add(&row);
-            if let Some(review) = &mut self.review {
-                review.add(row);
+        let mut waiting = Vec::new();
+        while results.blocking_recv_many(&mut waiting, BACKLOG) > 0 {
+            let rows: Vec<_> = waiting.drain(..).map(|finished| finished.into_row(&self.schema_hash)).collect();
+            self.tally.aside(|| self.output.write(&rows))?;
+            for row in rows {
+                self.tally.add(&row);
+                if let Some(review) = &mut self.review {
+                    review.add(row);
+                }
             }
         }
         self.tally.finish();
