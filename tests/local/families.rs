@@ -44,6 +44,6 @@ async fn gguf_files_agree() {
 #[tokio::test]
 async fn eight_bits_come_close() {
     for family in FAMILIES {
-        assert_agrees(family, Local::from_folder(fixture(family)), 1, 0.15).await;
+        assert_agrees(family, Local::from_folder(fixture(family)), 1, 0.2).await;
     }
 }

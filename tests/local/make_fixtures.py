@@ -44,9 +44,11 @@ LLAMA3_ROPE = {
     "high_freq_factor": 4.0,
     "original_max_position_embeddings": 128,
 }
+# The converter looks for the original length beside the other sizes, and else takes Llama 3's own.
+LLAMA = {"tie_word_embeddings": False, "rope_scaling": LLAMA3_ROPE, "original_max_position_embeddings": 128}
 # Each family's settings, and llama.cpp's name for the way that it splits text.
 FAMILIES: dict[str, tuple[dict[str, Any], str | None]] = {
-    "llama": ({"tie_word_embeddings": False, "rope_scaling": LLAMA3_ROPE}, "llama-bpe"),
+    "llama": (LLAMA, "llama-bpe"),
     "qwen2": ({}, "qwen2"),
     "qwen3": ({"head_dim": 16}, "qwen2"),
     "smollm3": ({"num_hidden_layers": 4}, "smaug-bpe"),
