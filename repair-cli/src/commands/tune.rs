@@ -9,9 +9,7 @@ use crate::{Status, model, output, progress, schema};
 
 /// Learns a profile from labelled rows: examples, remedies, and which fields can go through unseen.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  repair tune --schema invoice.json --max-error 0.05 --out profile.json labelled.jsonl"
-)]
+#[command(after_help = "Example:\n  repair tune --schema invoice.json --cache cache --out profile.json labelled.jsonl")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     schema: schema::Arguments,
