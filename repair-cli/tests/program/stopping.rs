@@ -19,8 +19,7 @@ fn a_bad_key_or_a_spent_quota_stops_each_command_at_once() {
             desk.write("rows.jsonl", "");
             desk.model.fail_with(Some(failure.clone()));
             let ended = desk.run(words).expect(1, "stopped: ");
-            // A few calls may start while the first failure is on its way.
-            assert!(desk.model.calls() <= 10, "{words}: {} calls", desk.model.calls());
+            assert!(desk.model.calls() <= 4, "{words}: {} calls", desk.model.calls());
             assert!(!(ended.said + &desk.read("rows.jsonl")).contains(KEY));
         }
     }
