@@ -48,10 +48,7 @@ impl Finished {
 
     fn tokens(&self) -> u64 {
         match self {
-            Self::Value(_, done, _) => {
-                let usage = done.report.usage();
-                usage.input_tokens().saturating_add(usage.output_tokens())
-            }
+            Self::Value(_, done, _) => done.report.usage().total_tokens(),
             Self::Outcome(outcome) => outcome.row.usage.input_tokens.saturating_add(outcome.row.usage.output_tokens),
         }
     }
