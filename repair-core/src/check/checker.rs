@@ -4,60 +4,16 @@ use std::any::Any;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::{Each, Repairable};
+use super::pass::Stage;
+use super::{Each, Located, Observed, Pass, Place, Repairable};
 use crate::ground::Source;
 use crate::issue::{Code, Findings, Issue, Mark};
 use crate::path::{Path, Segment};
-use crate::rules::cross::Evaluation;
 use crate::rules::{
     Choice, Length, List, Locale, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual, one_of_breach,
     unique_items_breaches,
 };
 use crate::text::one_line;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Step {
-    Key(&'static str),
-    Index(usize),
-}
-
-impl Step {
-    pub(super) fn segment(self) -> Segment {
-        match self {
-            Self::Key(name) => Segment::Field(name.to_owned()),
-            Self::Index(index) => Segment::Index(index),
-        }
-    }
-}
-
-/// Where a field stands in the JSON of the type that holds it.
-#[derive(Clone, Copy, Debug)]
-pub struct Place {
-    pub steps: &'static [Step],
-    pub sensitive: bool,
-}
-
-impl Place {
-    pub const HERE: Self = Self { steps: &[], sensitive: false };
-}
-
-#[derive(Debug)]
-pub struct CrossRule {
-    pub place: Place,
-    /// The expression in the JSON's names.
-    pub text: &'static str,
-    pub message: Option<&'static str>,
-    pub operands: &'static [(&'static str, Place)],
-}
-
-/// A field that a broken cross rule has read.
-pub(super) struct CrossOperand<'a> {
-    pub(super) name: &'a str,
-    pub(super) path: Path,
-    pub(super) is_sensitive: bool,
-    /// `None` for a list or an object.
-    pub(super) value: Option<Scalar<'a>>,
-}
 
 /// A value that the caller lends to checks.
 #[derive(Clone)]
@@ -72,78 +28,7 @@ impl Context {
     }
 }
 
-/// What a check learns of one place.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Located {
-    /// A grounded value stands at these bytes of the input.
-    At(std::ops::Range<usize>),
-    /// It is to be taken out of its list.
-    Removed,
-    /// It is to become `None`.
-    Nulled,
-    /// It is to be left out of its object, which takes no `null` for it.
-    #[cfg_attr(not(feature = "json-schema"), expect(dead_code, reason = "only a run-time schema has such a field"))]
-    Dropped,
-    /// A rule inside `warn` is broken. The issue's paths start at this place.
-    Warned(Box<Issue>),
-}
-
-/// What a check learns beside its findings.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Observed {
-    pub(crate) located: Vec<(Path, Located)>,
-    /// The lowest of the value's confidence fields.
-    pub(crate) confidence: Option<f64>,
-    pub(crate) secrets: Vec<String>,
-    /// A set or map was met whose type may take two spellings for one item or key.
-    pub(crate) may_have_merged: bool,
-    /// A check of the user's was met in a pass that runs none.
-    has_skipped_check: bool,
-}
-
-impl Observed {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.located.is_empty() && self.confidence.is_none() && !self.may_have_merged && !self.has_skipped_check
-    }
-}
-
-/// What a walk over the value is for.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pass {
-    /// Only builds the value.
-    Decoding,
-    /// Finds what `grounded(or_none)` takes out, before the other rules see the value.
-    Grounding,
-    /// As `Grounding`, inside the source of a conversion, which may rely on that source's checks.
-    GuardedGrounding,
-    /// Runs every rule on the finished value.
-    Rules,
-}
-
-impl Pass {
-    /// A user's check may be costly or count its calls, so it runs only where its answer is needed.
-    fn runs_checks(self) -> bool {
-        matches!(self, Self::GuardedGrounding | Self::Rules)
-    }
-
-    pub(super) fn may_remove(self) -> bool {
-        matches!(self, Self::Grounding | Self::GuardedGrounding)
-    }
-
-    pub(super) fn with_checks(self) -> Self {
-        if self.may_remove() { Self::GuardedGrounding } else { Self::Rules }
-    }
-}
-
-/// A field with a normaliser is seen twice: by `grounded` as it was written, and then by the other rules.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stage {
-    /// Outside any such field.
-    Only,
-    Written,
-    Normalized,
-}
-
+/// The user's own words for a broken rule.
 type Message = Option<&'static str>;
 
 pub struct Checker<'a> {
@@ -256,6 +141,14 @@ impl<'a> Checker<'a> {
         let entered = self.enter();
         self.findings.issues.push(|| issue.worded(message));
         self.leave_place(entered, place);
+    }
+
+    pub(super) fn lacks(&mut self, place: Place, what: &str) {
+        self.report(place, None, Issue::here(Code::MissingContext, format!("this rule needs {what}")));
+    }
+
+    fn context<C: Any>(&self) -> Option<&'a C> {
+        self.contexts.iter().rev().find_map(|context| context.value.downcast_ref())
     }
 
     /// Runs the rules inside a value.
@@ -382,14 +275,10 @@ impl<'a> Checker<'a> {
         check: impl FnOnce(&V, &C) -> Result<(), E>,
         message: Message,
     ) {
-        match self.contexts.iter().rev().find_map(|context| context.value.downcast_ref()) {
+        match self.context() {
             Some(context) => self.check(place, value, |value| check(value, context), message),
             None => self.lacks(place, &format!("a context of type `{}`", std::any::type_name::<C>())),
         }
-    }
-
-    pub(super) fn lacks(&mut self, place: Place, what: &str) {
-        self.report(place, None, Issue::here(Code::MissingContext, format!("this rule needs {what}")));
     }
 
     pub fn confidence<V: Numeric>(&mut self, place: Place, value: Option<&V>, message: Message) {
@@ -398,66 +287,6 @@ impl<'a> Checker<'a> {
             && let Some(number) = value.and_then(V::number).map(Number::to_f64)
         {
             self.observed.confidence = Some(self.observed.confidence.map_or(number, |lowest| lowest.min(number)));
-        }
-    }
-
-    /// `shown` gives the operands' values, in the order of `rule.operands`.
-    #[inline]
-    pub fn cross<'v, const N: usize>(
-        &mut self,
-        rule: &CrossRule,
-        evaluation: Evaluation,
-        truth: Option<bool>,
-        shown: impl FnOnce() -> [Option<Scalar<'v>>; N],
-    ) {
-        if let Some((fault, sides)) = evaluation.verdict(truth) {
-            self.broken_cross(rule, fault, sides, &shown());
-        }
-    }
-
-    #[cold]
-    fn broken_cross(
-        &mut self,
-        rule: &CrossRule,
-        fault: Option<&str>,
-        sides: Vec<String>,
-        shown: &[Option<Scalar<'_>>],
-    ) {
-        if self.stage == Stage::Written {
-            return;
-        }
-        let path = |place: Place| Path(place.steps.iter().map(|step| step.segment()).collect());
-        let operands = rule.operands.iter().zip(shown).map(|((name, place), value)| CrossOperand {
-            name,
-            path: path(*place),
-            is_sensitive: place.sensitive,
-            value: value.clone(),
-        });
-        let issue = self.cross_issue(rule.text, operands.collect(), fault, sides);
-        self.findings.issues.push(|| Issue { path: path(rule.place), ..issue.worded(rule.message) });
-    }
-
-    pub(super) fn cross_issue(
-        &self,
-        text: &str,
-        operands: Vec<CrossOperand<'_>>,
-        fault: Option<&str>,
-        sides: Vec<String>,
-    ) -> Issue {
-        let visible = operands.iter().filter(|operand| !operand.is_sensitive);
-        let values: Vec<_> = visible.filter_map(|it| Some(format!("{} = {}", it.name, it.value.as_ref()?))).collect();
-        // A result would give away a sensitive operand, or a sensitive field inside one.
-        let is_secret = operands.iter().any(|it| it.is_sensitive || self.has_secrets && it.value.is_none());
-        let results: Vec<_> =
-            fault.map(str::to_owned).into_iter().chain(sides.into_iter().take(if is_secret { 0 } else { 4 })).collect();
-        let got = match (values.join(", "), results.join(", ")) {
-            (values, results) if values.is_empty() || results.is_empty() => values + &results,
-            (values, results) => format!("{values} ({results})"),
-        };
-        Issue {
-            got: Some(got).filter(|got| !got.is_empty()),
-            operands: operands.into_iter().map(|operand| operand.path).collect(),
-            ..Issue::here(Code::Cross, format!("must satisfy {text}"))
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Runs the `x-` keywords of a run-time schema, as the derive's output runs a type's rules.
 
-use super::checker::CrossOperand;
+use super::cross::CrossOperand;
 use super::{Checker, Located, Place};
 use crate::ground::Sought;
 use crate::json::Json;

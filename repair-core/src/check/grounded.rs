@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
-use super::checker::Stage;
+use super::pass::Stage;
 use super::{Checker, Each, Located, Place};
 use crate::ground::{Sought, Source};
 use crate::issue::{Code, Issue};

@@ -3,12 +3,16 @@
 mod argument;
 mod checker;
 mod collections;
+mod cross;
 mod decode;
 #[cfg(feature = "json-schema")]
 mod extensions;
 mod grounded;
 mod normalize;
+mod observed;
 mod parts;
+mod pass;
+mod place;
 mod removal;
 mod scalars;
 mod secrecy;
@@ -18,13 +22,17 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 pub use self::argument::Argument;
-pub use self::checker::{Checker, CrossRule, Place, Step};
-pub(crate) use self::checker::{Context, Located, Observed, Pass};
+pub use self::checker::Checker;
+pub(crate) use self::checker::Context;
 pub use self::collections::Each;
+pub use self::cross::CrossRule;
 pub use self::decode::{DecodeError, Decoder};
 pub use self::grounded::{Groundable, Removable};
 pub use self::normalize::{ForeignMut, NormalizeNested, NormalizeNothing, lowercase, normalize, trim, uppercase};
+pub(crate) use self::observed::{Located, Observed};
 pub use self::parts::{Foreign, Nested, Part, Parts, Unchecked};
+pub(crate) use self::pass::Pass;
+pub use self::place::{Place, Step};
 pub(crate) use self::removal::remove;
 pub(crate) use self::secrecy::scrub;
 use crate::rules::Scalar;

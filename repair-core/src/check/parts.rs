@@ -3,8 +3,8 @@
 use fnv::FnvHashSet;
 use serde::de::DeserializeOwned;
 
-use super::checker::Stage;
 use super::decode::{KeyDecoder, KeyProbe};
+use super::pass::Stage;
 use super::{Checker, DecodeError, Decoder, Place, Repairable, Step};
 use crate::align::describe;
 use crate::issue::{Code, Issue};
