@@ -40,7 +40,8 @@ async fn gguf_files_agree() {
     }
 }
 
-/// Only the first token, since rounding may change a later choice among random weights.
+/// Only the first token, since rounding may change a later choice among random weights. Rounding the weights and
+/// inputs inside `transformers` moves its figure by up to 0.16 too; `network::linear` has the close test.
 #[tokio::test]
 async fn eight_bits_come_close() {
     for family in FAMILIES {

@@ -114,10 +114,11 @@ fn cached(reply: &Reply) -> u64 {
 async fn forced_tokens_and_guesses_give_the_plain_reply_in_fewer_passes() {
     let mut plain = Bench::plain().await;
     let mut quick = Bench::new(0).await;
-    for request in requests() {
+    // Without a schema, nothing is forced.
+    for request in requests().into_iter().filter(|request| request.mode() == Mode::Schema) {
         assert_same(&quick.ask(&request), &plain.ask(&request));
     }
-    assert!(quick.passes * 5 < plain.passes * 4, "{} passes against {}", quick.passes, plain.passes);
+    assert!(quick.passes * 3 < plain.passes * 2, "{} passes against {}", quick.passes, plain.passes);
 }
 
 #[tokio::test]

@@ -115,3 +115,28 @@ impl Product {
         Ok(Array2::from_shape_vec(outputs.dims2()?, outputs.flatten_all()?.to_vec1()?)?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_in_eight_bits_is_within_two_percent_of_the_exact_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut array = |shape| Array2::from_shape_simple_fn(shape, || random.f32() - 0.5);
+        let (rows, columns) = (64, TILED_COLUMNS + 32);
+        let weights = array((rows, columns));
+        let floats = Tensor::from_slice(weights.as_slice().unwrap(), (rows, columns), &Device::Cpu).unwrap();
+        let bytes = QTensor::quantize(&floats, GgmlDType::Q8_0).unwrap().data().unwrap().into_owned();
+        let matrix = Matrix { format: GgmlDType::Q8_0, rows, columns, bytes };
+        let linear = Linear::new(vec![matrix], &Device::Cpu).unwrap();
+        for count in [1, 5, MANY_INPUTS + 3] {
+            let inputs = array((count, columns));
+            let exact = inputs.dot(&weights.t());
+            let errors = linear.apply(inputs.view()).unwrap() - &exact;
+            for (errors, exact) in errors.rows().into_iter().zip(exact.rows()) {
+                assert!(errors.dot(&errors).sqrt() <= 0.02 * exact.dot(&exact).sqrt(), "{errors} beside {exact}");
+            }
+        }
+    }
+}
