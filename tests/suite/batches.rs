@@ -42,6 +42,16 @@ async fn inputs_are_taken_lazily_and_at_most_concurrency_are_in_flight() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn inputs_are_dropped_once_they_have_ended() {
+    let (extractor, _) = timed(|_, _| Ok(Reply::text(GOOD)));
+    let held = Arc::new(());
+    let holder = Arc::clone(&held);
+    let mut batch = extractor.batch::<Person>(inputs(2).inspect(move |_| drop(Arc::clone(&holder))));
+    assert!(batch.next().await.is_some());
+    assert_eq!(Arc::strong_count(&held), 1);
+}
+
+#[tokio::test(start_paused = true)]
 async fn every_id_gets_one_result_and_settings_apply_to_each() {
     let (extractor, _) = timed(|request, call| match request.id().parse::<u32>().unwrap() {
         _ if call % 7 == 3 => Err(ClientError::from_status(500, "oops")),

@@ -177,3 +177,15 @@ async fn progress_is_told_and_no_row_is_its_own_example() {
     let evaluation = call.on_progress(move |done, all| counts.lock().unwrap().push((done, all))).await;
     assert_eq!((value(evaluation.valid()), &told.lock().unwrap()[..]), (1.0, &[(1, 3), (2, 3), (3, 3)][..]));
 }
+
+#[tokio::test]
+async fn an_evaluation_can_be_dropped_after_any_row() {
+    let (tell, mut told) = tokio::sync::mpsc::unbounded_channel();
+    let extractor = answering(vec![vec![json!({"customer": "Tom"})]; 50]);
+    let call = extractor.evaluate(&rows(&vec![json!({"customer": "Tom"}); 50]));
+    tokio::select! {
+        biased;
+        done = told.recv() => assert_eq!((done, told.len()), (Some(1), 0)),
+        _ = call.on_progress(move |done, _| tell.send(done).unwrap()) => panic!("it ran to its end"),
+    }
+}

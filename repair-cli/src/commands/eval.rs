@@ -1,13 +1,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
-use repair_core::client::Capabilities;
 use repair_core::eval::Evaluation;
 use repair_core::observe::Observation;
-use repair_core::{Client, ClientError, Error, Profile, Reply, Request, async_trait};
+use repair_core::{Error, Profile};
 use tokio::sync::mpsc;
 
 use crate::settings::Settings;
@@ -50,14 +48,11 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
 
     let (stop, mut stops) = mpsc::unbounded_channel();
     let watch = Mutex::new(Watch::default());
-    let is_stopped = Arc::new(AtomicBool::new(false));
-    let gate = |model| -> Box<dyn Client> { Box::new(Gated { model, is_stopped: Arc::clone(&is_stopped) }) };
-    let extractor = arguments.settings.apply(arguments.model.extractor_around(gate).await?, profile.is_some());
+    let extractor = arguments.settings.apply(arguments.model.extractor().await?, profile.is_some());
     let extractor = extractor.observer(move |seen: &Observation<'_>| {
         let omen = seen.error().map_or(Omen::Nothing, |error| Omen::of(error, false));
         let reason = seen.error().map_or("", Error::reason);
         if let Some(found) = watch.lock().unwrap_or_else(PoisonError::into_inner).see(omen, reason) {
-            is_stopped.store(true, Ordering::Relaxed);
             let _ = stop.send(found);
         }
     });
@@ -94,32 +89,4 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         is_worse = comparison.is_regression();
     }
     Ok(if is_worse || evaluation.valid().value < 1.0 { Status::Incomplete } else { Status::Success })
-}
-
-/// Makes no call after a stop. An evaluation may get through many rows before it yields and can be dropped.
-struct Gated {
-    model: Box<dyn Client>,
-    is_stopped: Arc<AtomicBool>,
-}
-
-#[async_trait]
-impl Client for Gated {
-    async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
-        if self.is_stopped.load(Ordering::Relaxed) {
-            return std::future::pending().await;
-        }
-        self.model.complete(request).await
-    }
-
-    fn capabilities(&self) -> Capabilities {
-        self.model.capabilities()
-    }
-
-    fn model(&self) -> Option<&str> {
-        self.model.model()
-    }
-
-    fn cache_key(&self) -> String {
-        self.model.cache_key()
-    }
 }

@@ -14,6 +14,8 @@ use crate::extract::{Extractor, Job, profile_setting, typed_settings, vote_setti
 use crate::report::{Error, Report};
 
 /// A builder, and a future of an [`Evaluation`]. From [`Extractor::evaluate`].
+///
+/// It yields after each row, so dropping it then starts no further one.
 #[must_use = "an evaluation does nothing unless it is awaited"]
 pub struct Evaluate<T> {
     job: Job<T>,
@@ -51,6 +53,8 @@ impl<T: Repairable + Send> Evaluate<T> {
             if let Some(hook) = &self.on_progress {
                 hook(results.len(), self.rows.len());
             }
+            // Rows that end at once would leave the caller no moment to drop this future.
+            tokio::task::yield_now().await;
         }
         results.sort_by_key(|(index, _)| *index);
         Evaluation::new(results.into_iter().map(|(_, result)| result).collect(), started.elapsed())

@@ -5,7 +5,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use futures_util::stream::{BoxStream, Fuse, FuturesUnordered};
+use futures_util::stream::{BoxStream, FuturesUnordered};
 use futures_util::{Stream, StreamExt, stream};
 
 use super::Job;
@@ -36,7 +36,7 @@ pub struct Batch<'a, T> {
 
 impl<'a, T: Repairable + Send> Batch<'a, T> {
     pub(super) fn new(job: Job<T>, inputs: Inputs<'a>) -> Self {
-        let feed = Feed { inputs: inputs.fuse(), concurrency: DEFAULT_CONCURRENCY, interval: Duration::ZERO };
+        let feed = Feed { inputs: Some(inputs), concurrency: DEFAULT_CONCURRENCY, interval: Duration::ZERO };
         Self { job, feed, in_flight: InFlight::new() }.paced()
     }
 
@@ -90,7 +90,8 @@ impl<'a, T: Repairable + Send> Batch<'a, T> {
 
 /// The inputs, and how many of them may be in flight.
 struct Feed<'a> {
-    inputs: Fuse<Inputs<'a>>,
+    /// Dropped once they have ended, with any file or channel that they hold.
+    inputs: Option<Inputs<'a>>,
     concurrency: usize,
     interval: Duration,
 }
@@ -109,7 +110,7 @@ impl Feed<'_> {
         loop {
             let room = self.concurrency.saturating_add(resting()).min(most_held);
             while in_flight.len() < room
-                && let Poll::Ready(Some((id, input))) = self.inputs.poll_next_unpin(context)
+                && let Some((id, input)) = self.ready_input(context)
             {
                 let job = job.for_input(id.clone(), input);
                 in_flight.push(Box::pin(async move {
@@ -117,7 +118,7 @@ impl Feed<'_> {
                     (id, finish(run).await)
                 }));
             }
-            if in_flight.is_empty() && !self.inputs.is_done() {
+            if in_flight.is_empty() && self.inputs.is_some() {
                 return Poll::Pending;
             }
             let next = in_flight.poll_next_unpin(context);
@@ -126,6 +127,14 @@ impl Feed<'_> {
                 return next;
             }
         }
+    }
+
+    fn ready_input(&mut self, context: &mut Context<'_>) -> Option<(String, Input)> {
+        let Poll::Ready(next) = self.inputs.as_mut()?.poll_next_unpin(context) else { return None };
+        if next.is_none() {
+            self.inputs = None;
+        }
+        next
     }
 }
 

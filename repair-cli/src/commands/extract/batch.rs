@@ -55,8 +55,6 @@ pub(super) fn run(
             Err(error) => Finished::of(Outcome::new(id, &schema.hash, Err(error), remarks)),
         }
     });
-    // The failures end when their sender is dropped, and `flatten` drops the batch that holds it at the batch's end.
-    let answered = stream::iter([answered]).flatten();
     let failed = stream::poll_fn(move |context| unread.poll_recv(context));
     let failed =
         failed.map(|(id, failure)| Outcome { row: Row::failed(id, &schema.hash, failure), omen: Omen::Nothing });
