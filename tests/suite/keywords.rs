@@ -100,7 +100,11 @@ fn a_mistake_is_an_error_with_its_place() {
         on_total(json!({"type": "boolean", "x-grounded": true})),
         on_total(json!({"if": {"x-cross": ["a > 0"]}})),
     ];
-    let errors = schemas.map(|schema| Parser::from_json_schema(&schema).unwrap_err().to_string());
+    let errors = schemas.map(|mut schema| {
+        // Fields are listed in the schema's order, which for a `Value` depends on a feature of serde_json.
+        schema.sort_all_objects();
+        Parser::from_json_schema(&schema).unwrap_err().to_string()
+    });
     insta::assert_snapshot!(errors.join("\n"));
     assert!(Parser::from_json_schema(&on_total(json!({"type": "number", "x-order": 1, "x-group": "a"}))).is_ok());
 }
