@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use temporalio_client::{Client, ClientOptions, Connection};
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
-use temporalio_sdk::{Runtime, Worker, WorkerOptions};
+use temporalio_sdk::{ApplicationFailure, Runtime, Worker, WorkerOptions};
 
 #[derive(Serialize, Deserialize, Repairable)]
 struct Contact {
@@ -25,7 +25,7 @@ struct Contacts(Extractor);
 
 #[activities]
 impl Contacts {
-    /// The outer error is the engine's to retry. A text that gives no valid contact is a result.
+    /// A text that gives no valid contact is a result. An outage is a failure to retry, and a bad key one not to.
     #[activity]
     async fn extract(
         self: Arc<Self>,
@@ -39,10 +39,13 @@ impl Contacts {
                 Err(_) => context.record_heartbeat(()).await?,
             }
         };
-        match result {
-            Err(error) if error.client_error().is_some_and(|error| error.is_transient()) => Err(error.into()),
-            result => Ok(result.map_err(|error| error.to_string())),
+        if let Err(error) = &result
+            && let Some(cause) = error.client_error()
+        {
+            let failure = ApplicationFailure::builder(cause.to_string()).non_retryable(!cause.is_transient());
+            return Err(failure.maybe_next_retry_delay(cause.retry_after()).build().into());
         }
+        Ok(result.map_err(|error| error.to_string()))
     }
 }
 

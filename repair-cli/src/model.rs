@@ -2,6 +2,8 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
 use repair_core::client::{Cached, from_name};
@@ -17,6 +19,7 @@ const PROVIDERS: [(&str, &str, &[&str]); 3] = [
 
 const HEADING: &str = "The model";
 const DEFAULT_CONCURRENCY: usize = 8;
+const HOSTED_TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(clap::Args)]
 #[group(id = "model_arguments")]
@@ -51,31 +54,43 @@ impl Arguments {
     }
 
     pub(crate) async fn extractor(&self) -> anyhow::Result<Extractor> {
-        self.extractor_around(|client| client).await
+        self.load().await?.extractor()
     }
 
-    /// `wrap` gets the model's client, before any cache.
-    pub(crate) async fn extractor_around(
-        &self,
-        wrap: impl FnOnce(Box<dyn Client>) -> Box<dyn Client>,
-    ) -> anyhow::Result<Extractor> {
+    pub(crate) async fn load(&self) -> anyhow::Result<Model> {
         let ledger = self.ledger.as_ref().map(|path| Ledger::open(path).context("--ledger")).transpose()?;
         let name = self.model.clone().or_else(name_in_environment);
-        let extractor = match name.as_deref().map(|name| name.strip_prefix("local/").ok_or(name)).transpose() {
-            Ok(local) => self.cached(wrap(local::load(local).await?))?.timeout(local::TIMEOUT),
-            Err(hosted) => self.cached(wrap(from_name(hosted)?))?,
+        let (client, timeout) = match name.as_deref().map(|name| name.strip_prefix("local/").ok_or(name)).transpose() {
+            Ok(local) => (local::load(local).await?, local::TIMEOUT),
+            Err(hosted) => (from_name(hosted)?, HOSTED_TIMEOUT),
         };
-        Ok(match ledger {
-            Some(ledger) => extractor.observer(ledger),
-            None => extractor,
-        })
+        Ok(Model { client: client.into(), timeout, cache: self.cache.clone(), ledger })
+    }
+}
+
+pub(crate) struct Model {
+    pub(crate) client: Arc<dyn Client>,
+    /// For one answer, unless `--timeout` is given.
+    pub(crate) timeout: Duration,
+    cache: Option<PathBuf>,
+    ledger: Option<Ledger>,
+}
+
+impl Model {
+    pub(crate) fn extractor(&self) -> anyhow::Result<Extractor> {
+        self.extractor_through(Arc::clone(&self.client))
     }
 
-    fn cached(&self, client: Box<dyn Client>) -> anyhow::Result<Extractor> {
-        Ok(match &self.cache {
+    /// `client` stands in for the model's own, behind any cache.
+    pub(crate) fn extractor_through(&self, client: impl Client + 'static) -> anyhow::Result<Extractor> {
+        let mut extractor = match &self.cache {
             Some(folder) => Extractor::new(Cached::open(folder, client).context("--cache")?),
             None => Extractor::new(client),
-        })
+        };
+        if let Some(ledger) = &self.ledger {
+            extractor = extractor.observer(ledger.clone());
+        }
+        Ok(extractor.timeout(self.timeout))
     }
 }
 

@@ -21,6 +21,7 @@ pub(crate) struct Arguments {
 }
 
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Locale {
     /// Settles numbers such as 1.234 and 1,234
     #[arg(long, value_name = "MARK", value_parser = [".", ","], help_heading = READING)]

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 const HEADING: &str = "Asking";
 
+// Part of a workflow's id, so a new field must be left out of the JSON while it is unset.
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Settings {
     /// What to extract, or how
     #[arg(long, value_name = "TEXT", help_heading = HEADING)]
@@ -63,9 +65,13 @@ impl Settings {
         if let Some(tokens) = self.token_budget {
             extractor = extractor.token_budget(tokens.get());
         }
-        if let Some(seconds) = self.timeout {
-            extractor = extractor.timeout(Duration::from_secs(seconds.get()));
+        if let Some(limit) = self.timeout() {
+            extractor = extractor.timeout(limit);
         }
         extractor
+    }
+
+    pub(crate) fn timeout(&self) -> Option<Duration> {
+        self.timeout.map(|seconds| Duration::from_secs(seconds.get()))
     }
 }

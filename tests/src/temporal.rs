@@ -23,17 +23,19 @@ impl DevServer {
         Self { address: format!("127.0.0.1:{port}"), process }
     }
 
+    /// What `temporal workflow …` prints.
+    pub fn ask(&self, words: &[&str]) -> String {
+        let output = Command::new("temporal").args(["workflow", "--address", &self.address]).args(words).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    }
+
     /// The events of every workflow, with their payloads decoded.
     pub fn histories(&self) -> String {
-        let ask = |words: &[&str]| {
-            let output = Command::new("temporal").args(["workflow", "--address", &self.address]).args(words).output();
-            String::from_utf8(output.unwrap().stdout).unwrap()
-        };
         let history = |line: &str| {
             let workflow: Value = serde_json::from_str(line).unwrap();
-            ask(&["show", "--detailed", "--workflow-id", workflow["execution"]["workflowId"].as_str().unwrap()])
+            self.ask(&["show", "--detailed", "--workflow-id", workflow["execution"]["workflowId"].as_str().unwrap()])
         };
-        ask(&["list", "--output", "jsonl"]).lines().map(history).collect()
+        self.ask(&["list", "--output", "jsonl"]).lines().map(history).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Extractions on Temporal: one workflow for each document, whose one activity runs the whole loop.
 
+mod activity;
 mod permits;
 mod submitter;
 mod task;

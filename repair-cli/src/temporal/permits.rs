@@ -3,6 +3,7 @@
 //! The server limits how fast a queue hands out activities, but a document may make any number of calls. So each call
 //! first waits for an empty activity on a queue of its own.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use repair_core::client::{Capabilities, ClientErrorKind};
@@ -15,6 +16,7 @@ use temporalio_sdk::{ActivityOptions, WorkerOptions, WorkflowContext, WorkflowRe
 /// After that, nobody is waiting for it.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
+#[derive(Clone)]
 pub(super) struct Permits {
     client: Client,
     task_queue: String,
@@ -62,8 +64,10 @@ impl Grants {
 }
 
 pub(super) struct Limited {
-    pub(super) model: Box<dyn repair_core::Client>,
+    pub(super) model: Arc<dyn repair_core::Client>,
     pub(super) permits: Permits,
+    /// From the permit on. An extractor's own would also count the wait for it.
+    pub(super) timeout: Duration,
 }
 
 #[async_trait]
@@ -72,7 +76,8 @@ impl repair_core::Client for Limited {
         let refused =
             |error| ClientError::new(ClientErrorKind::Unavailable, format!("no permit for the call: {error}"));
         self.permits.wait().await.map_err(refused)?;
-        self.model.complete(request).await
+        let late = |_| ClientError::new(ClientErrorKind::Timeout, format!("no reply within {:?}", self.timeout));
+        tokio::time::timeout(self.timeout, self.model.complete(request)).await.map_err(late)?
     }
 
     fn capabilities(&self) -> Capabilities {

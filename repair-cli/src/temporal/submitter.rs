@@ -2,11 +2,19 @@
 
 use std::path::Path;
 
+use anyhow::anyhow;
 use futures_util::{Stream, StreamExt};
 use repair_core::ErrorKind;
 use temporalio_client::errors::{WorkflowGetResultError, WorkflowStartError};
-use temporalio_client::{Client, WorkflowIdConflictPolicy, WorkflowIdReusePolicy, WorkflowStartOptions};
+use temporalio_client::grpc::WorkflowService;
+use temporalio_client::tonic::IntoRequest;
+use temporalio_client::{
+    Client, NamespacedClient, WorkflowIdConflictPolicy, WorkflowIdReusePolicy, WorkflowStartOptions,
+};
 use temporalio_common::error::IncomingError;
+use temporalio_common::protos::temporal::api::enums::v1::TaskQueueType;
+use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
+use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
 
 use super::Arguments;
 use super::task::{DocumentWorkflow, Job, MOST_PAYLOAD_BYTES, Packed, Task, VERSION};
@@ -41,7 +49,11 @@ impl Submitter {
         let task_queue = arguments.task_queue.clone();
         let job_id = Digest::of(serde_json::to_vec(&(&task_queue, &job))?);
         let client = arguments.connect().await?;
+        let is_served = is_served(client.clone(), &task_queue).await?;
         progress::say(format_args!("job {job_id} goes to the workers of the task queue {task_queue}"));
+        if !is_served {
+            progress::say("it has none yet, so the documents wait for a `repair worker`");
+        }
         Ok(Self { client, task_queue, job, job_id, schema_hash: schema.hash.clone() })
     }
 
@@ -94,6 +106,19 @@ impl Submitter {
             result => Ok(result?),
         }
     }
+}
+
+/// Whether a worker has asked the queue for work in the last minutes. As the first request, it also finds a wrong
+/// namespace or key.
+async fn is_served(mut client: Client, task_queue: &str) -> anyhow::Result<bool> {
+    let request = DescribeTaskQueueRequest {
+        namespace: client.namespace(),
+        task_queue: Some(TaskQueue { name: task_queue.to_owned(), ..Default::default() }),
+        task_queue_type: TaskQueueType::Workflow.into(),
+        ..Default::default()
+    };
+    let described = WorkflowService::describe_task_queue(&mut client, request.into_request()).await;
+    Ok(!described.map_err(|status| anyhow!("Temporal: {}", status.message()))?.into_inner().pollers.is_empty())
 }
 
 /// That of the last attempt, unless its worker was lost.

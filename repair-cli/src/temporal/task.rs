@@ -9,7 +9,7 @@ use temporalio_common::RetryPolicy;
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{ActivityOptions, WorkflowContext, WorkflowResult};
 
-use super::worker::Extractions;
+use super::activity::Extractions;
 use crate::input::Content;
 use crate::row::Warning;
 use crate::schema;
@@ -21,7 +21,8 @@ pub(super) const VERSION: u32 = 1;
 pub(super) const MOST_PAYLOAD_BYTES: usize = 1_900_000;
 
 /// A worker that is silent for so long is taken as lost.
-pub(super) const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(20);
+const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(20);
+pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(24 * 3600);
 /// The waits double from a second up to this, so that the attempts outlast an outage of about an hour.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
@@ -37,6 +38,7 @@ pub(crate) struct Task {
 
 /// What all documents of a run share. The model and its key are the worker's.
 #[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Job {
     pub(super) schema: schema::Source,
     pub(super) settings: Settings,

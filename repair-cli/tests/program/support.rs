@@ -94,6 +94,12 @@ impl Running {
         assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
     }
 
+    #[cfg(feature = "temporal")]
+    pub(crate) fn kill(mut self) -> Ended {
+        self.0.as_mut().unwrap().kill().unwrap();
+        self.end()
+    }
+
     pub(crate) fn end(mut self) -> Ended {
         let Output { status, stdout, stderr } = self.0.take().unwrap().wait_with_output().unwrap();
         Ended {

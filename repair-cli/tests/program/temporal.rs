@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 use repair_tests::server::Canned;
 use repair_tests::temporal::DevServer;
 use repair_tests::wire::KEY;
+use serde_json::Value;
 
 use crate::model::statement;
 use crate::support::{Desk, Running, assert_one_value_each, rows_of};
 
 const SLOTS: usize = 8;
+const WORKFLOW_V1: &str = include_str!("../fixtures/workflow-v1.json");
 
 fn worker(desk: &Desk, server: &DevServer, words: &str) -> Running {
     desk.start(&format!("worker --temporal {} --concurrency {SLOTS} {words}", server.address))
@@ -74,7 +76,7 @@ fn the_rows_are_those_of_a_local_run_and_an_invalid_document_is_not_retried() {
 fn the_engine_retries_an_outage_but_not_a_bad_key_which_no_history_holds() {
     let (desk, server) = (Desk::new(), DevServer::start());
     desk.write_people(1);
-    let _worker = worker(&desk, &server, "");
+    let serving = worker(&desk, &server, "");
     let words = submission(&server, "--out rows.jsonl people.jsonl");
     desk.model.fail_with(Some(Canned::new(401, "text/plain", format!("{KEY} is no key"))));
     desk.run(&words).expect(1, "stopped: ");
@@ -88,6 +90,8 @@ fn the_engine_retries_an_outage_but_not_a_bad_key_which_no_history_holds() {
     desk.model.fail_with(None);
     submitter.end().expect(0, "1 of 1");
     assert_eq!((desk.model.calls(), rows_of(&desk.read("rows.jsonl")).len()), (3, 1));
+    let said = serving.kill().said;
+    assert!(said.contains("0, attempt 1: ") && said.contains("down") && !said.contains(KEY), "{said}");
 }
 
 #[test]
@@ -97,8 +101,49 @@ fn a_rate_limit_holds_for_the_calls_of_all_workers() {
     desk.write_people(20);
     let _workers = [(); 3].map(|()| worker(&desk, &server, "--requests-per-minute 240"));
     let start = Instant::now();
-    desk.run(&submission(&server, "--votes 3 --temperature 1 people.jsonl")).expect(0, "20 of 20");
+    // The last calls wait longer for their permits than the time-out.
+    desk.run(&submission(&server, "--votes 3 --temperature 1 --timeout 5 people.jsonl")).expect(0, "20 of 20");
     // 60 calls at 4 a second, less a first burst. A limit for each worker or on documents would allow 5 seconds, and a
     // slow machine only makes it longer.
     assert!(desk.model.calls() == 60 && start.elapsed() > Duration::from_secs(12), "{:?}", start.elapsed());
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_call_with_its_permit_still_times_out() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write_people(1);
+    desk.model.answer_only(0);
+    let serving = worker(&desk, &server, "--requests-per-minute 240");
+    let _submitter = desk.start(&submission(&server, "--timeout 1 people.jsonl"));
+    desk.model.wait_for(2);
+    let said = serving.kill().said;
+    assert!(said.contains("no reply within 1s"), "{said}");
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_queue_without_workers_and_an_unknown_namespace_are_told() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write("large.txt", "word ".repeat(500_000));
+    let words = submission(&server, "large.txt");
+    desk.run(&words).expect(1, "wait for a `repair worker`");
+    Running::of(desk.command(&words).env("TEMPORAL_NAMESPACE", "invoices")).end().expect(2, "invoices");
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_workflow_of_version_1_runs_and_keeps_its_id() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    let _worker = worker(&desk, &server, "");
+    let stored: Value = serde_json::from_str(WORKFLOW_V1).unwrap();
+    let (id, input) = (stored["id"].as_str().unwrap(), stored["input"].to_string());
+    let execute = ["execute", "--type", "repair.document", "--task-queue", "repair", "--output", "json"];
+    let ended = server.ask(&[&execute[..], &["--workflow-id", id, "--input", &input]].concat());
+    assert_eq!(serde_json::from_str::<Value>(&ended).unwrap()["result"]["omen"], stored["result"]["omen"]);
+
+    desk.write("schema.json", stored["input"]["job"]["schema"]["text"].as_str().unwrap());
+    desk.write("mira.txt", "Mira is 34.");
+    let rows = desk.run(&submission(&server, "--max-attempts 2 --day-first mira.txt")).expect(0, "1 of 1").rows();
+    assert_eq!((&rows[0], desk.model.calls()), (&stored["result"]["row"], 1));
 }
