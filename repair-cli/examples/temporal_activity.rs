@@ -43,7 +43,7 @@ impl Contacts {
             && let Some(cause) = error.client_error()
         {
             let failure = ApplicationFailure::builder(cause.to_string()).non_retryable(!cause.is_transient());
-            return Err(failure.maybe_next_retry_delay(cause.retry_after()).build().into());
+            return Err(failure.build().into());
         }
         Ok(result.map_err(|error| error.to_string()))
     }

@@ -71,6 +71,11 @@ impl Settings {
         extractor
     }
 
+    #[cfg(feature = "temporal")]
+    pub(crate) fn takes_several_calls(&self) -> bool {
+        self.chunk_bytes.is_some() || self.votes.is_some_and(|votes| votes.get() > 1)
+    }
+
     pub(crate) fn timeout(&self) -> Option<Duration> {
         self.timeout.map(|seconds| Duration::from_secs(seconds.get()))
     }

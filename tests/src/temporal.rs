@@ -9,18 +9,31 @@ use serde_json::Value;
 #[derive(Debug)]
 pub struct DevServer {
     pub address: String,
+    command: Command,
     process: Child,
 }
 
 impl DevServer {
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    pub fn start_with(words: &[&str]) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
         let mut command = Command::new("temporal");
-        command.args(["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", &port]);
-        let mut process = command.stdout(Stdio::piped()).spawn().expect("`temporal` is not on the PATH");
-        let mut lines = BufReader::new(process.stdout.as_mut().unwrap()).lines();
-        assert!(lines.any(|line| line.unwrap().contains(&port)), "the server did not start");
-        Self { address: format!("127.0.0.1:{port}"), process }
+        command.args(["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", &port]).args(words);
+        let process = spawn(&mut command);
+        Self { address: format!("127.0.0.1:{port}"), command, process }
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+
+    /// Only a server with `--db-filename` keeps its workflows.
+    pub fn start_again(&mut self) {
+        self.process = spawn(&mut self.command);
     }
 
     /// What `temporal workflow …` prints.
@@ -39,9 +52,15 @@ impl DevServer {
     }
 }
 
+fn spawn(command: &mut Command) -> Child {
+    let mut process = command.stdout(Stdio::piped()).spawn().expect("`temporal` is not on the PATH");
+    let mut lines = BufReader::new(process.stdout.as_mut().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().contains("Server:")), "the server did not start");
+    process
+}
+
 impl Drop for DevServer {
     fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        self.kill();
     }
 }

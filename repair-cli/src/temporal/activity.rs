@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::ensure;
-use repair_core::{ClientError, ErrorKind, Extractor, Profile};
+use repair_core::{Error, ErrorKind, Extractor, Profile};
 use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -19,7 +19,7 @@ use crate::progress;
 use crate::row::{Failure, Row};
 use crate::schema::Schema;
 use crate::settings::Settings;
-use crate::stop::{Omen, Outcome};
+use crate::stop::Outcome;
 
 const MOST_KNOWN_JOBS: usize = 32;
 
@@ -37,7 +37,7 @@ struct Prepared {
 
 #[activities]
 impl Extractions {
-    /// An invalid document is a result. What another attempt or another run might mend is a failure.
+    /// An invalid document is a result. Only a [`Setback`] is a failure.
     #[activity(name = "repair.extract")]
     pub(crate) async fn extract(
         self: Arc<Self>,
@@ -47,21 +47,35 @@ impl Extractions {
         // The submitter hears only of the last attempt, which may be an hour away.
         let place = format!("{}, attempt {}", task.id, context.info().attempt);
         let tell = |reason: &str| progress::say(format_args!("{place}: {reason}"));
-        let (outcome, wait) = tokio::select! {
+        let (outcome, setback) = tokio::select! {
             result = self.outcome(task) => result.inspect_err(|error| tell(&format!("{error:#}")))?,
             () = beat(&context) => return Err(anyhow::anyhow!("the worker was stopped").into()),
         };
-        match &outcome.row.error {
-            Some(error) if outcome.omen != Omen::Nothing => {
-                tell(&error.message);
-                let failure = ApplicationFailure::builder(error.message.clone())
-                    .non_retryable(outcome.omen != Omen::Outage)
-                    .maybe_next_retry_delay(wait)
-                    .details(outcome);
-                Err(failure.build().into())
-            }
-            _ => Ok(outcome),
-        }
+        let (Some(setback), Some(error)) = (setback, &outcome.row.error) else { return Ok(outcome) };
+        tell(&error.message);
+        let failure = ApplicationFailure::builder(error.message.clone())
+            .non_retryable(!setback.is_transient)
+            .maybe_next_retry_delay(setback.wait)
+            .details(outcome);
+        Err(failure.build().into())
+    }
+}
+
+/// A failure that is not the document's fault, so that another attempt or another run might mend it.
+struct Setback {
+    is_transient: bool,
+    /// As the provider has asked.
+    wait: Option<Duration>,
+}
+
+impl Setback {
+    fn of(error: &Error) -> Option<Self> {
+        let Some(cause) = error.client_error() else {
+            return (error.kind() == ErrorKind::Config).then_some(Self { is_transient: false, wait: None });
+        };
+        // The server takes a wait of zero to mean no further attempt.
+        let wait = cause.retry_after().map(|wait| wait.max(Duration::from_secs(1)));
+        Some(Self { is_transient: cause.is_transient(), wait })
     }
 }
 
@@ -72,8 +86,7 @@ impl Extractions {
         Ok(Self { model, permits, jobs: Mutex::default() })
     }
 
-    /// With how long the provider has asked to wait.
-    async fn outcome(&self, task: Task) -> anyhow::Result<(Outcome, Option<Duration>)> {
+    async fn outcome(&self, task: Task) -> anyhow::Result<(Outcome, Option<Setback>)> {
         ensure!(task.version == VERSION, "the task is of version {}, and this worker reads {VERSION}", task.version);
         let job = self.prepare(&task.job)?;
         let (input, remarks) = task.content.unpack()?.into_input(job.schema.is_grounded);
@@ -82,14 +95,15 @@ impl Extractions {
             call = call.profile(profile.clone());
         }
         let result = call.with_report().await;
-        let wait = result.as_ref().err().and_then(|error| error.client_error()).and_then(ClientError::retry_after);
+        let setback = result.as_ref().err().and_then(Setback::of);
         let mut outcome = Outcome::new(task.id, &job.schema.hash, result, remarks);
         if serde_json::to_vec(&outcome)?.len() > MOST_PAYLOAD_BYTES {
             let message = "its row is larger than Temporal takes; split it, or extract it without --temporal";
-            outcome.row =
-                Row::failed(outcome.row.id, &job.schema.hash, Failure::new(ErrorKind::InputTooLarge, message));
+            let Row { id, usage, .. } = outcome.row;
+            outcome.row = Row::failed(id, &job.schema.hash, Failure::new(ErrorKind::InputTooLarge, message));
+            outcome.row.usage = usage;
         }
-        Ok((outcome, wait))
+        Ok((outcome, setback))
     }
 
     fn prepare(&self, job: &Job) -> anyhow::Result<Arc<Prepared>> {
@@ -99,8 +113,7 @@ impl Extractions {
             return Ok(Arc::clone(prepared));
         }
         let profile = job.profile.as_deref().map(load_profile).transpose()?;
-        // The engine retries a provider that is down.
-        let extractor = self.extractor(&job.settings, profile.is_some())?.transport_retries(0);
+        let extractor = self.extractor(&job.settings, profile.is_some())?.transport_retries(job.transport_retries());
         let prepared = Arc::new(Prepared { extractor, schema: job.schema.compile()?, profile });
         if jobs.len() >= MOST_KNOWN_JOBS {
             jobs.clear();

@@ -2,13 +2,10 @@
 
 mod activity;
 mod permits;
+mod server;
 mod submitter;
 mod task;
 pub(crate) mod worker;
-
-use anyhow::{Context, anyhow};
-use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions};
-use temporalio_common::envconfig::{ConfigError, load_client_config_profile};
 
 pub(crate) use self::submitter::Submitter;
 
@@ -23,20 +20,4 @@ pub(crate) struct Arguments {
     /// The task queue; its workers should all have one model
     #[arg(long, value_name = "NAME", default_value = "repair", requires = "temporal", help_heading = HEADING)]
     task_queue: String,
-}
-
-impl Arguments {
-    async fn connect(&self) -> anyhow::Result<Client> {
-        let mut profile = load_client_config_profile(Default::default(), None).map_err(unusable)?;
-        profile.address.clone_from(&self.address);
-        let namespace = profile.namespace.clone().unwrap_or_else(|| "default".into());
-        let connection = Connection::connect(ConnectionOptions::try_from(profile).map_err(unusable)?).await;
-        let advice = "cannot reach Temporal; for development, start it with `temporal server start-dev`";
-        Ok(Client::new(connection.context(advice)?, ClientOptions::new(namespace).build())?)
-    }
-}
-
-/// The SDK's error is not `Send`, so only its words are kept.
-fn unusable(error: ConfigError) -> anyhow::Error {
-    anyhow!("Temporal's settings: {error}")
 }

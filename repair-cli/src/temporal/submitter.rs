@@ -1,33 +1,31 @@
 //! Starts a workflow for each document, and waits for its row.
 
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::anyhow;
+use futures_util::future::join_all;
 use futures_util::{Stream, StreamExt};
 use repair_core::ErrorKind;
-use temporalio_client::errors::{WorkflowGetResultError, WorkflowStartError};
-use temporalio_client::grpc::WorkflowService;
-use temporalio_client::tonic::IntoRequest;
+use temporalio_client::errors::{WorkflowGetResultError, WorkflowInteractionError, WorkflowStartError};
 use temporalio_client::{
-    Client, NamespacedClient, WorkflowIdConflictPolicy, WorkflowIdReusePolicy, WorkflowStartOptions,
+    Client, UntypedWorkflow, WorkflowIdConflictPolicy, WorkflowIdReusePolicy, WorkflowStartOptions,
 };
 use temporalio_common::error::IncomingError;
-use temporalio_common::protos::temporal::api::enums::v1::TaskQueueType;
-use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
-use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
 
 use super::Arguments;
+use super::server::{self, Patience};
 use super::task::{DocumentWorkflow, Job, MOST_PAYLOAD_BYTES, Packed, Task, VERSION};
 use crate::digest::Digest;
 use crate::input::Document;
 use crate::row::{Failure, Row};
 use crate::schema::Schema;
 use crate::settings::Settings;
-use crate::stop::{Omen, Outcome};
+use crate::stop::{Omen, Outcome, Stop};
 use crate::{progress, text};
 
 /// Enough to keep 32 workers busy at their default.
-const DEFAULT_PENDING: usize = 256;
+const DEFAULT_CONCURRENCY: usize = 256;
 
 pub(crate) struct Submitter {
     client: Client,
@@ -35,6 +33,11 @@ pub(crate) struct Submitter {
     job: Job,
     job_id: Digest,
     schema_hash: String,
+    patience: Patience,
+    /// The ids of the workflows that are waited for.
+    pending: RefCell<HashSet<String>>,
+    /// How many workflows had completed before this run.
+    collected: Cell<usize>,
 }
 
 impl Submitter {
@@ -48,22 +51,31 @@ impl Submitter {
         let job = Job { schema: schema.source.clone(), settings: settings.clone(), profile };
         let task_queue = arguments.task_queue.clone();
         let job_id = Digest::of(serde_json::to_vec(&(&task_queue, &job))?);
-        let client = arguments.connect().await?;
-        let is_served = is_served(client.clone(), &task_queue).await?;
+        let client = server::connect(arguments.address.as_deref()).await?;
+        let is_served = server::is_served(client.clone(), &task_queue).await?;
         progress::say(format_args!("job {job_id} goes to the workers of the task queue {task_queue}"));
         if !is_served {
             progress::say("it has none yet, so the documents wait for a `repair worker`");
         }
-        Ok(Self { client, task_queue, job, job_id, schema_hash: schema.hash.clone() })
+        Ok(Self {
+            client,
+            task_queue,
+            job,
+            job_id,
+            schema_hash: schema.hash.clone(),
+            patience: Patience::default(),
+            pending: RefCell::default(),
+            collected: Cell::new(0),
+        })
     }
 
-    /// At most `pending` documents are submitted and not finished.
+    /// At most `concurrency` documents are submitted and not finished.
     pub(crate) fn run(
         &self,
         documents: impl Stream<Item = Document>,
-        pending: Option<usize>,
+        concurrency: Option<usize>,
     ) -> impl Stream<Item = Outcome> {
-        documents.map(|document| self.submit(document)).buffer_unordered(pending.unwrap_or(DEFAULT_PENDING))
+        documents.map(|document| self.submit(document)).buffer_unordered(concurrency.unwrap_or(DEFAULT_CONCURRENCY))
     }
 
     async fn submit(&self, Document { id, content }: Document) -> Outcome {
@@ -84,41 +96,62 @@ impl Submitter {
             return failed(Failure::new(ErrorKind::InputTooLarge, message), Omen::Nothing);
         }
         let workflow_id = format!("repair-{}-{}", self.job_id, Digest::of(payload));
-        self.outcome(workflow_id, task)
-            .await
-            .unwrap_or_else(|error| failed(Failure::new(ErrorKind::Transport, format!("{error:#}")), Omen::Outage))
+        self.pending.borrow_mut().insert(workflow_id.clone());
+        let outcome = self.outcome(&workflow_id, task).await;
+        self.pending.borrow_mut().remove(&workflow_id);
+        outcome.unwrap_or_else(|error| failed(Failure::new(ErrorKind::Transport, format!("{error:#}")), Omen::Outage))
     }
 
     /// Of the workflow that is running or has completed, or else of a new one.
-    async fn outcome(&self, workflow_id: String, task: Task) -> anyhow::Result<Outcome> {
-        let options = WorkflowStartOptions::new(&self.task_queue, &workflow_id)
-            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
-            .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicateFailedOnly)
-            .build();
-        let workflow = match self.client.start_workflow(DocumentWorkflow::run, task, options).await {
-            Err(WorkflowStartError::AlreadyStarted { .. }) => self.client.get_workflow_handle(workflow_id),
+    async fn outcome(&self, workflow_id: &str, task: Task) -> anyhow::Result<Outcome> {
+        let start = async || {
+            let options = WorkflowStartOptions::new(&self.task_queue, workflow_id)
+                .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
+                .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicateFailedOnly)
+                .build();
+            self.client.start_workflow(DocumentWorkflow::run, task.clone(), options).await
+        };
+        let workflow = match self.patience.until_answered(start).await {
+            Err(WorkflowStartError::AlreadyStarted { .. }) => {
+                self.collected.update(|count| count + 1);
+                self.client.get_workflow_handle(workflow_id)
+            }
             started => started?,
         };
-        match workflow.get_result(Default::default()).await {
+        drop(task);
+        match self.patience.until_answered(async || workflow.get_result(Default::default()).await).await {
             Err(WorkflowGetResultError::Failed(error)) => {
                 last_outcome(&error).ok_or_else(|| anyhow::Error::new(*error))
             }
             result => Ok(result?),
         }
     }
-}
 
-/// Whether a worker has asked the queue for work in the last minutes. As the first request, it also finds a wrong
-/// namespace or key.
-async fn is_served(mut client: Client, task_queue: &str) -> anyhow::Result<bool> {
-    let request = DescribeTaskQueueRequest {
-        namespace: client.namespace(),
-        task_queue: Some(TaskQueue { name: task_queue.to_owned(), ..Default::default() }),
-        task_queue_type: TaskQueueType::Workflow.into(),
-        ..Default::default()
-    };
-    let described = WorkflowService::describe_task_queue(&mut client, request.into_request()).await;
-    Ok(!described.map_err(|status| anyhow!("Temporal: {}", status.message()))?.into_inner().pollers.is_empty())
+    /// A run that has stopped must not go on spending, but one that is interrupted leaves its documents to the workers.
+    pub(crate) async fn finish(self, stop: Option<&Stop>) {
+        let collected = self.collected.get();
+        if collected > 0 {
+            progress::say(format_args!("{collected} documents were already done; another --task-queue does them anew"));
+        }
+        let pending = self.pending.take();
+        if pending.is_empty() {
+            return;
+        }
+        let mut going_on = pending.len();
+        if !matches!(stop, Some(Stop::Interrupted)) {
+            let ended = join_all(pending.into_iter().map(|workflow_id| self.terminate(workflow_id))).await;
+            going_on = ended.into_iter().filter(|has_ended| !has_ended).count();
+        }
+        if going_on > 0 {
+            progress::say(format_args!("{going_on} submitted documents go on, and the same command collects them"));
+        }
+    }
+
+    /// Whether it has ended, now or before.
+    async fn terminate(&self, workflow_id: String) -> bool {
+        let workflow = self.client.get_workflow_handle::<UntypedWorkflow>(workflow_id);
+        matches!(workflow.terminate(Default::default()).await, Ok(()) | Err(WorkflowInteractionError::NotFound(_)))
+    }
 }
 
 /// That of the last attempt, unless its worker was lost.

@@ -24,11 +24,8 @@ pub(super) const MOST_PAYLOAD_BYTES: usize = 1_900_000;
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(20);
 pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(24 * 3600);
-/// The waits double from a second up to this, so that the attempts outlast an outage of about an hour.
-const LONGEST_WAIT: Duration = Duration::from_secs(300);
-const MOST_ATTEMPTS: u32 = 20;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Task {
     pub(super) version: u32,
     pub(super) job: Job,
@@ -46,7 +43,27 @@ pub(super) struct Job {
     pub(super) profile: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+impl Job {
+    /// How often the worker sends a failed request again. That is left to the engine, unless a document takes several
+    /// calls: a new attempt would pay for them all again, and a failed vote or second ask would just be left out.
+    pub(super) fn transport_retries(&self) -> u32 {
+        if self.settings.takes_several_calls() || self.profile.is_some() { 2 } else { 0 }
+    }
+
+    /// With the worker's retries, about 20 tries in about an hour.
+    fn retry_policy(&self) -> RetryPolicy {
+        let (attempts, first_wait, growth, longest_wait) =
+            if self.transport_retries() == 0 { (20, 1, 2.0, 300) } else { (7, 5, 4.0, 1500) };
+        RetryPolicy::builder()
+            .maximum_attempts(attempts)
+            .initial_interval(Duration::from_secs(first_wait))
+            .backoff_coefficient(growth)
+            .maximum_interval(Duration::from_secs(longest_wait))
+            .build()
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Packed {
     Text { text: String, warning: Option<Warning> },
@@ -79,10 +96,9 @@ pub(crate) struct DocumentWorkflow;
 impl DocumentWorkflow {
     #[run(name = "repair.document")]
     pub(crate) async fn run(context: &mut WorkflowContext<Self>, task: Task) -> WorkflowResult<Outcome> {
-        let retries = RetryPolicy::builder().maximum_interval(LONGEST_WAIT).maximum_attempts(MOST_ATTEMPTS).build();
         let options = ActivityOptions::with_start_to_close_timeout(LONGEST_ATTEMPT)
             .heartbeat_timeout(HEARTBEAT_TIMEOUT)
-            .retry_policy(retries)
+            .retry_policy(task.job.retry_policy())
             .build();
         Ok(context.execute_activity(Extractions::extract, task, options).await?)
     }

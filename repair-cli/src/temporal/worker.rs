@@ -8,6 +8,7 @@ use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
 use super::activity::Extractions;
 use super::permits::Permits;
+use super::server;
 use super::task::{DocumentWorkflow, HEARTBEAT_INTERVAL};
 use crate::stop::interruption;
 use crate::{Status, model, progress};
@@ -31,8 +32,10 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let runtime = Runtime::from_current_tokio(Default::default())?;
-    let client = arguments.temporal.connect().await?;
+    let client = server::connect(arguments.temporal.address.as_deref()).await?;
     let queue = &arguments.temporal.task_queue;
+    // For its error: the SDK would tell of a wrong namespace only after the model has loaded, and less plainly.
+    server::is_served(client.clone(), queue).await?;
     let per_second = arguments.model.requests_per_minute.map(|limit| f64::from(limit.get()) / 60.0);
     let permits = Permits::new(client.clone(), queue);
     let of_permits = per_second.map(|rate| permits.worker_options(rate)).transpose()?;
@@ -45,8 +48,6 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         .nexus_task_slot_supplier(FixedSizeSlotSupplier::new(1));
     let of_documents = WorkerOptions::new(queue)
         .tuner(slots.build())
-        // Documents that start faster than calls may be made would only wait.
-        .maybe_max_task_queue_activities_per_second(per_second)
         .graceful_shutdown_period(GRACE)
         .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL)
         .register_workflow::<DocumentWorkflow>()?

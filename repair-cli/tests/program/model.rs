@@ -26,6 +26,7 @@ struct State {
     /// How many requests, from the first on, may be answered.
     allowed: watch::Sender<usize>,
     failure: Mutex<Option<Canned>>,
+    next_failure: Mutex<Option<Canned>>,
 }
 
 impl Model {
@@ -35,6 +36,7 @@ impl Model {
             arrival: Condvar::new(),
             allowed: watch::Sender::new(usize::MAX),
             failure: Mutex::default(),
+            next_failure: Mutex::default(),
         });
         let shared = Arc::clone(&state);
         let router =
@@ -50,6 +52,11 @@ impl Model {
 
     pub(crate) fn fail_with(&self, failure: Option<Canned>) {
         *self.state.failure.lock().unwrap() = failure;
+    }
+
+    #[cfg(feature = "temporal")]
+    pub(crate) fn fail_once_with(&self, failure: Canned) {
+        *self.state.next_failure.lock().unwrap() = Some(failure);
     }
 
     pub(crate) fn wait_for(&self, count: usize) {
@@ -71,7 +78,7 @@ impl State {
     async fn answer(&self, body: &[u8]) -> Canned {
         let request: Value = serde_json::from_slice(body).unwrap();
         let reply = reply_to(&request);
-        let failure = self.failure.lock().unwrap().clone();
+        let failure = self.next_failure.lock().unwrap().take().or_else(|| self.failure.lock().unwrap().clone());
         let number = {
             let mut requests = self.requests.lock().unwrap();
             requests.push(request);

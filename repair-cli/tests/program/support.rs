@@ -94,6 +94,15 @@ impl Running {
         assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
     }
 
+    /// What it has said until then is not in its `Ended`.
+    #[cfg(feature = "temporal")]
+    pub(crate) fn wait_for(&mut self, words: &str) {
+        use std::io::{BufRead, BufReader};
+
+        let mut lines = BufReader::new(self.0.as_mut().unwrap().stderr.as_mut().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().contains(words)), "it never said {words:?}");
+    }
+
     #[cfg(feature = "temporal")]
     pub(crate) fn kill(mut self) -> Ended {
         self.0.as_mut().unwrap().kill().unwrap();

@@ -48,7 +48,7 @@ fn a_job_outlives_a_worker_and_its_submitter() {
     assert!(calls.iter().all(|(document, calls)| *calls == 1 || in_flight.contains(document)));
     assert_eq!(desk.model.calls(), DOCUMENTS + SLOTS);
 
-    desk.run(&submission(&server, "--out again.jsonl people.jsonl")).expect(0, "1000 of 1000");
+    desk.run(&submission(&server, "--out again.jsonl people.jsonl")).expect(0, "1000 documents were already done");
     assert_eq!(desk.model.calls(), DOCUMENTS + SLOTS);
 }
 
@@ -92,6 +92,71 @@ fn the_engine_retries_an_outage_but_not_a_bad_key_which_no_history_holds() {
     assert_eq!((desk.model.calls(), rows_of(&desk.read("rows.jsonl")).len()), (3, 1));
     let said = serving.kill().said;
     assert!(said.contains("0, attempt 1: ") && said.contains("down") && !said.contains(KEY), "{said}");
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_request_that_the_provider_rejects_is_sent_again_only_by_the_next_run() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write_people(1);
+    let _worker = worker(&desk, &server, "");
+    let words = submission(&server, "people.jsonl");
+    for (calls, status) in (1..).zip([403, 404, 410]) {
+        desk.model.fail_with(Some(Canned::new(status, "text/plain", "no such account")));
+        desk.run(&words).expect(1, "no such account");
+        assert_eq!(desk.model.calls(), calls);
+    }
+
+    desk.model.fail_with(Some(Canned::new(429, "text/plain", "slow down").header("retry-after", "0")));
+    let submitter = desk.start(&words);
+    desk.model.wait_for(4);
+    desk.model.fail_with(None);
+    submitter.end().expect(0, "1 of 1");
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn one_failed_call_costs_no_vote() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write_people(1);
+    let _worker = worker(&desk, &server, "");
+    desk.model.fail_once_with(Canned::new(503, "text/plain", "busy"));
+    desk.run(&submission(&server, "--votes 3 --temperature 1 people.jsonl")).expect(0, "210 tokens in");
+    assert_eq!(desk.model.calls(), 4);
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn the_submitter_outlives_a_restart_of_the_server() {
+    let desk = Desk::new();
+    let mut server = DevServer::start_with(&["--db-filename", desk.folder.path().join("jobs.db").to_str().unwrap()]);
+    desk.write_people(2 * SLOTS);
+    let _worker = worker(&desk, &server, "");
+    desk.model.answer_only(0);
+    let mut submitter = desk.start(&submission(&server, "people.jsonl"));
+    desk.model.wait_for(SLOTS);
+    server.kill();
+    submitter.wait_for("waiting for Temporal");
+    server.start_again();
+    desk.model.answer_only(usize::MAX);
+    assert_one_value_each(&submitter.end().expect(0, "16 of 16").out, 2 * SLOTS);
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_spent_budget_takes_back_what_was_submitted() {
+    let (desk, server) = (Desk::new(), DevServer::start());
+    desk.write_people(100);
+    desk.write("mira.txt", "Mira is 34.");
+    let _worker = worker(&desk, &server, "");
+    desk.model.answer_only(5);
+    desk.run(&submission(&server, "--total-token-budget 500 people.jsonl")).expect(1, "is spent");
+    desk.model.answer_only(usize::MAX);
+    // It would stand in line behind them.
+    desk.run(&submission(&server, "mira.txt")).expect(0, "1 of 1");
+    assert!(desk.model.calls() <= 5 + SLOTS + 1, "{} calls", desk.model.calls());
+
+    assert_one_value_each(&desk.run(&submission(&server, "people.jsonl")).expect(0, "100 of 100").out, 100);
 }
 
 #[test]

@@ -28,6 +28,7 @@ const READ_AHEAD: usize = 32;
 /// Extracts one checked row from each document.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
+#[cfg_attr(feature = "temporal", command(mut_arg("concurrency", |it| it.help(ON_CONCURRENCY))))]
 pub(crate) struct Arguments {
     #[command(flatten)]
     schema: schema::Arguments,
@@ -53,6 +54,10 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     temporal: crate::temporal::Arguments,
 }
+
+#[cfg(feature = "temporal")]
+const ON_CONCURRENCY: &str =
+    "The most model calls at a time [default: 8]; with --temporal, the most unfinished documents [default: 256]";
 
 const EXAMPLE: &str = "\
 Examples:
@@ -119,7 +124,9 @@ impl Arguments {
             let submitter =
                 crate::temporal::Submitter::connect(&self.temporal, schema, &self.settings, profile).await?;
             let outcomes = submitter.run(documents, concurrency.map(Into::into));
-            return sinks.take(outcomes.map(sinks::Finished::of), self.total_token_budget).await;
+            let (sinks, stop) = sinks.take(outcomes.map(sinks::Finished::of), self.total_token_budget).await?;
+            submitter.finish(stop.as_ref()).await;
+            return Ok((sinks, stop));
         }
         let extractor = self.settings.apply(self.model.extractor().await?, profile.is_some());
         sinks.take(batch::run(&extractor, schema, profile, self, documents), self.total_token_budget).await

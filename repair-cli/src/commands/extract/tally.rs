@@ -12,6 +12,7 @@ use crate::row::Row;
 
 const ON_CUT_ANSWERS: &str = "\
 a long answer needs a higher --max-output-tokens, or --chunk-bytes; a model that runs on fails sooner with a lower one";
+const ON_LONG_TEXTS: &str = "a text that is too long for the model needs --chunk-bytes";
 
 pub(super) struct Tally {
     documents: usize,
@@ -116,8 +117,10 @@ impl fmt::Display for Tally {
         for (kind, (count, first)) in &self.failures {
             write!(f, "\n  {count} {kind}, such as {}", first.replace('\n', " "))?;
         }
-        if self.failures.contains_key(&ErrorKind::Truncated.to_string()) {
-            write!(f, "\n{ON_CUT_ANSWERS}")?;
+        for (kind, advice) in [(ErrorKind::Truncated, ON_CUT_ANSWERS), (ErrorKind::InputTooLarge, ON_LONG_TEXTS)] {
+            if self.failures.contains_key(&kind.to_string()) {
+                write!(f, "\n{advice}")?;
+            }
         }
         Ok(())
     }
