@@ -115,13 +115,17 @@ impl Keywords {
             let path = path_of(&value, error.instance_path());
             let follows_from =
                 |known: &Path| path.starts_with(known) || known.starts_with(&path) && repeats(&error, known, &path);
-            if !known.iter().any(follows_from) {
+            if known.iter().any(follows_from) {
+                continue;
+            }
+            // Only for an issue that is kept, since the search for a secret scans each map on the way.
+            findings.issues.push(|| {
                 let message = one_line(&error.masked_with("the value").to_string());
                 let is_scalar = !error.instance().is_array() && !error.instance().is_object();
                 let is_shown = is_scalar && !shape.may_hold_secret_at(json, &path);
                 let got = is_shown.then(|| cap(&error.instance().to_string(), 60).into_owned());
-                findings.issues.push(|| Issue { path, got, ..Issue::here(Code::Schema, message) });
-            }
+                Issue { path, got, ..Issue::here(Code::Schema, message) }
+            });
         }
     }
 }
