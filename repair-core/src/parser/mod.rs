@@ -328,6 +328,10 @@ impl<T: Repairable> Parser<T> {
         self.setup.max_reply_bytes
     }
 
+    pub(crate) fn issue_limit(&self) -> usize {
+        self.setup.max_issues.max(1)
+    }
+
     pub(crate) fn depth_limit(&self) -> usize {
         self.setup.max_depth
     }

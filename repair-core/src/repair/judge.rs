@@ -123,10 +123,11 @@ impl<T: Repairable> Judge<'_, T> {
 
     fn add_disputes(&self, reading: &mut Reading<T>, passages: &Passages) {
         let Some(document) = &reading.document else { return };
-        let mut issues = passages.disputes(document, self.parser.schema().shape());
+        let (mut issues, omitted) =
+            passages.disputes(document, self.parser.schema().shape(), self.parser.issue_limit());
         if !issues.is_empty() {
             issues.extend(reading.issues().cloned());
-            reading.result = Err(Issues::new(issues, 0));
+            reading.result = Err(Issues::new(issues, omitted));
         }
     }
 

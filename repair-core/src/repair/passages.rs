@@ -55,10 +55,13 @@ impl Passages {
         is_scalar.then(|| self.blocks(self.of_place(&Path::default())))
     }
 
-    /// An issue for each dispute of `document` that a call could decide.
-    pub(super) fn disputes(&self, document: &Document, shape: &Shape) -> Vec<Issue> {
+    /// An issue for each dispute of `document` that a call could decide, and how many are left past the first `most`.
+    pub(super) fn disputes(&self, document: &Document, shape: &Shape, most: usize) -> (Vec<Issue>, usize) {
         let mut issues = Vec::new();
-        for (path, facts) in document.facts.iter().filter(|(_, facts)| !facts.rivals.is_empty()) {
+        let mut disputed = document.facts.iter().filter(|(_, facts)| !facts.rivals.is_empty());
+        while issues.len() < most
+            && let Some((path, facts)) = disputed.next()
+        {
             let may_ask =
                 if path.is_root() { self.of_root().is_some() } else { shape.locate(&document.json, path).0 == *path };
             if !may_ask {
@@ -74,7 +77,7 @@ impl Passages {
             }
             issues.push(issue);
         }
-        issues
+        (issues, disputed.count())
     }
 
     /// Each passage is a text block of its own.

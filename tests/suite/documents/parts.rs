@@ -1,5 +1,6 @@
 //! `chunked`, with models that read each part without fault unless a test says otherwise.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use futures_util::StreamExt;
@@ -308,6 +309,21 @@ async fn every_dispute_is_decided_also_one_over_the_whole_value() {
     });
     let done = extractor.extract::<String>(text() + "Holder: Tom").with_report().await.unwrap();
     assert_eq!((done.value.as_str(), done.report.fields()[0].doubts()), ("Tom", &[Doubt::Disputed][..]));
+}
+
+#[tokio::test]
+async fn more_disputes_than_issues_are_kept_are_all_decided() {
+    let keys = || (0..150).map(|n| format!("k{n:03}"));
+    let (extractor, _) = model(move |request| {
+        let said = turns(request);
+        if said.contains("the passages differ") {
+            return Ok(keys().filter(|key| said.contains(key)).map(|key| (key, json!(3))).collect());
+        }
+        let figure = if said.contains("Holder") { 1 } else { 2 };
+        Ok(keys().map(|key| (key, json!(figure))).collect())
+    });
+    let figures: BTreeMap<String, u8> = extractor.extract(&text()[..PART + 100]).await.unwrap();
+    assert_eq!(figures, keys().map(|key| (key, 3)).collect());
 }
 
 #[tokio::test]
