@@ -48,7 +48,8 @@ fn a_job_outlives_a_worker_and_its_submitter() {
     assert!(calls.iter().all(|(document, calls)| *calls == 1 || in_flight.contains(document)));
     assert_eq!(desk.model.calls(), DOCUMENTS + SLOTS);
 
-    desk.run(&submission(&server, "--out again.jsonl people.jsonl")).expect(0, "1000 documents were already done");
+    let again = desk.run(&submission(&server, "--out again.jsonl people.jsonl"));
+    again.expect(0, "1000 of 1000").expect(0, "1000 documents were already done");
     assert_eq!(desk.model.calls(), DOCUMENTS + SLOTS);
 }
 

@@ -114,11 +114,18 @@ fn cached(reply: &Reply) -> u64 {
 async fn forced_tokens_and_guesses_give_the_plain_reply_in_fewer_passes() {
     let mut plain = Bench::plain().await;
     let mut quick = Bench::new(0).await;
-    // Without a schema, nothing is forced.
-    for request in requests().into_iter().filter(|request| request.mode() == Mode::Schema) {
+    let (with_schema, without): (Vec<_>, Vec<_>) =
+        requests().into_iter().partition(|request| request.mode() == Mode::Schema);
+    for request in with_schema {
         assert_same(&quick.ask(&request), &plain.ask(&request));
     }
     assert!(quick.passes * 3 < plain.passes * 2, "{} passes against {}", quick.passes, plain.passes);
+
+    // Nothing is forced in these, so they save less.
+    for request in without {
+        assert_same(&quick.ask(&request), &plain.ask(&request));
+    }
+    assert!(quick.passes * 5 < plain.passes * 4, "{} passes against {}", quick.passes, plain.passes);
 }
 
 #[tokio::test]
