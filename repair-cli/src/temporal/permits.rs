@@ -3,6 +3,7 @@
 //! The server limits how fast a queue hands out activities, but a document may make any number of calls. So each call
 //! first waits for an empty activity on a queue of its own.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,15 +21,17 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 pub(super) struct Permits {
     client: Client,
     task_queue: String,
+    per_second: f64,
 }
 
 impl Permits {
-    pub(super) fn new(client: Client, documents_queue: &str) -> Self {
-        Self { client, task_queue: format!("{documents_queue}-permits") }
+    pub(super) fn new(client: Client, documents_queue: &str, per_minute: NonZeroU32) -> Self {
+        let per_second = f64::from(per_minute.get()) / 60.0;
+        Self { client, task_queue: format!("{documents_queue}-permits"), per_second }
     }
 
-    pub(super) fn worker_options(&self, per_second: f64) -> anyhow::Result<WorkerOptions> {
-        let options = WorkerOptions::new(&self.task_queue).max_task_queue_activities_per_second(per_second);
+    pub(super) fn worker_options(&self) -> anyhow::Result<WorkerOptions> {
+        let options = WorkerOptions::new(&self.task_queue).max_task_queue_activities_per_second(self.per_second);
         Ok(options.register_workflow::<PermitWorkflow>()?.register_activities(Grants).build())
     }
 

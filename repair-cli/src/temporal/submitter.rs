@@ -134,9 +134,6 @@ impl Submitter {
             progress::say(format_args!("{collected} documents were already done; another --task-queue does them anew"));
         }
         let pending = self.pending.take();
-        if pending.is_empty() {
-            return;
-        }
         let mut going_on = pending.len();
         if !matches!(stop, Some(Stop::Interrupted)) {
             let ended = join_all(pending.into_iter().map(|workflow_id| self.terminate(workflow_id))).await;

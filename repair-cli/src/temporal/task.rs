@@ -52,14 +52,21 @@ impl Job {
 
     /// With the worker's retries, about 20 tries in about an hour.
     fn retry_policy(&self) -> RetryPolicy {
-        let (attempts, first_wait, growth, longest_wait) =
-            if self.transport_retries() == 0 { (20, 1, 2.0, 300) } else { (7, 5, 4.0, 1500) };
-        RetryPolicy::builder()
-            .maximum_attempts(attempts)
-            .initial_interval(Duration::from_secs(first_wait))
-            .backoff_coefficient(growth)
-            .maximum_interval(Duration::from_secs(longest_wait))
-            .build()
+        if self.transport_retries() == 0 {
+            RetryPolicy::builder()
+                .maximum_attempts(20)
+                .initial_interval(Duration::from_secs(1))
+                .backoff_coefficient(2.0)
+                .maximum_interval(Duration::from_secs(300))
+                .build()
+        } else {
+            RetryPolicy::builder()
+                .maximum_attempts(7)
+                .initial_interval(Duration::from_secs(5))
+                .backoff_coefficient(4.0)
+                .maximum_interval(Duration::from_secs(1500))
+                .build()
+        }
     }
 }
 

@@ -36,10 +36,9 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let queue = &arguments.temporal.task_queue;
     // For its error: the SDK would tell of a wrong namespace only after the model has loaded, and less plainly.
     server::is_served(client.clone(), queue).await?;
-    let per_second = arguments.model.requests_per_minute.map(|limit| f64::from(limit.get()) / 60.0);
-    let permits = Permits::new(client.clone(), queue);
-    let of_permits = per_second.map(|rate| permits.worker_options(rate)).transpose()?;
-    let extractions = Extractions::new(arguments.model.load().await?, per_second.is_some().then_some(permits))?;
+    let permits = arguments.model.requests_per_minute.map(|limit| Permits::new(client.clone(), queue, limit));
+    let of_permits = permits.as_ref().map(Permits::worker_options).transpose()?;
+    let extractions = Extractions::new(arguments.model.load().await?, permits)?;
 
     let slots = TunerHolder::builder()
         .activity_task_slot_supplier(FixedSizeSlotSupplier::new(arguments.model.concurrency()))

@@ -147,10 +147,6 @@ impl<'a> Checker<'a> {
         self.report(place, None, Issue::here(Code::MissingContext, format!("this rule needs {what}")));
     }
 
-    fn context<C: Any>(&self) -> Option<&'a C> {
-        self.contexts.iter().rev().find_map(|context| context.value.downcast_ref())
-    }
-
     /// Runs the rules inside a value.
     // A debug build obeys `inline(always)` too, and would copy these methods into every derived type.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -275,7 +271,7 @@ impl<'a> Checker<'a> {
         check: impl FnOnce(&V, &C) -> Result<(), E>,
         message: Message,
     ) {
-        match self.context() {
+        match self.contexts.iter().rev().find_map(|context| context.value.downcast_ref()) {
             Some(context) => self.check(place, value, |value| check(value, context), message),
             None => self.lacks(place, &format!("a context of type `{}`", std::any::type_name::<C>())),
         }

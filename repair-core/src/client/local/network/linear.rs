@@ -118,13 +118,15 @@ impl Product {
 
 #[cfg(test)]
 mod tests {
+    use super::super::assert_within_two_percent;
     use super::*;
 
     #[test]
     fn a_product_in_eight_bits_is_within_two_percent_of_the_exact_one() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut array = |shape| Array2::from_shape_simple_fn(shape, || random.f32() - 0.5);
-        let (rows, columns) = (64, TILED_COLUMNS + 32);
+        let rows = 64;
+        let columns = TILED_COLUMNS + 32;
         let weights = array((rows, columns));
         let floats = Tensor::from_slice(weights.as_slice().unwrap(), (rows, columns), &Device::Cpu).unwrap();
         let bytes = QTensor::quantize(&floats, GgmlDType::Q8_0).unwrap().data().unwrap().into_owned();
@@ -132,11 +134,7 @@ mod tests {
         let linear = Linear::new(vec![matrix], &Device::Cpu).unwrap();
         for count in [1, 5, MANY_INPUTS + 3] {
             let inputs = array((count, columns));
-            let exact = inputs.dot(&weights.t());
-            let errors = linear.apply(inputs.view()).unwrap() - &exact;
-            for (errors, exact) in errors.rows().into_iter().zip(exact.rows()) {
-                assert!(errors.dot(&errors).sqrt() <= 0.02 * exact.dot(&exact).sqrt(), "{errors} beside {exact}");
-            }
+            assert_within_two_percent(&linear.apply(inputs.view()).unwrap(), &inputs.dot(&weights.t()));
         }
     }
 }

@@ -122,3 +122,12 @@ impl Network {
 fn device() -> Device {
     Device::new_cuda(0).or_else(|_| Device::new_metal(0)).unwrap_or(Device::Cpu)
 }
+
+/// Row by row, since each input has a scale of its own.
+#[cfg(test)]
+fn assert_within_two_percent(product: &Array2<f32>, exact: &Array2<f32>) {
+    let errors = product - exact;
+    for (errors, exact) in errors.rows().into_iter().zip(exact.rows()) {
+        assert!(errors.dot(&errors).sqrt() <= 0.02 * exact.dot(&exact).sqrt(), "{errors} beside {exact}");
+    }
+}

@@ -130,16 +130,13 @@ fn quantize(rows: ArrayView2<f32>, choose: impl Fn(f32, f32) -> (f32, u8)) -> (V
 mod tests {
     use candle_core::quantized::GgmlDType;
 
+    use super::super::assert_within_two_percent;
     use super::*;
 
     fn assert_near_the_exact_product(weights: &Array2<f32>, inputs: &Array2<f32>) {
         let bytes = weights.iter().flat_map(|weight| weight.to_le_bytes()).collect();
         let matrix = Matrix { format: GgmlDType::F32, rows: weights.nrows(), columns: weights.ncols(), bytes };
-        let exact = inputs.dot(&weights.t());
-        let errors = Stripes::new(&matrix).unwrap().apply(inputs.view()) - &exact;
-        for (errors, exact) in errors.rows().into_iter().zip(exact.rows()) {
-            assert!(errors.dot(&errors).sqrt() <= 0.02 * exact.dot(&exact).sqrt(), "{errors} beside {exact}");
-        }
+        assert_within_two_percent(&Stripes::new(&matrix).unwrap().apply(inputs.view()), &inputs.dot(&weights.t()));
     }
 
     #[test]
