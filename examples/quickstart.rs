@@ -1,6 +1,7 @@
 //! A contact from a text, through OpenAI or a compatible server.
 
-use repair_core::{Extractor, Repairable, client::OpenAi};
+use repair_core::client::OpenAi;
+use repair_core::{Extractor, Repairable};
 
 /// A person and how to reach them.
 #[derive(Debug, serde::Deserialize, Repairable)]

@@ -44,10 +44,9 @@ async fn run() -> Outcome {
         match result {
             Ok(done) => {
                 println!("{:?}", done.value);
-                done.report
-                    .spans()
-                    .iter()
-                    .for_each(|(path, span)| println!("  {path} is {:?}, at {span:?}", &text[span.clone()]));
+                for field in done.report.fields() {
+                    println!("  {} is {:?}, at {:?}", field.path(), field.quote(), field.span());
+                }
             }
             Err(error) if error.kind() == ErrorKind::Declined => {
                 println!("no receipt, says the model: {}", error.reason())

@@ -1,24 +1,20 @@
 //! The `repair` program: from documents to checked rows. `docs/command-line.md` is its manual.
 
 mod commands;
-mod digest;
-mod input;
+mod inputs;
 mod model;
-mod output;
 mod progress;
-mod review;
-mod row;
 mod schema;
 mod settings;
 mod stop;
 #[cfg(feature = "temporal")]
 mod temporal;
-mod text;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use repair_job::Setting;
 
 use self::commands::{eval, extract, parse, report, tune};
 
@@ -73,13 +69,26 @@ fn main() -> ExitCode {
     match run(Cli::parse().command) {
         Ok(status) => ExitCode::from(status as u8),
         // As with `| head`: the reader has all that it wants.
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) => {
-            ExitCode::from(Status::Incomplete as u8)
-        }
+        Err(error) if io_kind(&error) == Some(io::ErrorKind::BrokenPipe) => ExitCode::from(Status::Incomplete as u8),
         Err(error) => {
-            progress::say(format_args!("error: {error:#}"));
+            progress::say(format_args!("error: {error:#}{}", advice(&error)));
             ExitCode::from(MISTAKE)
         }
+    }
+}
+
+fn io_kind(error: &anyhow::Error) -> Option<io::ErrorKind> {
+    error.downcast_ref().map(io::Error::kind).or_else(|| error.downcast_ref::<repair_job::Error>()?.io_kind())
+}
+
+/// The flag that would mend the error.
+fn advice(error: &anyhow::Error) -> &'static str {
+    match error.downcast_ref().and_then(repair_job::Error::setting) {
+        Some(Setting::Column) => "; name another with --column",
+        Some(Setting::IdColumn) => "; name another with --id-column, or use --number-rows",
+        Some(Setting::Encoding) => ", as with --encoding windows-1252",
+        Some(Setting::Out) => "; give --out a new file",
+        _ => "",
     }
 }
 

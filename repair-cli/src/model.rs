@@ -1,25 +1,21 @@
 //! Which model is asked, and what is kept of the calls.
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use repair_core::client::{Cached, from_name};
+use repair_core::client::{Cached, from_name, name_from_env};
 use repair_core::observe::Ledger;
 use repair_core::{Client, Extractor};
 
-/// Each provider, the variable of its model, and those that show that it is meant.
-const PROVIDERS: [(&str, &str, &[&str]); 3] = [
-    ("openai", "OPENAI_MODEL", &["OPENAI_API_KEY", "OPENAI_BASE_URL"]),
-    ("anthropic", "ANTHROPIC_MODEL", &["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"]),
-    ("gemini", "GEMINI_MODEL", &["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL"]),
-];
-
 const HEADING: &str = "The model";
 const DEFAULT_CONCURRENCY: usize = 8;
+const LOCAL: &str = "local/";
 const HOSTED_TIMEOUT: Duration = Duration::from_secs(300);
+/// On a small CPU, several long documents at once outlast the usual limit.
+const LOCAL_TIMEOUT: Duration = Duration::from_secs(3600);
 
 #[derive(clap::Args)]
 #[group(id = "model_arguments")]
@@ -48,23 +44,26 @@ impl Arguments {
         self.concurrency.map_or(DEFAULT_CONCURRENCY, NonZeroUsize::get)
     }
 
-    /// 0 is no limit.
-    pub(crate) fn requests_per_minute(&self) -> u32 {
-        self.requests_per_minute.map_or(0, NonZeroU32::get)
+    /// The files that it writes.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.cache, &self.ledger].into_iter().flatten().map(PathBuf::as_path)
     }
 
-    pub(crate) async fn extractor(&self) -> anyhow::Result<Extractor> {
-        self.load().await?.extractor()
-    }
-
-    pub(crate) async fn load(&self) -> anyhow::Result<Model> {
+    /// A model that runs in this process is not loaded yet.
+    pub(crate) fn model(&self) -> anyhow::Result<Model> {
         let ledger = self.ledger.as_ref().map(|path| Ledger::open(path).context("--ledger")).transpose()?;
-        let name = self.model.clone().or_else(name_in_environment);
-        let (client, timeout) = match name.as_deref().map(|name| name.strip_prefix("local/").ok_or(name)).transpose() {
-            Ok(local) => (local::load(local).await?, local::TIMEOUT),
-            Err(hosted) => (from_name(hosted)?, HOSTED_TIMEOUT),
+        let name = self.model.clone().or_else(name_from_env);
+        let (client, timeout) = match &name {
+            Some(hosted) if !hosted.starts_with(LOCAL) => (from_name(hosted)?, HOSTED_TIMEOUT),
+            _ => (local_model(name.as_deref().and_then(|name| name.strip_prefix(LOCAL)))?, LOCAL_TIMEOUT),
         };
         Ok(Model { client: client.into(), timeout, cache: self.cache.clone(), ledger })
+    }
+
+    pub(crate) fn extractor(&self) -> anyhow::Result<Extractor> {
+        let model = self.model()?;
+        let extractor = model.extractor_through(Arc::clone(&model.client))?;
+        Ok(extractor.requests_per_minute(self.requests_per_minute.map_or(0, NonZeroU32::get)))
     }
 }
 
@@ -77,10 +76,6 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub(crate) fn extractor(&self) -> anyhow::Result<Extractor> {
-        self.extractor_through(Arc::clone(&self.client))
-    }
-
     /// `client` stands in for the model's own, behind any cache.
     pub(crate) fn extractor_through(&self, client: impl Client + 'static) -> anyhow::Result<Extractor> {
         let mut extractor = match &self.cache {
@@ -94,57 +89,30 @@ impl Model {
     }
 }
 
-fn name_in_environment() -> Option<String> {
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-    let by_own_variable = || PROVIDERS.iter().find_map(|(name, model, _)| Some(format!("{name}/{}", variable(model)?)));
-    let by_shared_variable = || {
-        let (name, ..) = PROVIDERS.iter().find(|(.., signs)| signs.iter().any(|sign| variable(sign).is_some()))?;
-        Some(format!("{name}/{}", variable("MODEL_NAME")?))
-    };
-    variable("REPAIR_MODEL").or_else(by_own_variable).or_else(by_shared_variable)
+#[cfg(feature = "local")]
+fn local_model(name: Option<&str>) -> anyhow::Result<Box<dyn Client>> {
+    use repair_core::client::Local;
+
+    use crate::progress;
+
+    let model = name.map_or_else(Local::default, Local::from_name);
+    if name.is_none() {
+        let name = model.model().unwrap_or_default();
+        progress::say(format_args!("no --model, so {name} runs in this process; it is small, and often wrong"));
+    }
+    let bar = progress::download_bar();
+    Ok(Box::new(model.on_download(move |file, bytes, size| {
+        bar.set_message(file.to_owned());
+        bar.set_length(size);
+        bar.set_position(bytes);
+        if bytes == size {
+            bar.finish_and_clear();
+            bar.reset();
+        }
+    })))
 }
 
-mod local {
-    use std::time::Duration;
-
-    use repair_core::Client;
-
-    /// On a small CPU, several long documents at once outlast the usual limit.
-    pub(super) const TIMEOUT: Duration = Duration::from_secs(3600);
-
-    #[cfg(feature = "local")]
-    pub(super) async fn load(name: Option<&str>) -> anyhow::Result<Box<dyn Client>> {
-        use std::path::Path;
-
-        use repair_core::client::Local;
-
-        use crate::progress;
-
-        let model = match name {
-            Some(path) if Path::new(path).is_dir() => Local::from_folder(path),
-            Some(path) if Path::new(path).is_file() || path.starts_with(['/', '.']) => Local::from_gguf(path),
-            Some(name) => Local::new(name),
-            None => Local::default(),
-        };
-        if name.is_none() {
-            let name = model.model().unwrap_or_default();
-            progress::say(format_args!("no --model, so {name} runs in this process; it is small, and often wrong"));
-        }
-        let bar = progress::download_bar();
-        let shown = bar.clone();
-        let model = model.on_download(move |file, bytes, size| {
-            shown.set_message(file.to_owned());
-            shown.set_length(size);
-            shown.set_position(bytes);
-        });
-        let loaded = model.load().await;
-        bar.finish_and_clear();
-        loaded?;
-        Ok(Box::new(model))
-    }
-
-    #[cfg(not(feature = "local"))]
-    pub(super) async fn load(_: Option<&str>) -> anyhow::Result<Box<dyn Client>> {
-        anyhow::bail!("this program was built without the feature `local`; name a hosted model with --model")
-    }
+#[cfg(not(feature = "local"))]
+fn local_model(_: Option<&str>) -> anyhow::Result<Box<dyn Client>> {
+    anyhow::bail!("this program was built without the feature `local`; name a hosted model with --model")
 }

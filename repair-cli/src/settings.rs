@@ -3,15 +3,15 @@
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
-use repair_core::Extractor;
-use serde::{Deserialize, Serialize};
+use repair_core::Spec;
+
+use crate::schema;
 
 const HEADING: &str = "Asking";
 
-// Part of a workflow's id, so a new field must be left out of the JSON while it is unset.
-#[derive(Clone, clap::Args, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Settings {
+#[derive(clap::Args)]
+#[group(id = "setting_arguments")]
+pub(crate) struct Arguments {
     /// What to extract, or how
     #[arg(long, value_name = "TEXT", help_heading = HEADING)]
     instructions: Option<String>,
@@ -38,45 +38,19 @@ pub(crate) struct Settings {
     timeout: Option<NonZeroU64>,
 }
 
-impl Settings {
-    /// Sets only what was given, since a profile has settings of its own, and refuses others.
-    pub(crate) fn apply(&self, mut extractor: Extractor, has_profile: bool) -> Extractor {
-        if !has_profile {
-            extractor = extractor.log_probabilities();
-        }
-        if let Some(text) = &self.instructions {
-            extractor = extractor.instructions(text);
-        }
-        if let Some(bytes) = self.chunk_bytes {
-            extractor = extractor.chunked(bytes.get());
-        }
-        if let Some(votes) = self.votes {
-            extractor = extractor.votes(votes.get());
-        }
-        if let Some(temperature) = self.temperature {
-            extractor = extractor.temperature(temperature);
-        }
-        if let Some(attempts) = self.max_attempts {
-            extractor = extractor.max_attempts(attempts.get());
-        }
-        if let Some(tokens) = self.max_output_tokens {
-            extractor = extractor.max_output_tokens(tokens.get());
-        }
-        if let Some(tokens) = self.token_budget {
-            extractor = extractor.token_budget(tokens.get());
-        }
-        if let Some(limit) = self.timeout() {
-            extractor = extractor.timeout(limit);
-        }
-        extractor
-    }
-
-    #[cfg(feature = "temporal")]
-    pub(crate) fn takes_several_calls(&self) -> bool {
-        self.chunk_bytes.is_some() || self.votes.is_some_and(|votes| votes.get() > 1)
-    }
-
-    pub(crate) fn timeout(&self) -> Option<Duration> {
-        self.timeout.map(|seconds| Duration::from_secs(seconds.get()))
+impl Arguments {
+    /// Only what was given is set, since a profile has settings of its own, and refuses others.
+    pub(crate) fn spec(&self, schema: &schema::Arguments) -> Spec {
+        let mut spec = schema.locale();
+        spec.instructions = self.instructions.clone();
+        spec.chunked = self.chunk_bytes.map(NonZeroUsize::get);
+        spec.votes = self.votes.map(NonZeroU32::get);
+        spec.temperature = self.temperature;
+        spec.max_attempts = self.max_attempts.map(NonZeroU32::get);
+        spec.max_output_tokens = self.max_output_tokens.map(NonZeroU32::get);
+        spec.token_budget = self.token_budget.map(NonZeroU64::get);
+        spec.timeout = self.timeout.map(|seconds| Duration::from_secs(seconds.get()));
+        spec.log_probabilities = Some(true);
+        spec
     }
 }

@@ -43,36 +43,31 @@
 //! `eval` adds evaluation and tuning; and `testing` adds test doubles. `docs/clients.md` in the repository says what each
 //! one needs and turns on.
 
-mod align;
-#[expect(missing_docs, reason = "public only for the derive's output")]
-mod check;
-pub mod client;
-mod document;
-#[cfg(feature = "eval")]
-pub mod eval;
+// Each of these imports only from those before it; see `docs/architecture.md`.
+mod util;
+
+mod model;
+
+mod parse;
+
 mod evidence;
-mod extract;
-mod file;
-mod ground;
-mod hash;
-mod issue;
-mod json;
-mod message;
-mod named;
-pub mod observe;
-mod parser;
-mod path;
-mod prompt;
-mod read;
+
+pub mod client;
+
 mod repair;
-mod report;
-#[expect(missing_docs, reason = "public only for the derive's output")]
-mod rules;
-mod schema;
+
+pub mod observe;
+
+mod profile;
+
+mod extract;
+
+#[cfg(feature = "eval")]
+#[path = "learn/mod.rs"]
+pub mod eval;
+
 #[cfg(feature = "testing")]
 pub mod testing;
-mod text;
-mod trust;
 
 #[doc(hidden)]
 #[path = "private.rs"]
@@ -82,19 +77,24 @@ pub use async_trait::async_trait;
 #[cfg_attr(doc, doc = include_str!("attributes.md"))]
 pub use repair_derive::Repairable;
 
-pub use crate::check::Repairable;
+#[cfg(feature = "documents")]
+pub use repair_document::Reader;
+pub use repair_document::{Digest, Document, Place};
+
 #[doc(no_inline)]
 pub use crate::client::{Client, ClientError, Mode, Reply, Request};
-pub use crate::document::Change;
-pub use crate::evidence::{Doubt, Field};
-pub use crate::extract::{Batch, Event, Events, Extraction, Extractor, Items, Partial, WithReport};
-pub use crate::issue::{Code, Fix, FixKind, Issue, Issues, Layer, Position};
+pub use crate::evidence::{Calibration, Doubt, Field, Scores, Thresholds};
+pub use crate::extract::{Batch, BestEffort, Event, Events, Extraction, Extractor, Items, Partial, Plan, WithReport};
+pub use crate::model::issue::{Code, Fix, FixKind, Issue, Issues, Layer, Position};
+pub use crate::model::path::Path;
+pub use crate::model::rules::DayOrder;
+pub use crate::model::schema::{Dialect, Schema, WireSchema};
+pub use crate::parse::answer::Change;
+pub use crate::parse::check::Repairable;
 #[cfg(feature = "json-schema")]
-pub use crate::parser::SchemaError;
-pub use crate::parser::{Parsed, Parser, parse, schema, validate};
-pub use crate::path::Path;
-pub use crate::prompt::{Correction, Feedback, Prompt};
-pub use crate::repair::{RepairLoop, Tool};
-pub use crate::report::{Attempt, Draft, Error, ErrorKind, Extracted, Report, StepDown, Verdict};
-pub use crate::schema::{Dialect, Schema, WireSchema};
-pub use crate::trust::{Calibration, Profile, Scores, Thresholds};
+pub use crate::parse::parser::SchemaError;
+pub use crate::parse::parser::{Parsed, Parser, parse, schema, validate};
+pub use crate::profile::Profile;
+pub use crate::repair::prompt::{Correction, Feedback, Prompt};
+pub use crate::repair::report::{Attempt, Draft, Error, ErrorKind, Extracted, FailureScope, Report, StepDown, Verdict};
+pub use crate::repair::{RepairLoop, Spec, Tool};

@@ -1,10 +1,13 @@
 //! What the derive's output refers to. Not public API.
 
-pub use {schemars, serde};
+pub use schemars;
+pub use serde;
 
-pub use crate::check::{
-    Argument, Checker, CrossRule, DecodeError, Decoder, Each, Foreign, ForeignMut, Groundable, Nested, NormalizeNested,
-    NormalizeNothing, Part, Parts, Place, Removable, Step, Unchecked, lowercase, normalize, trim, uppercase,
+pub use crate::model::rules::{
+    Bound, Constant, Length, Listed, Pattern, Range, Rule, Scalar, TextRule, ToNumber, cross,
 };
-pub use crate::rules::{Bound, Constant, Length, Listed, Pattern, Range, Rule, Scalar, TextRule, ToNumber, cross};
-pub use crate::schema::{Flag, Flattened, Note, deliver};
+pub use crate::model::schema::{Flag, Flattened, Note, deliver};
+pub use crate::parse::check::{
+    Argument, Checker, CrossRule, DecodeError, Decoder, Each, Foreign, ForeignMut, Groundable, Nested, NormalizeNested,
+    NormalizeNothing, Place, Removable, Step, Subtree, TreeDecoder, Unchecked, lowercase, normalize, trim, uppercase,
+};

@@ -1,4 +1,4 @@
-//! What the tests, benchmarks and the check against the vendors' types share.
+//! What the tests and the tools share.
 
 #![expect(missing_docs, reason = "a doc comment on a type here would change its schema")]
 

@@ -1,6 +1,7 @@
 //! What providers really send, and the clouds that host them.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use futures_util::StreamExt;
 use repair_core::client::{Anthropic, ClientErrorKind, Finish, Gemini, OpenAi, Parameter};

@@ -3,14 +3,13 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
+use repair_core::Profile;
 use repair_core::eval::Evaluation;
 use repair_core::observe::Observation;
-use repair_core::{Error, Profile};
+use repair_job::{Stop, Watch, check_output};
 use tokio::sync::mpsc;
 
-use crate::settings::Settings;
-use crate::stop::{Omen, Watch, interruption};
-use crate::{Status, model, output, progress, schema};
+use crate::{Status, model, progress, schema, settings, stop};
 
 /// Measures how many fields are right, on labelled rows.
 #[derive(clap::Args)]
@@ -32,7 +31,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     model: model::Arguments,
     #[command(flatten)]
-    settings: Settings,
+    settings: settings::Arguments,
 }
 
 const EXAMPLE: &str = "\
@@ -41,27 +40,30 @@ Example:
   repair eval --schema invoice.json --instructions \"Amounts are in euros.\" --baseline before.json labelled.jsonl";
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
-    let rows = super::labelled(&arguments.labelled, arguments.schema.load()?)?;
+    let rows = super::labelled(&arguments.labelled, &arguments.schema)?;
     let profile = arguments.profile.as_ref().map(Profile::load).transpose()?;
     let baseline = arguments.baseline.as_ref().map(Evaluation::load).transpose()?;
-    arguments.out.as_deref().map(output::check_writable).transpose()?;
+    if let Some(out) = &arguments.out {
+        let read = [&arguments.labelled, &arguments.schema.schema].into_iter().chain(&arguments.profile);
+        let others: Vec<_> = read.map(PathBuf::as_path).chain(arguments.model.files()).collect();
+        check_output(out, &others, "an evaluation", |old| Evaluation::load(old).is_ok())?;
+    }
 
     let (stop, mut stops) = mpsc::unbounded_channel();
     let watch = Mutex::new(Watch::default());
-    let extractor = arguments.settings.apply(arguments.model.extractor().await?, profile.is_some());
+    let extractor = arguments.model.extractor()?.spec(arguments.settings.spec(&arguments.schema));
     let extractor = extractor.observer(move |seen: &Observation<'_>| {
-        let omen = seen.error().map_or(Omen::Nothing, |error| Omen::of(error, false));
-        let reason = seen.error().map_or("", Error::reason);
-        if let Some(found) = watch.lock().unwrap_or_else(PoisonError::into_inner).see(omen, reason) {
+        let failure = seen.error().map(|error| (error.scope(), error.reason()));
+        if let Some(found) = watch.lock().unwrap_or_else(PoisonError::into_inner).see(failure) {
             let _ = stop.send(found);
         }
     });
-    let bar = progress::bar(rows.len(), "rows");
+    let bar = progress::bar("rows");
+    progress::start(&bar, rows.len());
     let shown = bar.clone();
     let mut call = extractor
         .evaluate(&rows)
         .concurrency(arguments.model.concurrency())
-        .requests_per_minute(arguments.model.requests_per_minute())
         .on_progress(move |done, _| shown.set_position(done as u64));
     if let Some(profile) = profile {
         call = call.profile(profile);
@@ -69,13 +71,13 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let ended = tokio::select! {
         biased;
         Some(stop) = stops.recv() => Err(stop),
-        stop = interruption() => Err(stop),
+        () = stop::interruption() => Err(Stop::Interrupted),
         evaluation = call => stops.try_recv().map_or(Ok(evaluation), Err),
     };
     bar.finish_and_clear();
     let evaluation = match ended {
         Ok(evaluation) => evaluation,
-        Err(stop) => return stop.report(),
+        Err(stop) => return stop::report(stop),
     };
 
     if let Some(path) = &arguments.out {

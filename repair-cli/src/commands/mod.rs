@@ -12,9 +12,10 @@ use anyhow::Context;
 use repair_core::eval::Labelled;
 use serde_json::Value;
 
-use crate::schema::Schema;
-use crate::text;
+use crate::inputs::read_text;
+use crate::schema;
 
-fn labelled(path: &Path, schema: Schema) -> anyhow::Result<Labelled<Value>> {
-    Labelled::from_json_lines(&text::read_file(path)?, schema.parser).with_context(|| path.display().to_string())
+fn labelled(path: &Path, schema: &schema::Arguments) -> anyhow::Result<Labelled<Value>> {
+    let parser = schema.parser()?;
+    Labelled::from_json_lines(&read_text(path)?, parser).with_context(|| path.display().to_string())
 }

@@ -1,11 +1,13 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use repair_core::{RepairLoop, Reply};
+use anyhow::bail;
+use repair_core::{ErrorKind, RepairLoop, Reply};
+use repair_document::text;
+use repair_job::{Failure, Row};
 
-use crate::output::Output;
-use crate::row::{Failure, Row};
-use crate::{Status, progress, schema, text};
+use crate::inputs::read_text;
+use crate::{Status, progress, schema};
 
 /// Reads a reply that a model has already given: mends what has one reading, and checks the rules. No model is called.
 #[derive(clap::Args)]
@@ -24,29 +26,31 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
-    let schema = arguments.schema.load()?;
-    let input = arguments.input.as_deref().map(text::read_file).transpose()?;
-    if schema.is_grounded && input.is_none() {
-        anyhow::bail!("the schema has x-grounded, which needs the text that the model has read; name it with --input");
-    }
+    let parser = arguments.schema.parser()?;
+    let schema = parser.schema().digest();
+    let input = arguments.input.as_deref().map(read_text).transpose()?;
     let (id, reply) = match arguments.reply.as_deref() {
         None | Some("-") => ("-", text::read(io::stdin(), None)?),
         Some(reply) if reply.contains(['{', '[']) && !Path::new(reply).exists() => ("-", reply.to_owned()),
-        Some(path) => (path, text::read_file(Path::new(path))?),
+        Some(path) => (path, read_text(Path::new(path))?),
     };
 
-    let mut repair = RepairLoop::new(schema.parser, input.unwrap_or_default()).max_attempts(1);
+    let has_input = input.is_some();
+    let mut repair = RepairLoop::new(parser, input.unwrap_or_default()).id(id).max_attempts(1);
+    if !has_input && repair.request().is_err_and(|error| error.kind() == ErrorKind::Config) {
+        bail!("the schema has x-grounded, which needs the text that the model has read; name it with --input");
+    }
     let row = match repair.reply(Reply::text(reply)) {
-        Some(done) => Row::new(id.to_owned(), &schema.hash, Ok(done)),
+        Some(done) => Row::new(schema, Ok(&done)),
         None => {
             let issues = repair.report().attempts().last().and_then(|attempt| attempt.issues());
             let message = issues.map_or_else(|| "the reply holds no value".to_owned(), ToString::to_string);
             progress::say(&message);
-            Row::failed(id.to_owned(), &schema.hash, Failure::new("invalid", message))
+            Row::failed(id, schema, Failure::new("invalid", message))
         }
     };
     if !arguments.value {
-        Output::standard().write(std::slice::from_ref(&row))?;
+        writeln!(io::stdout(), "{}", serde_json::to_string(&row)?)?;
     } else if row.error.is_none() {
         row.warnings.iter().for_each(|warning| progress::say(format_args!("warning: {}", warning.message)));
         writeln!(io::stdout(), "{}", row.value)?;

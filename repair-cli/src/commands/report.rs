@@ -4,7 +4,13 @@ use std::path::PathBuf;
 use anyhow::Context;
 use repair_core::observe::{Ledger, Summary, report_page};
 
+use repair_job::{check_output, replace_file};
+
+use crate::inputs::read_text;
 use crate::{Status, progress};
+
+/// A report page is known by its first lines, which end with its title.
+const PAGE_OPENING_LINES: usize = 7;
 
 /// Sums up ledgers: how often the first answer was valid, what went wrong, and what it cost.
 #[derive(clap::Args)]
@@ -36,7 +42,13 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         }
     }
     if let Some(page) = &arguments.page {
-        std::fs::write(page, report_page(records)).with_context(|| page.display().to_string())?;
+        let ledgers: Vec<_> = arguments.ledgers.iter().map(PathBuf::as_path).collect();
+        let opening = |page: &str| page.lines().take(PAGE_OPENING_LINES).collect::<String>();
+        let new = report_page(records);
+        check_output(page, &ledgers, "a report page", |old| {
+            read_text(old).is_ok_and(|old| opening(&old) == opening(&new))
+        })?;
+        replace_file(page, |file| Ok(file.write_all(new.as_bytes())?))?;
     }
     writeln!(io::stdout(), "{summary}")?;
     Ok(Status::Success)

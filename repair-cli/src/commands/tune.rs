@@ -1,11 +1,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use repair_core::ErrorKind;
+use repair_core::{ErrorKind, Profile};
+use repair_job::{Stop, check_output};
 
-use crate::settings::Settings;
-use crate::stop::{Stop, interruption};
-use crate::{Status, model, output, progress, schema};
+use crate::{Status, model, progress, schema, settings, stop};
 
 /// Learns a profile from labelled rows: examples, remedies, and which fields can go through unseen.
 #[derive(clap::Args)]
@@ -27,26 +26,27 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     model: model::Arguments,
     #[command(flatten)]
-    settings: Settings,
+    settings: settings::Arguments,
 }
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
-    let rows = super::labelled(&arguments.labelled, arguments.schema.load()?)?;
+    let rows = super::labelled(&arguments.labelled, &arguments.schema)?;
     anyhow::ensure!(0.0 < arguments.max_error && arguments.max_error < 1.0, "--max-error is a share, such as 0.05");
-    output::check_writable(&arguments.out)?;
+    let read = [&arguments.labelled, &arguments.schema.schema].map(PathBuf::as_path);
+    let others: Vec<_> = read.into_iter().chain(arguments.model.files()).collect();
+    check_output(&arguments.out, &others, "a profile", |old| Profile::load(old).is_ok())?;
 
-    let extractor = arguments.settings.apply(arguments.model.extractor().await?, false);
-    let bar = progress::bar(0, "calls at most");
+    let extractor = arguments.model.extractor()?.spec(arguments.settings.spec(&arguments.schema));
+    let bar = progress::bar("calls at most");
+    progress::start(&bar, 0);
     let shown = bar.clone();
-    let mut call = extractor
-        .tune(&rows)
-        .max_error(arguments.max_error)
-        .concurrency(arguments.model.concurrency())
-        .requests_per_minute(arguments.model.requests_per_minute())
-        .on_progress(move |calls, most| {
-            shown.set_length(most as u64);
-            shown.set_position(calls as u64);
-        });
+    let mut call =
+        extractor.tune(&rows).max_error(arguments.max_error).concurrency(arguments.model.concurrency()).on_progress(
+            move |calls, most| {
+                shown.set_length(most as u64);
+                shown.set_position(calls as u64);
+            },
+        );
     if let Some(calls) = arguments.max_calls {
         call = call.max_calls(calls);
     }
@@ -55,7 +55,7 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
             ErrorKind::Config => Stop::Mistake(error.reason().to_owned()),
             _ => Stop::Failed(error.to_string()),
         }),
-        stop = interruption() => Err(stop),
+        () = stop::interruption() => Err(Stop::Interrupted),
     };
     bar.finish_and_clear();
     match ended {
@@ -64,6 +64,6 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
             writeln!(io::stdout(), "{profile}")?;
             Ok(Status::Success)
         }
-        Err(stop) => stop.report(),
+        Err(stop) => stop::report(stop),
     }
 }

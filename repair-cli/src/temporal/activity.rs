@@ -1,38 +1,37 @@
 //! Runs one document's whole loop.
 
 use std::collections::HashMap;
-use std::io::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::ensure;
-use repair_core::{Error, ErrorKind, Extractor, Profile};
+use repair_core::{Digest, Error, ErrorKind, Extractor, Plan, Profile, Spec};
+use repair_job::{Failure, Outcome};
+use serde::Deserialize;
+use serde_json::Value;
 use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 
 use super::permits::{Limited, Permits};
-use super::task::{HEARTBEAT_INTERVAL, Job, MOST_PAYLOAD_BYTES, Task, VERSION};
-use crate::digest::Digest;
+use super::task::{HEARTBEAT_INTERVAL, MOST_PAYLOAD_BYTES, Order, Task, VERSION, is_retried_by_worker};
+use super::upgrade::{omen, upgraded};
 use crate::model::Model;
-use crate::progress;
-use crate::row::{Failure, Row};
-use crate::schema::Schema;
-use crate::settings::Settings;
-use crate::stop::Outcome;
+use crate::{progress, schema};
 
 const MOST_KNOWN_JOBS: usize = 32;
 
 pub(crate) struct Extractions {
     model: Model,
     permits: Option<Permits>,
-    jobs: Mutex<HashMap<Digest, Arc<Prepared>>>,
+    /// By the digest of the order.
+    prepared: Mutex<HashMap<Digest, Arc<Prepared>>>,
 }
 
 struct Prepared {
-    extractor: Extractor,
-    schema: Schema,
-    profile: Option<Profile>,
+    plan: Plan<Value>,
+    digest: Digest,
+    schema: Digest,
 }
 
 #[activities]
@@ -42,22 +41,39 @@ impl Extractions {
     pub(crate) async fn extract(
         self: Arc<Self>,
         context: ActivityContext,
-        task: Task,
-    ) -> Result<Outcome, ActivityError> {
+        task: Value,
+    ) -> Result<Value, ActivityError> {
         // The submitter hears only of the last attempt, which may be an hour away.
-        let place = format!("{}, attempt {}", task.id, context.info().attempt);
+        let place = format!("{}, attempt {}", task["id"].as_str().unwrap_or_default(), context.info().attempt);
         let tell = |reason: &str| progress::say(format_args!("{place}: {reason}"));
+        let is_version_1 = task["version"] == 1;
         let (outcome, setback) = tokio::select! {
-            result = self.outcome(task) => result.inspect_err(|error| tell(&format!("{error:#}")))?,
+            result = self.outcome(upgraded(task)) => result.inspect_err(|error| tell(&format!("{error:#}")))?,
             () = beat(&context) => return Err(anyhow::anyhow!("the worker was stopped").into()),
         };
-        let (Some(setback), Some(error)) = (setback, &outcome.row.error) else { return Ok(outcome) };
+        let mut result = serde_json::to_value(&outcome)?;
+        if is_version_1 {
+            result["omen"] = omen(outcome.scope).into();
+        }
+        let (Some(setback), Some(error)) = (setback, &outcome.row.error) else { return Ok(result) };
         tell(&error.message);
         let failure = ApplicationFailure::builder(error.message.clone())
             .non_retryable(!setback.is_transient)
             .maybe_next_retry_delay(setback.wait)
-            .details(outcome);
+            .details(result);
         Err(failure.build().into())
+    }
+
+    #[activity(name = "repair.describe")]
+    pub(crate) async fn describe(
+        self: Arc<Self>,
+        _context: ActivityContext,
+        order: Value,
+    ) -> Result<Digest, ActivityError> {
+        let unknown = |error| {
+            ApplicationFailure::builder(format!("a worker cannot take this job: {error:#}")).non_retryable(true).build()
+        };
+        Ok(self.prepare(&order).await.map_err(unknown)?.digest)
     }
 }
 
@@ -82,60 +98,62 @@ impl Setback {
 impl Extractions {
     pub(super) fn new(model: Model, permits: Option<Permits>) -> anyhow::Result<Self> {
         // So that a cache which cannot be opened stops the worker, rather than fail each document.
-        model.extractor()?;
-        Ok(Self { model, permits, jobs: Mutex::default() })
+        model.extractor_through(Arc::clone(&model.client))?;
+        Ok(Self { model, permits, prepared: Mutex::default() })
     }
 
-    async fn outcome(&self, task: Task) -> anyhow::Result<(Outcome, Option<Setback>)> {
-        ensure!(task.version == VERSION, "the task is of version {}, and this worker reads {VERSION}", task.version);
-        let job = self.prepare(&task.job)?;
-        let (input, remarks) = task.content.unpack()?.into_input(job.schema.is_grounded);
-        let mut call = job.extractor.extract(input).id(&task.id).parser(job.schema.parser.clone());
-        if let Some(profile) = &job.profile {
-            call = call.profile(profile.clone());
-        }
-        let result = call.with_report().await;
-        let setback = result.as_ref().err().and_then(Setback::of);
-        let mut outcome = Outcome::new(task.id, &job.schema.hash, result, remarks);
+    async fn outcome(&self, task: Value) -> anyhow::Result<(Outcome, Option<Setback>)> {
+        ensure!(
+            task["version"] == VERSION,
+            "the task is of version {}, and this worker reads up to {VERSION}",
+            task["version"]
+        );
+        let prepared = self.prepare(&task["order"]).await?;
+        let Task { plan, id, document, .. } = serde_json::from_value(task)?;
+        ensure!(
+            plan.is_none_or(|plan| plan == prepared.digest),
+            "this worker has another model than the job was started on"
+        );
+        let result = prepared.plan.extract(document).id(id).with_report().await;
+        let mut outcome = Outcome::new(prepared.schema, result.as_ref());
+        outcome.row.spec = Some(prepared.digest);
         if serde_json::to_vec(&outcome)?.len() > MOST_PAYLOAD_BYTES {
             let message = "its row is larger than Temporal takes; split it, or extract it without --temporal";
-            let Row { id, usage, .. } = outcome.row;
-            outcome.row = Row::failed(id, &job.schema.hash, Failure::new(ErrorKind::InputTooLarge, message));
-            outcome.row.usage = usage;
+            outcome.row = outcome.row.failing(Failure::new(ErrorKind::InputTooLarge, message));
         }
-        Ok((outcome, setback))
+        Ok((outcome, result.as_ref().err().and_then(Setback::of)))
     }
 
-    fn prepare(&self, job: &Job) -> anyhow::Result<Arc<Prepared>> {
-        let key = Digest::of(serde_json::to_vec(job)?);
-        let mut jobs = self.jobs.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(prepared) = jobs.get(&key) {
+    fn prepared(&self) -> MutexGuard<'_, HashMap<Digest, Arc<Prepared>>> {
+        self.prepared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn prepare(&self, order: &Value) -> anyhow::Result<Arc<Prepared>> {
+        let key = Digest::of(order.to_string());
+        if let Some(prepared) = self.prepared().get(&key) {
             return Ok(Arc::clone(prepared));
         }
-        let profile = job.profile.as_deref().map(load_profile).transpose()?;
-        let extractor = self.extractor(&job.settings, profile.is_some())?.transport_retries(job.transport_retries());
-        let prepared = Arc::new(Prepared { extractor, schema: job.schema.compile()?, profile });
-        if jobs.len() >= MOST_KNOWN_JOBS {
-            jobs.clear();
+        let retries = if is_retried_by_worker(order) { 2 } else { 0 };
+        let Order { schema, spec, profile } = Order::deserialize(order)?;
+        let mut plan = self.extractor(spec)?.transport_retries(retries).plan().parser(schema::compile(&schema)?);
+        if let Some(profile) = profile {
+            plan = plan.profile(Profile::from_json(&profile)?);
         }
-        jobs.insert(key, Arc::clone(&prepared));
+        let prepared = Arc::new(Prepared { digest: plan.digest().await?, schema: plan.schema().digest(), plan });
+        let mut known = self.prepared();
+        if known.len() >= MOST_KNOWN_JOBS {
+            known.clear();
+        }
+        known.insert(key, Arc::clone(&prepared));
         Ok(prepared)
     }
 
-    fn extractor(&self, settings: &Settings, has_profile: bool) -> anyhow::Result<Extractor> {
-        let Some(permits) = self.permits.clone() else {
-            return Ok(settings.apply(self.model.extractor()?, has_profile));
-        };
-        let timeout = settings.timeout().unwrap_or(self.model.timeout);
-        let limited = Limited { model: Arc::clone(&self.model.client), permits, timeout };
-        Ok(settings.apply(self.model.extractor_through(limited)?, has_profile).timeout(Duration::MAX))
+    fn extractor(&self, spec: Spec) -> anyhow::Result<Extractor> {
+        let model = Arc::clone(&self.model.client);
+        let Some(permits) = self.permits.clone() else { return Ok(self.model.extractor_through(model)?.spec(spec)) };
+        let limited = Limited { model, permits, timeout: spec.timeout.unwrap_or(self.model.timeout) };
+        Ok(self.model.extractor_through(limited)?.spec(spec).timeout(Duration::MAX))
     }
-}
-
-fn load_profile(text: &str) -> anyhow::Result<Profile> {
-    let mut file = tempfile::NamedTempFile::new()?;
-    file.write_all(text.as_bytes())?;
-    Ok(Profile::load(file.path())?)
 }
 
 /// Tells the server that the worker lives, until the activity is cancelled.

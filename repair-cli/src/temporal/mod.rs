@@ -5,9 +5,11 @@ mod permits;
 mod server;
 mod submitter;
 mod task;
+mod upgrade;
 pub(crate) mod worker;
 
 pub(crate) use self::submitter::Submitter;
+pub(crate) use self::task::Order;
 
 const HEADING: &str = "Many machines";
 

@@ -87,6 +87,10 @@ impl repair_core::Client for Limited {
         self.model.capabilities()
     }
 
+    async fn identity(&self) -> Result<String, ClientError> {
+        self.model.identity().await
+    }
+
     fn model(&self) -> Option<&str> {
         self.model.model()
     }

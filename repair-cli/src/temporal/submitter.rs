@@ -2,27 +2,24 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
-use std::path::Path;
 
 use futures_util::future::join_all;
 use futures_util::{Stream, StreamExt};
-use repair_core::ErrorKind;
+use repair_core::{Digest, Document, ErrorKind, FailureScope};
+use repair_job::{Entry, Failure, Outcome, Row, Stop};
+use serde_json::Value;
 use temporalio_client::errors::{WorkflowGetResultError, WorkflowInteractionError, WorkflowStartError};
 use temporalio_client::{
     Client, UntypedWorkflow, WorkflowIdConflictPolicy, WorkflowIdReusePolicy, WorkflowStartOptions,
 };
 use temporalio_common::error::IncomingError;
 
+use tokio::sync::OnceCell;
+
 use super::Arguments;
 use super::server::{self, Patience};
-use super::task::{DocumentWorkflow, Job, MOST_PAYLOAD_BYTES, Packed, Task, VERSION};
-use crate::digest::Digest;
-use crate::input::Document;
-use crate::row::{Failure, Row};
-use crate::schema::Schema;
-use crate::settings::Settings;
-use crate::stop::{Omen, Outcome, Stop};
-use crate::{progress, text};
+use super::task::{DocumentWorkflow, MOST_PAYLOAD_BYTES, Order, PlanWorkflow, Task, VERSION};
+use crate::progress;
 
 /// Enough to keep 32 workers busy at their default.
 const DEFAULT_CONCURRENCY: usize = 256;
@@ -30,9 +27,10 @@ const DEFAULT_CONCURRENCY: usize = 256;
 pub(crate) struct Submitter {
     client: Client,
     task_queue: String,
-    job: Job,
+    order: Order,
     job_id: Digest,
-    schema_hash: String,
+    schema: Digest,
+    plan: OnceCell<Digest>,
     patience: Patience,
     /// The ids of the workflows that are waited for.
     pending: RefCell<HashSet<String>>,
@@ -41,16 +39,9 @@ pub(crate) struct Submitter {
 }
 
 impl Submitter {
-    pub(crate) async fn connect(
-        arguments: &Arguments,
-        schema: &Schema,
-        settings: &Settings,
-        profile: Option<&Path>,
-    ) -> anyhow::Result<Self> {
-        let profile = profile.map(text::read_file).transpose()?;
-        let job = Job { schema: schema.source.clone(), settings: settings.clone(), profile };
+    pub(crate) async fn connect(arguments: &Arguments, order: Order, schema: Digest) -> anyhow::Result<Self> {
         let task_queue = arguments.task_queue.clone();
-        let job_id = Digest::of(serde_json::to_vec(&(&task_queue, &job))?);
+        let job_id = Digest::of(serde_json::to_vec(&(&task_queue, &order))?);
         let client = server::connect(arguments.address.as_deref()).await?;
         let is_served = server::is_served(client.clone(), &task_queue).await?;
         progress::say(format_args!("job {job_id} goes to the workers of the task queue {task_queue}"));
@@ -60,50 +51,78 @@ impl Submitter {
         Ok(Self {
             client,
             task_queue,
-            job,
+            order,
             job_id,
-            schema_hash: schema.hash.clone(),
+            schema,
+            plan: OnceCell::new(),
             patience: Patience::default(),
             pending: RefCell::default(),
             collected: Cell::new(0),
         })
     }
 
+    /// The digest of the workers' plan. Only they know the model, so one of them is asked.
+    pub(crate) async fn plan(&self) -> anyhow::Result<Digest> {
+        let ask = async || {
+            let order = serde_json::to_value(&self.order)?;
+            let start = async || {
+                let options =
+                    WorkflowStartOptions::new(&self.task_queue, format!("repair-plan-{:032x}", fastrand::u128(..)));
+                self.client.start_workflow(PlanWorkflow::run, order.clone(), options.build()).await
+            };
+            let workflow = self.patience.until_answered(start).await?;
+            Ok(self.patience.until_answered(async || workflow.get_result(Default::default()).await).await?)
+        };
+        self.plan.get_or_try_init(ask).await.copied()
+    }
+
     /// At most `concurrency` documents are submitted and not finished.
     pub(crate) fn run(
         &self,
-        documents: impl Stream<Item = Document>,
+        entries: impl Stream<Item = Entry>,
         concurrency: Option<usize>,
     ) -> impl Stream<Item = Outcome> {
-        documents.map(|document| self.submit(document)).buffer_unordered(concurrency.unwrap_or(DEFAULT_CONCURRENCY))
+        entries.map(|entry| self.outcome_of(entry)).buffer_unordered(concurrency.unwrap_or(DEFAULT_CONCURRENCY))
     }
 
-    async fn submit(&self, Document { id, content }: Document) -> Outcome {
-        let failed = |failure, omen| Outcome { row: Row::failed(id.clone(), &self.schema_hash, failure), omen };
-        let task = match content {
-            Ok(content) => {
-                Task { version: VERSION, job: self.job.clone(), id: id.clone(), content: Packed::new(content) }
-            }
-            Err(failure) => return failed(failure, Omen::Nothing),
+    async fn outcome_of(&self, Entry { id, document, .. }: Entry) -> Outcome {
+        let document = match document {
+            Ok(document) => document,
+            Err(failure) => return Outcome::failed(id, self.schema, failure),
         };
-        let payload = serde_json::to_vec(&task).unwrap_or_default();
-        if payload.len() > MOST_PAYLOAD_BYTES {
-            let message = format!(
-                "with the schema and any profile it has {} bytes, and Temporal takes {MOST_PAYLOAD_BYTES}; split it, \
-                 or extract it without --temporal",
-                payload.len()
-            );
-            return failed(Failure::new(ErrorKind::InputTooLarge, message), Omen::Nothing);
+        let mut outcome = self.submit(&id, &document).await.unwrap_or_else(|error| {
+            let failure = Failure::new(ErrorKind::Transport, format!("{error:#}"));
+            Outcome { row: Row::failed(&id, self.schema, failure), scope: Some(FailureScope::Outage) }
+        });
+        for field in &mut outcome.row.fields {
+            field.place_in(&document);
         }
-        let workflow_id = format!("repair-{}-{}", self.job_id, Digest::of(payload));
+        outcome
+    }
+
+    async fn submit(&self, id: &str, document: &Document) -> anyhow::Result<Outcome> {
+        // The words' boxes would take several times the room of the text.
+        let document = document.without_places();
+        let mut task = Task { version: VERSION, order: self.order.clone(), plan: None, id: id.to_owned(), document };
+        let size = serde_json::to_vec(&task)?.len();
+        if size > MOST_PAYLOAD_BYTES {
+            let message = format!(
+                "with the schema and any profile it has {size} bytes, and Temporal takes {MOST_PAYLOAD_BYTES}; split it, \
+                 or extract it without --temporal"
+            );
+            return Ok(Outcome::failed(id, self.schema, Failure::new(ErrorKind::InputTooLarge, message)));
+        }
+        task.plan = Some(self.plan().await?);
+        let task = serde_json::to_value(task)?;
+        let workflow_id = format!("repair-{}-{}", self.job_id, Digest::of(task.to_string()));
         self.pending.borrow_mut().insert(workflow_id.clone());
-        let outcome = self.outcome(&workflow_id, task).await;
+        let result = self.result(&workflow_id, task).await;
         self.pending.borrow_mut().remove(&workflow_id);
-        outcome.unwrap_or_else(|error| failed(Failure::new(ErrorKind::Transport, format!("{error:#}")), Omen::Outage))
+        Ok(serde_json::from_value(result?)?)
     }
 
     /// Of the workflow that is running or has completed, or else of a new one.
-    async fn outcome(&self, workflow_id: &str, task: Task) -> anyhow::Result<Outcome> {
+    async fn result(&self, workflow_id: &str, task: Value) -> anyhow::Result<Value> {
         let start = async || {
             let options = WorkflowStartOptions::new(&self.task_queue, workflow_id)
                 .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
@@ -120,9 +139,7 @@ impl Submitter {
         };
         drop(task);
         match self.patience.until_answered(async || workflow.get_result(Default::default()).await).await {
-            Err(WorkflowGetResultError::Failed(error)) => {
-                last_outcome(&error).ok_or_else(|| anyhow::Error::new(*error))
-            }
+            Err(WorkflowGetResultError::Failed(error)) => last_result(&error).ok_or_else(|| anyhow::Error::new(*error)),
             result => Ok(result?),
         }
     }
@@ -152,7 +169,7 @@ impl Submitter {
 }
 
 /// That of the last attempt, unless its worker was lost.
-fn last_outcome(error: &IncomingError) -> Option<Outcome> {
+fn last_result(error: &IncomingError) -> Option<Value> {
     std::iter::successors(Some(error), |error| error.cause()).find_map(|error| match error {
         IncomingError::Application(failure) => failure.details().ok()?,
         _ => None,

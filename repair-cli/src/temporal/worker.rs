@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
+use repair_job::Stop;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
 use super::activity::Extractions;
 use super::permits::Permits;
 use super::server;
-use super::task::{DocumentWorkflow, HEARTBEAT_INTERVAL};
-use crate::stop::interruption;
+use super::task::{DocumentWorkflow, HEARTBEAT_INTERVAL, PlanWorkflow};
+use crate::stop::{self, interruption};
 use crate::{Status, model, progress};
 
 /// After Ctrl-C, the documents in hand may take so long to finish. Then they go to another worker.
@@ -38,7 +39,10 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     server::is_served(client.clone(), queue).await?;
     let permits = arguments.model.requests_per_minute.map(|limit| Permits::new(client.clone(), queue, limit));
     let of_permits = permits.as_ref().map(Permits::worker_options).transpose()?;
-    let extractions = Extractions::new(arguments.model.load().await?, permits)?;
+    let model = arguments.model.model()?;
+    // So that a model whose files are missing stops the worker, rather than fail each job.
+    model.client.identity().await?;
+    let extractions = Extractions::new(model, permits)?;
 
     let slots = TunerHolder::builder()
         .activity_task_slot_supplier(FixedSizeSlotSupplier::new(arguments.model.concurrency()))
@@ -50,6 +54,7 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         .graceful_shutdown_period(GRACE)
         .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL)
         .register_workflow::<DocumentWorkflow>()?
+        .register_workflow::<PlanWorkflow>()?
         .register_activities(extractions)
         .build();
     let mut documents = Worker::new(&runtime, client.clone(), of_documents)?;
@@ -72,6 +77,6 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     progress::say(format_args!("serving the task queue {queue}"));
     tokio::select! {
         served = serving => Ok(served.map(|_| Status::Success)?),
-        stop = stopping => stop.report(),
+        () = stopping => stop::report(Stop::Interrupted),
     }
 }

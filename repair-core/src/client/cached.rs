@@ -1,5 +1,6 @@
 //! Answers a request that has been made before from disk.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -7,10 +8,11 @@ use async_trait::async_trait;
 use futures_util::StreamExt;
 use hmac_sha256::Hash;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use super::{Capabilities, Chunk, Client, ClientError, Content, Finish, Reply, ReplyStream, Request, at_once};
-use crate::file::naming;
-use crate::hash::{random_id, stable};
+use crate::util::file::naming;
+use crate::util::hash::stable;
 
 const VERSION: u32 = 1;
 
@@ -108,11 +110,13 @@ fn keep(file: &Path, reply: &Reply) {
 
 /// In one step, so that another process never reads half of it.
 fn write(file: &Path, reply: &Reply) -> io::Result<()> {
-    let draft = file.with_file_name(format!(".{}.tmp", random_id()));
-    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let folder = file.parent().unwrap_or(file);
+    fs::create_dir_all(folder)?;
     let reply = serde_json::to_string(reply)?;
-    let written = fs::write(&draft, format!("{}\n{reply}\n", serde_json::to_string(&Header::of(&reply))?));
-    written.and_then(|()| fs::rename(&draft, file)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    let mut draft = NamedTempFile::new_in(folder)?;
+    draft.write_all(format!("{}\n{reply}\n", serde_json::to_string(&Header::of(&reply))?).as_bytes())?;
+    draft.persist(file)?;
+    Ok(())
 }
 
 #[async_trait]
@@ -139,6 +143,10 @@ impl<C: Client> Client for Cached<C> {
 
     fn capabilities(&self) -> Capabilities {
         self.client.capabilities()
+    }
+
+    async fn identity(&self) -> Result<String, ClientError> {
+        self.client.identity().await
     }
 
     fn model(&self) -> Option<&str> {

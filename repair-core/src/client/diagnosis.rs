@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::message::refusal::says_too_long;
 use super::{ClientError, ClientErrorKind, Finish, Mode, Reply};
 
 const QUOTA_LABELS: [&str; 6] = [
@@ -186,11 +187,8 @@ pub(super) fn diagnose(
         (status, _) => status,
     };
 
-    // The loop tells these two causes by the message, which is all that a recording keeps.
-    let is_too_long =
-        status != 429 && [&clues.labels, &clues.words].into_iter().any(|it| ClientError::says_too_long(it));
+    let is_too_long = status != 429 && [&clues.labels, &clues.words].into_iter().any(|it| says_too_long(it));
     let message = match message.trim() {
-        _ if is_too_long && !ClientError::says_too_long(&message) => format!("the prompt is too long: {message}"),
         _ if !clues.words.contains(clues.parameter) => format!("{}: {message}", scrub(clues.parameter)),
         "" => "no message".into(),
         _ => message,
@@ -200,7 +198,7 @@ pub(super) fn diagnose(
     error.kind = match (response.header)("x-should-retry") {
         _ if has_any(&clues.labels, &QUOTA_LABELS) || has_any(&clues.words, &QUOTA_WORDS) => ClientErrorKind::Quota,
         _ if clues.labels.contains("api_key_invalid") => ClientErrorKind::Unauthorized,
-        _ if is_too_long => ClientErrorKind::Other,
+        _ if is_too_long => ClientErrorKind::TooLong,
         _ if clues.refuse_the_mode(status, sent) => ClientErrorKind::UnsupportedMode,
         Some("true") if !error.is_transient() => ClientErrorKind::Unavailable,
         Some("false") if error.is_transient() => ClientErrorKind::Other,

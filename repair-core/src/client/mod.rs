@@ -12,6 +12,7 @@ mod from_name;
 mod http;
 #[cfg(feature = "local")]
 mod local;
+mod message;
 mod providers;
 
 use std::pin::Pin;
@@ -22,9 +23,14 @@ use futures_util::{Stream, stream};
 
 pub use self::cached::Cached;
 pub use self::from_fn::{FromFn, from_fn};
-pub use self::from_name::from_name;
+pub use self::from_name::{from_name, name_from_env};
 #[cfg(feature = "local")]
 pub use self::local::Local;
+pub use self::message::{
+    Capabilities, Chunk, ClientError, ClientErrorKind, Content, Finish, Input, Message, Mode, Parameter, Reply,
+    Request, Role, Token, ToolCall, ToolResult, Usage,
+};
+pub(crate) use self::message::{Example, Origin, RequestParts, is_zero, join_turns, push_user};
 #[cfg(feature = "anthropic")]
 pub use self::providers::anthropic::Anthropic;
 #[cfg(feature = "gemini")]
@@ -33,10 +39,7 @@ pub use self::providers::gemini::Gemini;
 pub use self::providers::openai::OpenAi;
 #[cfg(feature = "rig")]
 pub use self::providers::rig::Rig;
-pub use crate::message::{
-    Capabilities, Chunk, ClientError, ClientErrorKind, Content, Finish, Input, Media, Message, Mode, Parameter, Reply,
-    Request, Role, Token, ToolCall, ToolResult, Usage,
-};
+pub use repair_document::Media;
 
 /// A reply as it is written: any number of [`Chunk::Text`], then one [`Chunk::Done`].
 pub type ReplyStream = Pin<Box<dyn Stream<Item = Result<Chunk, ClientError>> + Send>>;
@@ -75,6 +78,12 @@ pub trait Client: Send + Sync {
         String::new()
     }
 
+    /// What tells this model from another of the same name, such as a digest of its weights. Unlike the cache key, it
+    /// holds no address. A stored result or a profile counts only for the same identity.
+    async fn identity(&self) -> Result<String, ClientError> {
+        Ok(String::new())
+    }
+
     /// The reply as it is written. By default it comes whole, from [`complete`](Self::complete).
     async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
         Ok(at_once(self.complete(request).await?))
@@ -103,6 +112,10 @@ macro_rules! forward_client {
 
             fn cache_key(&self) -> String {
                 (**self).cache_key()
+            }
+
+            async fn identity(&self) -> Result<String, ClientError> {
+                (**self).identity().await
             }
 
             async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {

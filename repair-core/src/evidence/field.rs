@@ -1,10 +1,11 @@
 use std::fmt;
 use std::ops::Range;
 
-use serde::ser::{Serialize, SerializeStruct, Serializer};
+use repair_document::{Document, Place};
+use serde::{Deserialize, Serialize};
 
-use crate::named::named_enum;
-use crate::path::Path;
+use crate::model::path::Path;
+use crate::util::named::named_enum;
 
 named_enum! {
     /// A reason to look at a [`Field`].
@@ -24,18 +25,21 @@ named_enum! {
     }
 }
 
-/// The evidence for one leaf of a value: a scalar, a `null` or an empty list. It does not hold the value itself.
+/// The evidence for one leaf of a value: a scalar, a `null` or an empty list. Its `Debug` shows no quote.
 ///
-/// It serializes as `{"path": "total", "span": [88, 94], "confidence": 0.97, "doubts": [], "needs_review": false}`.
-#[derive(Clone, PartialEq)]
+/// It serializes as an object with the keys `path`, `span`, `quote`, `place`, `confidence`, `doubts` and `needs_review`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
 pub struct Field {
-    pub(super) path: Path,
-    pub(super) span: Option<Range<usize>>,
-    pub(super) confidence: Option<f64>,
-    pub(super) chance_of_null: Option<f64>,
-    pub(super) doubts: Vec<Doubt>,
+    pub(crate) path: Path,
+    pub(crate) span: Option<Range<usize>>,
+    pub(crate) quote: Option<Box<str>>,
+    pub(crate) place: Option<Place>,
+    pub(crate) confidence: Option<f64>,
+    pub(crate) chance_of_null: Option<f64>,
+    pub(crate) doubts: Vec<Doubt>,
     /// Under a profile, whether it reaches the threshold.
-    pub(super) is_sure: Option<bool>,
+    pub(crate) is_sure: Option<bool>,
 }
 
 impl Field {
@@ -44,11 +48,21 @@ impl Field {
         &self.path
     }
 
-    /// Where it stands in [the input's text](crate::client::Input::text), in bytes.
+    /// Where it stands in [the document's text](crate::Document::text), in bytes.
     ///
     /// That shows that the text holds the value, and not that it means it for this field.
     pub fn span(&self) -> Option<Range<usize>> {
         self.span.clone()
+    }
+
+    /// The text of its span. `None` without a span, and for a `sensitive` field.
+    pub fn quote(&self) -> Option<&str> {
+        self.quote.as_deref()
+    }
+
+    /// The page and the box of its span, if the document has pages.
+    pub fn place(&self) -> Option<Place> {
+        self.place
     }
 
     /// With votes, the share of them that gave this value. Otherwise, with
@@ -77,22 +91,42 @@ impl Field {
         }
     }
 
-    pub(super) fn add_doubt(&mut self, doubt: Doubt) {
+    /// Sets its place from its span, for a field that was worked out on the document's text alone.
+    pub fn place_in(&mut self, document: &Document) {
+        self.place = self.span().and_then(|span| document.place(span));
+    }
+
+    pub(crate) fn add_doubt(&mut self, doubt: Doubt) {
         if let Err(place) = self.doubts.binary_search(&doubt) {
             self.doubts.insert(place, doubt);
         }
     }
 }
 
-impl Serialize for Field {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut field = serializer.serialize_struct("Field", 5)?;
-        field.serialize_field("path", &self.path)?;
-        field.serialize_field("span", &self.span().map(|span| [span.start, span.end]))?;
-        field.serialize_field("confidence", &self.confidence)?;
-        field.serialize_field("doubts", &self.doubts)?;
-        field.serialize_field("needs_review", &self.needs_review())?;
-        field.end()
+/// A field as result rows and events hold it.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    path: Path,
+    span: Option<[usize; 2]>,
+    quote: Option<Box<str>>,
+    place: Option<Place>,
+    confidence: Option<f64>,
+    doubts: Vec<Doubt>,
+    needs_review: bool,
+}
+
+impl From<Field> for Stored {
+    fn from(field: Field) -> Self {
+        let needs_review = field.needs_review();
+        let Field { path, span, quote, place, confidence, doubts, .. } = field;
+        Self { path, span: span.map(|span| [span.start, span.end]), quote, place, confidence, doubts, needs_review }
+    }
+}
+
+impl From<Stored> for Field {
+    fn from(Stored { path, span, quote, place, confidence, doubts, needs_review }: Stored) -> Self {
+        let span = span.map(|[start, end]| start..end);
+        Self { path, span, quote, place, confidence, chance_of_null: None, doubts, is_sure: Some(!needs_review) }
     }
 }
 

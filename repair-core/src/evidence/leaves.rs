@@ -3,26 +3,28 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::ground::{Record, Sought, Wanted};
-use crate::json::Json;
-use crate::path::{Path, Segment};
-use crate::rules::Number;
-use crate::schema::{Kind, Node, Shape, Spot};
+use crate::evidence::{ValueGroup, Wanted};
+use crate::model::json::Json;
+use crate::model::path::{Path, Segment};
+use crate::model::rules::Number;
+use crate::model::schema::{Kind, Node, Shape, Spot};
+use crate::parse::search::Sought;
 
-pub(super) struct Leaf<'a> {
-    pub(super) path: Path,
-    pub(super) value: &'a Json,
+pub(crate) struct Leaf<'a> {
+    pub(crate) path: Path,
+    pub(crate) value: &'a Json,
     /// It is a boolean or an enum's word.
-    pub(super) is_choice: bool,
-    pub(super) is_sought: bool,
+    pub(crate) is_choice: bool,
+    pub(crate) is_sensitive: bool,
+    pub(crate) is_sought: bool,
     /// The input should hold it.
-    pub(super) is_expected: bool,
+    pub(crate) is_expected: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Leaves<'a> {
-    pub(super) all: Vec<Leaf<'a>>,
-    pub(super) root: Record<'a>,
+pub(crate) struct Leaves<'a> {
+    pub(crate) all: Vec<Leaf<'a>>,
+    pub(crate) root: ValueGroup<'a>,
     /// For each place in the value, the root first, the leaves at or under it.
     ranges: Vec<Range<usize>>,
     /// From a place and a step to the place under it.
@@ -39,15 +41,15 @@ struct Within<'a> {
 }
 
 impl<'a> Leaves<'a> {
-    pub(super) fn new(value: &'a Json, shape: &'a Shape) -> Self {
+    pub(crate) fn new(value: &'a Json, shape: &'a Shape) -> Self {
         let mut walk = Walk { shape, leaves: Self::default(), path: Path::default() };
-        let mut root = Record::default();
+        let mut root = ValueGroup::default();
         walk.visit(value, &shape.root_spot(), Within::default(), &mut root);
         Self { root, ..walk.leaves }
     }
 
     /// The leaves at or under `path`. Where the value has no such place, those of the nearest one that holds it.
-    pub(super) fn under(&self, path: &Path) -> Range<usize> {
+    pub(crate) fn under(&self, path: &Path) -> Range<usize> {
         let mut place = 0;
         for segment in &path.0 {
             let Some(child) = self.children.get(&(place, segment.clone())) else { break };
@@ -65,7 +67,7 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     /// `record` is the one that the value belongs to.
-    fn visit(&mut self, value: &'a Json, spot: &Spot<'a>, mut within: Within<'a>, record: &mut Record<'a>) {
+    fn visit(&mut self, value: &'a Json, spot: &Spot<'a>, mut within: Within<'a>, group: &mut ValueGroup<'a>) {
         within.is_inferred |= spot.has(|node| node.inferred || node.confidence);
         within.is_sensitive |= spot.is_sensitive();
         let place = self.leaves.ranges.len();
@@ -74,28 +76,28 @@ impl<'a> Walk<'a> {
         match value {
             Json::List(items) if spot.has(|node| matches!(node.kind, Kind::Tuple(_))) => {
                 for (index, item) in items.iter().enumerate() {
-                    self.visit_child(place, (value, spot), Segment::Index(index), item, within, record);
+                    self.visit_child(place, (value, spot), Segment::Index(index), item, within, group);
                 }
             }
             Json::List(items) => {
                 let mut list = Vec::new();
                 for (index, item) in items.iter().enumerate() {
-                    let mut own = Record::default();
+                    let mut own = ValueGroup::default();
                     self.visit_child(place, (value, spot), Segment::Index(index), item, within, &mut own);
                     list.push(own);
                 }
-                record.lists.push(list);
+                group.lists.push(list);
             }
             Json::Object(_) => {
                 for (key, member) in self.members(value, spot) {
                     let segment = spot.named(Segment::Key(key.to_owned()));
-                    self.visit_child(place, (value, spot), segment, member, Within { label: key, ..within }, record);
+                    self.visit_child(place, (value, spot), segment, member, Within { label: key, ..within }, group);
                 }
             }
             _ => {}
         }
         if self.leaves.all.len() == first {
-            self.add_leaf(value, spot, within, record);
+            self.add_leaf(value, spot, within, group);
         }
         self.leaves.ranges[place].end = self.leaves.all.len();
     }
@@ -107,13 +109,13 @@ impl<'a> Walk<'a> {
         segment: Segment,
         child: &'a Json,
         within: Within<'a>,
-        record: &mut Record<'a>,
+        group: &mut ValueGroup<'a>,
     ) {
         let inner = spot.step(holder, &segment);
         let is_secret = within.is_sensitive && matches!(segment, Segment::Key(_));
         self.path.0.push(if is_secret { Segment::Key("*".into()) } else { segment.clone() });
         self.leaves.children.insert((place, segment), self.leaves.ranges.len());
-        self.visit(child, &inner, within, record);
+        self.visit(child, &inner, within, group);
         self.path.0.pop();
     }
 
@@ -135,16 +137,23 @@ impl<'a> Walk<'a> {
         members
     }
 
-    fn add_leaf(&mut self, value: &'a Json, spot: &Spot<'a>, within: Within<'a>, record: &mut Record<'a>) {
+    fn add_leaf(&mut self, value: &'a Json, spot: &Spot<'a>, within: Within<'a>, group: &mut ValueGroup<'a>) {
         let sought = if within.is_inferred { None } else { sought(value, spot) };
         let is_default = |node: &Node| node.default.as_ref().is_some_and(|it| it.canonical() == value.canonical());
         let is_expected = !matches!(sought, None | Some((Sought::Name(_), _))) && !spot.has(is_default);
         let is_choice = matches!(value, Json::Bool(_)) || spot.has(|node| matches!(node.kind, Kind::Words(_)));
         let is_sought = sought.is_some();
         if let Some((sought, written)) = sought {
-            record.values.push(Wanted { id: self.leaves.all.len(), sought, written, label: within.label });
+            group.values.push(Wanted { id: self.leaves.all.len(), sought, written, label: within.label });
         }
-        self.leaves.all.push(Leaf { path: self.path.clone(), value, is_choice, is_sought, is_expected });
+        self.leaves.all.push(Leaf {
+            path: self.path.clone(),
+            value,
+            is_choice,
+            is_sensitive: within.is_sensitive,
+            is_sought,
+            is_expected,
+        });
     }
 }
 

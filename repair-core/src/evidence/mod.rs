@@ -1,33 +1,42 @@
 //! For each leaf of a value: where it stands in the input, how sure the model was, and the reasons to doubt it.
 
+mod calibration;
 mod field;
 mod leaves;
-mod signals;
+mod order;
+mod placing;
+mod preference;
+mod rating;
+mod thresholds;
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::panic::UnwindSafe;
+use std::panic::{AssertUnwindSafe, UnwindSafe};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+pub use self::calibration::{Calibration, Scores};
 pub use self::field::{Doubt, Field};
-use self::leaves::{Leaf, Leaves};
-#[cfg(feature = "eval")]
-pub(crate) use self::signals::bare_signals;
-pub(crate) use self::signals::signals;
-use crate::document::{Document, Spans};
-use crate::ground::{Preceding, Source, place};
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::path::Path;
-use crate::rules::Locale;
-use crate::schema::Schema;
-use crate::trust::Thresholds;
+pub(crate) use self::leaves::{Leaf, Leaves};
+use self::placing::place;
+pub(crate) use self::placing::{Preceding, ValueGroup, Wanted};
+pub(crate) use self::rating::Rating;
+pub use self::thresholds::Thresholds;
+use crate::model::issue::{Code, Issue};
+use crate::model::json::Json;
+use crate::model::path::{Path, Segment};
+use crate::model::rules::Locale;
+use crate::model::schema::Schema;
+use crate::parse::answer::Answer;
+use crate::parse::search::{Coverage, SearchIndex};
 
-/// What a document is weighed against.
-pub(crate) struct Setting {
+/// Each leaf's span, and whether the input is expected to hold that leaf.
+pub(crate) type Spans = HashMap<Path, (Range<usize>, bool)>;
+
+/// What an answer is weighed against.
+pub(crate) struct Context {
     pub(crate) schema: Schema,
-    pub(crate) source: Arc<Source>,
+    pub(crate) source: Arc<SearchIndex>,
     pub(crate) locale: Locale,
     pub(crate) thresholds: Thresholds,
     pub(crate) preceding: Preceding,
@@ -35,7 +44,7 @@ pub(crate) struct Setting {
     pub(crate) issues: Vec<Issue>,
 }
 
-impl Setting {
+impl Context {
     pub(crate) fn spans(&self, json: &Json) -> Spans {
         let leaves = Leaves::new(json, self.schema.shape());
         let spans = self.place(&leaves);
@@ -54,23 +63,41 @@ impl Setting {
 
 /// Worked out when it is first read. Until then it holds on to the input.
 pub(crate) struct Evidence {
-    pub(crate) document: Arc<Document>,
-    pub(crate) agreement: Vec<(Path, f64)>,
+    pub(crate) answer: Arc<Answer>,
+    /// Those of the document, and then the answer's.
+    pub(crate) warnings: Vec<Issue>,
     fields: LazyLock<Vec<Field>, Box<dyn FnOnce() -> Vec<Field> + Send + UnwindSafe>>,
     by_path: OnceLock<HashMap<String, usize>>,
-    grounded: OnceLock<Vec<(Path, Range<usize>)>>,
 }
 
 impl Evidence {
-    pub(crate) fn new(document: Arc<Document>, setting: Setting) -> Self {
-        let shares = document.facts.iter().filter_map(|(path, facts)| Some((path.clone(), facts.agreement?)));
-        let subject = Arc::clone(&document);
+    pub(crate) fn new(answer: Arc<Answer>, context: Context) -> Self {
+        let unread = context.source.document().warnings().iter().map(|warning| Issue::here(Code::Unread, warning));
+        let subject = Arc::clone(&answer);
         Self {
-            agreement: shares.collect(),
-            document,
-            fields: LazyLock::new(Box::new(move || with_estimates(weigh(&subject, &setting), &subject))),
+            warnings: unread.chain(answer.warnings.iter().cloned()).collect(),
+            answer,
+            fields: LazyLock::new(Box::new(move || with_estimates(weigh(&subject, &context), &subject))),
             by_path: OnceLock::new(),
-            grounded: OnceLock::new(),
+        }
+    }
+
+    /// The evidence for one item of a list, with paths that start at the item.
+    pub(crate) fn of_item(self: &Arc<Self>, index: usize) -> Self {
+        let json = self.answer.json.child(&Segment::Index(index)).cloned().unwrap_or(Json::Null);
+        let list = AssertUnwindSafe(Arc::clone(self));
+        let own_fields = move || {
+            let fields = list.fields();
+            let first = fields.partition_point(|field| field.path.item() < Some(index));
+            let own = fields[first..].iter().take_while(|field| field.path.item() == Some(index));
+            own.map(|field| Field { path: field.path.within_item(), ..field.clone() }).collect()
+        };
+        let concerns_item = |warning: &&Issue| warning.path.item().is_none_or(|item| item == index);
+        Self {
+            answer: Arc::new(Answer::new(json)),
+            warnings: self.warnings.iter().filter(concerns_item).map(Issue::within_item).collect(),
+            fields: LazyLock::new(Box::new(own_fields)),
+            by_path: OnceLock::new(),
         }
     }
 
@@ -82,24 +109,10 @@ impl Evidence {
         let index = || self.fields().iter().enumerate().rev().map(|(at, field)| (field.path.to_string(), at)).collect();
         self.fields().get(*self.by_path.get_or_init(index).get(path)?)
     }
-
-    /// The spans of the `grounded` values. The items of a set share one path, and each has its first match.
-    pub(crate) fn grounded(&self) -> &[(Path, Range<usize>)] {
-        self.grounded.get_or_init(|| {
-            let mut spans = Vec::new();
-            for (path, facts) in self.document.facts.iter() {
-                for first_match in &facts.sources {
-                    let chosen = self.field(&path.to_string()).and_then(Field::span);
-                    spans.push((path.clone(), chosen.unwrap_or(first_match.clone())));
-                }
-            }
-            spans
-        })
-    }
 }
 
-fn with_estimates(mut fields: Vec<Field>, document: &Document) -> Vec<Field> {
-    let Some(estimates) = &document.estimates else { return fields };
+fn with_estimates(mut fields: Vec<Field>, answer: &Answer) -> Vec<Field> {
+    let Some(estimates) = &answer.estimates else { return fields };
     for field in &mut fields {
         field.is_sure = Some(false);
         let Some(chance) = estimates.chances.get(&field.path).copied() else { continue };
@@ -114,26 +127,29 @@ fn with_estimates(mut fields: Vec<Field>, document: &Document) -> Vec<Field> {
     fields
 }
 
-fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
-    let leaves = Leaves::new(&document.json, setting.schema.shape());
+pub(crate) fn weigh(answer: &Answer, context: &Context) -> Vec<Field> {
+    let leaves = Leaves::new(&answer.json, context.schema.shape());
     // A value from a part of a long text has its place already, and the whole is searched only for others.
-    let searched = LazyCell::new(|| setting.place(&leaves));
-    let span_of = |index: usize, leaf: &Leaf| match document.facts.get(&leaf.path).and_then(|it| it.origin.as_ref()) {
+    let searched = LazyCell::new(|| context.place(&leaves));
+    let span_of = |index: usize, leaf: &Leaf| match answer.facts.get(&leaf.path).and_then(|it| it.origin.as_ref()) {
         Some(origin) => origin.span.clone(),
         None if leaf.is_sought => searched[index].clone(),
         None => None,
     };
-    // A picture alone has no text that a value could be missing from.
-    let has_text = !setting.source.is_partial() || !setting.source.text().trim().is_empty();
+    let has_text = context.source.coverage() != Coverage::Nothing;
+    let document = context.source.document();
     let mut fields = Vec::new();
     for (index, leaf) in leaves.all.iter().enumerate() {
         let span = span_of(index, leaf);
         let is_missed = has_text && leaf.is_expected && span.is_none();
+        let shown = if leaf.is_sensitive { None } else { span.clone() };
         let doubts = if is_missed { vec![Doubt::NotInInput] } else { Vec::new() };
         fields.push(Field {
             path: leaf.path.clone(),
+            quote: shown.and_then(|span| document.text().get(span)).map(Box::from),
+            place: span.clone().and_then(|span| document.place(span)),
             span,
-            confidence: document.turnout,
+            confidence: answer.valid_share,
             chance_of_null: None,
             doubts,
             is_sure: None,
@@ -142,7 +158,7 @@ fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
 
     // Many items may mark one list, whose leaves are then gone through once.
     let mut marks = HashSet::new();
-    for (path, facts) in document.facts.iter() {
+    for (path, facts) in answer.facts.iter() {
         let under = leaves.under(path);
         if facts.is_disputed {
             marks.insert((under.clone(), Doubt::Disputed));
@@ -159,7 +175,7 @@ fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
             field.chance_of_null = chance.of_null;
         }
     }
-    let subjects = document.warnings.iter().chain(&setting.issues).flat_map(Issue::subjects);
+    let subjects = answer.warnings.iter().chain(&context.issues).flat_map(Issue::subjects);
     marks.extend(subjects.map(|path| (leaves.under(path), Doubt::Warned)));
     for (under, doubt) in marks {
         fields[under].iter_mut().for_each(|field| field.add_doubt(doubt));
@@ -167,10 +183,10 @@ fn weigh(document: &Document, setting: &Setting) -> Vec<Field> {
 
     for field in &mut fields {
         let Some(confidence) = field.confidence else { continue };
-        if document.turnout.is_some_and(|turnout| confidence < turnout) {
+        if answer.valid_share.is_some_and(|valid_share| confidence < valid_share) {
             field.add_doubt(Doubt::Disputed);
         }
-        if setting.thresholds.warns_of(confidence) {
+        if context.thresholds.warns_of(confidence) {
             field.add_doubt(Doubt::Unlikely);
         }
     }

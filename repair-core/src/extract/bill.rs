@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::client::{Reply, Request, Usage};
 use crate::repair::estimate;
-use crate::report::{Attempt, Call, Transcript, Verdict};
+use crate::repair::report::{Attempt, Call, Transcript, Verdict};
 
 #[derive(Clone, Default)]
 pub(super) struct Bill(Arc<Mutex<Transcript>>);

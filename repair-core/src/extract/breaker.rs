@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::report::Blame;
+use crate::repair::report::Blame;
 
 #[derive(Clone, Copy)]
 pub(super) struct Breaker {
@@ -68,7 +68,7 @@ impl Circuit {
                 self.failed_trials += u64::from(admission == Admission::Trial);
                 self.last_tried = Some(now);
             }
-            Some(Blame::Caller | Blame::Size) => {}
+            Some(Blame::Caller | Blame::Size | Blame::Mismatch) => {}
             Some(Blame::Input) | None => {
                 self.failures_in_a_row = 0;
                 self.failed_trials_when_closed = self.failed_trials;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::report::{Blame, Ending, ErrorKind};
+use crate::repair::report::{Blame, Ending, ErrorKind};
 
 pub(super) struct Clock {
     started: Instant,

@@ -1,4 +1,4 @@
-//! Drives one loop against one client, within the deadline and a batch's pace.
+//! Drives a loop against one client. Every call of every run starts in `next_request` and ends in `settle`.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, PoisonError};
@@ -10,15 +10,19 @@ use futures_util::future::try_join_all;
 use super::Route;
 use super::call::Call;
 use super::events::Watcher;
-use super::job::Check;
-use super::pacer::{Pacer, Turn};
+use super::pacer::Turn;
+use super::plan::Check;
 use super::run::{Done, Run};
-use crate::check::Repairable;
+use super::slots::Slots;
 use crate::client::{ClientError, Request};
-use crate::issue::Issue;
-use crate::parser::{Panicked, contained};
+use crate::model::issue::Issue;
+use crate::parse::check::Repairable;
+use crate::parse::parser::{Panicked, contained};
+use crate::repair::report::{Blame, Ending, Error, ErrorKind, Extracted};
 use crate::repair::{Machine, RepairLoop};
-use crate::report::{Blame, Ending, Error, ErrorKind, Extracted};
+
+/// How a call has ended: with what it gave, with the client's failure, or with the deadline.
+pub(super) type CallOutcome<R> = Result<Result<R, ClientError>, Ending>;
 
 impl<T: Repairable + Send> Run<T> {
     /// Drives a loop to its end. `offered` is a value that it has given already.
@@ -53,32 +57,23 @@ impl<T: Repairable + Send> Run<T> {
             let calling = async {
                 match watcher {
                     Some(watcher) => {
-                        watcher.call(call, request.attempt(), previewer, self.job.parser.reply_limit()).await
+                        watcher.call(call, request.attempt(), previewer, self.plan.parser.reply_limit()).await
                     }
                     None => call.complete().await,
                 }
             };
-            let outcome = self.clock.in_time(calling).await;
-            if let Some((pacer, turn)) = self.job.pacer.as_ref().zip(turn) {
-                pacer.finish(turn, outcome.as_ref().ok().and_then(|result| result.as_ref().err()));
-            }
-            match outcome {
-                Ok(Ok(reply)) => {
-                    route.learn(repair.parser().schema().fingerprint(), repair.transcript());
-                    offered = repair.reply(reply);
-                }
-                Ok(Err(error)) => self.back_off(&mut repair, error).await?,
-                // A client that hangs until the deadline has failed, as far as its breaker goes.
-                Err(ending) => return Err(repair.abort(ending.blaming(Blame::Client))),
+            let outcome = self.await_client(calling).await;
+            if let Some(reply) = self.settle(route, &mut repair, turn, outcome).await? {
+                offered = repair.reply(reply);
             }
         }
     }
 
     pub(super) fn call<'a>(&self, route: &'a Route, request: &'a Request) -> Call<'a> {
-        Call::new(&*route.client, request, self.settings().timeout, &self.span, self.bill.as_ref())
+        Call::new(&*route.client, request, self.spec().timeout(), &self.span, self.bill.as_ref())
     }
 
-    /// The next request, once the deadline and the batch's pace allow it. The turn is to be held during the call.
+    /// The next request, once the deadline and the client's pace allow it. The turn is to be held during the call.
     pub(super) async fn next_request(
         &self,
         route: &Route,
@@ -88,10 +83,17 @@ impl<T: Repairable + Send> Run<T> {
         if !self.clock.allows(Duration::ZERO) {
             return Err(machine.abort(self.clock.too_late()));
         }
-        let Some(pacer) = &self.job.pacer else { return Ok((request, None)) };
+        let interval = self.spec().interval();
+        if self.batch.is_none() && interval.is_zero() {
+            return Ok((request, None));
+        }
         let turn = match self.take_first_turn() {
-            Some(turn) => turn.for_client(route.rank),
-            None => self.clock.in_time(pacer.turn(route.rank)).await.map_err(|ending| machine.abort(ending))?,
+            Some(turn) if route.rank == 0 => turn,
+            of_another_client => {
+                drop(of_another_client);
+                let waiting = route.pacer.turn(interval, self.batch.as_deref());
+                self.clock.in_time(waiting).await.map_err(|ending| machine.abort(ending))?
+            }
         };
         Ok((request, Some(turn)))
     }
@@ -100,7 +102,36 @@ impl<T: Repairable + Send> Run<T> {
         self.first_turn.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
-    pub(super) async fn back_off(&self, machine: &mut impl Machine, error: ClientError) -> Result<(), Error> {
+    /// A client that hangs until the deadline has failed, as far as its breaker goes.
+    pub(super) async fn await_client<R>(&self, work: impl Future<Output = R>) -> Result<R, Ending> {
+        if !self.clock.allows(Duration::ZERO) {
+            return Err(self.clock.too_late());
+        }
+        self.clock.in_time(work).await.map_err(|ending| ending.blaming(Blame::Client))
+    }
+
+    /// Tells the client's route how a call has ended, and waits out a failure. `None` if the loop is to ask again.
+    pub(super) async fn settle<R>(
+        &self,
+        route: &Route,
+        machine: &mut impl Machine,
+        turn: Option<Turn>,
+        outcome: CallOutcome<R>,
+    ) -> Result<Option<R>, Error> {
+        if let Some(turn) = turn {
+            route.pacer.finish(turn, outcome.as_ref().ok().and_then(|result| result.as_ref().err()));
+        }
+        match outcome {
+            Ok(Ok(given)) => {
+                route.learn(machine.schema().fingerprint(), machine.transcript());
+                Ok(Some(given))
+            }
+            Ok(Err(error)) => self.back_off(machine, error).await.map(|()| None),
+            Err(ending) => Err(machine.abort(ending)),
+        }
+    }
+
+    async fn back_off(&self, machine: &mut impl Machine, error: ClientError) -> Result<(), Error> {
         let wait = machine.failure(error.clone());
         if wait.is_zero() {
             return Ok(());
@@ -109,7 +140,7 @@ impl<T: Repairable + Send> Run<T> {
             // There is time left, which another client may use.
             return Err(machine.abort(self.clock.too_late().blaming(Blame::Client).caused_by(error)));
         }
-        let _resting = self.job.pacer.as_deref().map(Pacer::rest);
+        let _resting = self.batch.as_deref().map(Slots::rest);
         tokio::time::sleep(wait).await;
         Ok(())
     }
@@ -122,7 +153,7 @@ impl<T: Repairable + Send> Run<T> {
         id: &str,
     ) -> impl Future<Output = Result<Vec<Issue>, Ending>> + use<T, V> {
         let checks = contained(|| checks.iter().map(|check| check(value, id)).collect::<Vec<_>>());
-        let limit = self.settings().check_timeout;
+        let limit = self.spec().check_timeout();
         async move {
             let checking = AssertUnwindSafe(try_join_all(checks?)).catch_unwind();
             let ending = match tokio::time::timeout(limit, checking).await {

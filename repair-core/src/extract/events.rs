@@ -5,30 +5,30 @@ use std::pin::Pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 
-use futures_util::stream::BoxStream;
+use futures_util::stream::{self, BoxStream, PollNext};
 use futures_util::{Stream, StreamExt};
 use serde::{Serialize, Serializer};
 use tokio::sync::mpsc;
 
-use super::Job;
+use super::Plan;
 use super::call::Call;
-use super::generated::generated;
 use super::run::Run;
 use super::snapshots::{Partial, Snapshots};
-use crate::check::Repairable;
-use crate::client::{Chunk, ClientError, Reply};
+use crate::client::{Chunk, ClientError, Input, Reply};
 use crate::evidence::Field;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::parser::{Parser, Previewer};
-use crate::report::{Attempt, Error, Extracted, Verdict};
-use crate::schema::Framing;
+use crate::model::issue::Issue;
+use crate::model::json::Json;
+use crate::model::schema::Framing;
+use crate::parse::check::Repairable;
+use crate::parse::parser::{Parser, Previewer};
+use crate::repair::report::{Attempt, Draft, Error, Extracted, Verdict};
 
 /// A step of an extraction. With votes, the steps are those of the first.
 ///
 /// It serializes for a front end, with no raw reply: `{"type": "started", "attempt"}`, `{"type": "partial", "value"}` as
 /// [`Partial::decode`] has it, `{"type": "failed", "verdict", "issues"}` and
-/// `{"type": "done", "value", "needs_review", "fields", "warnings"}`.
+/// `{"type": "done", "value", "needs_review", "fields", "warnings"}`. A draft is `{"type": "draft", "value", "issues",
+/// "fields", "warnings"}`.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event<T> {
@@ -45,6 +45,8 @@ pub enum Event<T> {
     Failed(Attempt),
     /// The validated value. It is the last event.
     Done(Extracted<T>),
+    /// Under [`best_effort`](crate::Extraction::best_effort), the last event if no attempt was valid.
+    Draft(Draft<T>),
 }
 
 /// The form of an [`Event`] for a front end.
@@ -55,6 +57,7 @@ enum Sent<'a, T> {
     Partial { value: Json },
     Failed { verdict: Verdict, issues: Vec<&'a Issue> },
     Done { value: &'a T, needs_review: bool, fields: &'a [Field], warnings: &'a [Issue] },
+    Draft { value: &'a T, issues: &'a [Issue], fields: &'a [Field], warnings: &'a [Issue] },
 }
 
 impl<T: Serialize> Serialize for Event<T> {
@@ -71,6 +74,9 @@ impl<T: Serialize> Serialize for Event<T> {
                 fields: report.fields(),
                 warnings: report.warnings(),
             },
+            Self::Draft(Draft { value, issues, report }) => {
+                Sent::Draft { value, issues, fields: report.fields(), warnings: report.warnings() }
+            }
         };
         sent.serialize(serializer)
     }
@@ -81,13 +87,29 @@ impl<T: Serialize> Serialize for Event<T> {
 pub struct Events<T>(BoxStream<'static, Result<Event<T>, Error>>);
 
 impl<T: Repairable + Send> Events<T> {
-    pub(super) fn new(job: Job<T>) -> Self {
-        Self(generated(|sender| async move {
-            let watcher = Watcher { sender: sender.clone(), last_snapshot: Mutex::default() };
-            let done = Run::new(job, Some(watcher)).finish().await;
-            let _ = sender.send(done.map(Event::Done)).await;
+    pub(super) fn new(plan: Plan<T>, input: Input, id: Option<String>) -> Self {
+        let last_event = |draft: Draft<T>| {
+            if draft.report.is_draft() { Event::Draft(draft) } else { Event::Done(draft.into_valid()) }
+        };
+        Self(sent_by(move |sender| async move {
+            let mut run = Run::new(plan, input, id);
+            run.watcher = Some(Watcher { sender: sender.clone(), last_snapshot: Mutex::default() });
+            let _ = sender.send(run.finish().await.map(last_event)).await;
         }))
     }
+}
+
+/// A stream of what `work` sends. The work runs only while the stream is polled, and is dropped with it.
+pub(super) fn sent_by<I, F>(work: impl FnOnce(mpsc::Sender<I>) -> F) -> BoxStream<'static, I>
+where
+    I: Send + 'static,
+    F: Future<Output = ()> + Send + 'static,
+{
+    let (sender, mut receiver) = mpsc::channel(1);
+    let working = stream::once(work(sender)).filter_map(|()| async { None });
+    let received = stream::poll_fn(move |context| receiver.poll_recv(context));
+    // With the work first, what it sends is given at once, with no turn through the runtime.
+    stream::select_with_strategy(working, received, |(): &mut ()| PollNext::Left).boxed()
 }
 
 impl<T> Stream for Events<T> {

@@ -1,4 +1,7 @@
 //! Drives the loop against clients, and adds what needs a clock or several calls at once.
+//!
+//! A [`Plan`] holds all that is set before an input is known, and a `Run` takes one input through it. The builders are
+//! views of a run: of its value, its draft, its events or its items, or of many runs at once.
 
 mod batch;
 mod bill;
@@ -8,16 +11,16 @@ mod clock;
 mod drive;
 mod events;
 mod extraction;
-mod generated;
 mod items;
-mod job;
-mod listing;
+mod list;
 mod pacer;
 mod parts;
+mod plan;
 mod profiled;
 mod route;
 mod run;
-mod settings;
+mod setters;
+mod slots;
 mod snapshots;
 mod splitting;
 mod throttle;
@@ -33,27 +36,23 @@ use futures_util::{Stream, StreamExt, stream};
 pub use self::batch::Batch;
 use self::breaker::Breaker;
 pub use self::events::{Event, Events};
-pub use self::extraction::{Extraction, WithReport};
+pub use self::extraction::{BestEffort, Extraction, WithReport};
 pub use self::items::Items;
-pub(crate) use self::job::Job;
+pub use self::plan::Plan;
 use self::route::Route;
-use self::settings::Settings;
-pub(crate) use self::settings::{call_settings, vote_setting};
+pub(crate) use self::setters::extractor_setters;
 pub use self::snapshots::Partial;
-#[cfg(feature = "chunked")]
-pub(crate) use self::splitting::Splitter;
 #[cfg(feature = "eval")]
 pub(crate) use self::{
-    batch::DEFAULT_CONCURRENCY,
-    pacer::Pacer,
     run::Run,
-    settings::{profile_setting, typed_settings},
+    setters::{profile_setter, typed_setters},
+    slots::{DEFAULT_CONCURRENCY, Slots},
 };
-use crate::check::Repairable;
 use crate::client::{Client, Input};
 use crate::observe::{Observation, Observer};
-use crate::repair::policy_settings;
-use crate::report::{Error, ErrorKind};
+use crate::parse::check::Repairable;
+use crate::repair::report::{Error, ErrorKind};
+use crate::repair::{Policy, loop_setters};
 
 type CircuitHook = dyn Fn(&Error) + Send + Sync;
 type Screen = dyn Fn(&Input) -> Result<(), String> + Send + Sync;
@@ -87,7 +86,8 @@ pub struct Extractor {
     circuit_hooks: Vec<Arc<CircuitHook>>,
     screens: Vec<Arc<Screen>>,
     observers: Vec<Arc<dyn Observer>>,
-    pub(crate) settings: Settings,
+    pub(crate) label: Option<Arc<str>>,
+    pub(crate) policy: Policy,
 }
 
 impl Extractor {
@@ -99,18 +99,19 @@ impl Extractor {
             circuit_hooks: Vec::new(),
             screens: Vec::new(),
             observers: Vec::new(),
-            settings: Settings::default(),
+            label: None,
+            policy: Policy::default(),
         }
     }
 
     /// Extracts one value. Nothing happens until the result is awaited, and dropping it stops the work.
     pub fn extract<T: Repairable + Send>(&self, input: impl Into<Input>) -> Extraction<T> {
-        Extraction::new(Job::new(self.clone(), input.into()))
+        Extraction::new(self.plan(), input.into())
     }
 
     /// Extracts a list, and yields each item as soon as it is whole and valid.
     pub fn extract_items<T: Repairable + Send>(&self, input: impl Into<Input>) -> Items<T> {
-        Items::new(Job::new(self.clone(), input.into()))
+        Items::new(self.plan(), input.into())
     }
 
     /// Extracts one value from each `(id, text)`, several at a time. Inputs are taken only as there is room.
@@ -126,7 +127,12 @@ impl Extractor {
         &self,
         inputs: impl Stream<Item = (String, Input)> + Send + 'a,
     ) -> Batch<'a, T> {
-        Batch::new(Job::new(self.clone(), Input::default()), inputs.boxed())
+        self.plan().batch(inputs)
+    }
+
+    /// Starts a [`Plan`], which holds the settings for one type and can be used for many inputs.
+    pub fn plan<T: Repairable + Send>(&self) -> Plan<T> {
+        Plan::from(self.clone())
     }
 
     /// Adds a check of each input, before any call. Its `Err` is the reason of a [`Screened`](ErrorKind::Screened) error,
@@ -202,9 +208,8 @@ impl Extractor {
         self.routes = vec![Route::new(client, 0)];
     }
 
-    policy_settings!(settings.policy);
-    call_settings!(settings);
-    vote_setting!(settings);
+    loop_setters!(policy);
+    extractor_setters!();
 }
 
 fn has_failed(seen: &Observation<'_>) -> bool {

@@ -12,12 +12,12 @@ use super::Route;
 use super::run::{Done, Run};
 use super::snapshots::is_snapshot_due;
 use super::splitting::{Splitter, smaller_than};
-use crate::check::Repairable;
 use crate::client::Input;
-use crate::ground::Source;
-use crate::repair::{Assembly, Brief, RepairLoop, Sharing};
-use crate::report::{Blame, Ending, Error, ErrorKind, Extracted, Transcript};
-use crate::schema::{Reach, Schema};
+use crate::model::schema::{Reach, Schema};
+use crate::parse::check::Repairable;
+use crate::parse::search::SearchIndex;
+use crate::repair::report::{Blame, Ending, Error, ErrorKind, Extracted, Transcript};
+use crate::repair::{Assembly, Brief, RepairLoop, Sharing, Subject};
 
 const PARTS_AT_A_TIME: usize = 4;
 
@@ -29,7 +29,7 @@ pub(super) struct LongText {
     most_bytes: AtomicUsize,
     is_given_up: AtomicBool,
     /// Those about parts that had to be split again.
-    vain_calls: Mutex<Transcript>,
+    discarded_calls: Mutex<Transcript>,
 }
 
 impl LongText {
@@ -38,12 +38,12 @@ impl LongText {
         self.is_given_up.store(true, Ordering::Relaxed);
     }
 
-    fn vain_calls(&self) -> MutexGuard<'_, Transcript> {
-        self.vain_calls.lock().unwrap_or_else(PoisonError::into_inner)
+    fn discarded_calls(&self) -> MutexGuard<'_, Transcript> {
+        self.discarded_calls.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn with_vain_calls<V>(&self, done: Done<V>) -> Done<V> {
-        let calls = std::mem::take(&mut *self.vain_calls());
+    pub(super) fn with_discarded_calls<V>(&self, done: Done<V>) -> Done<V> {
+        let calls = std::mem::take(&mut *self.discarded_calls());
         match done {
             Ok(Extracted { value, report }) => Ok(Extracted { value, report: report.after(calls) }),
             Err(error) => Err(error.after(calls)),
@@ -58,8 +58,9 @@ impl LongText {
 impl<T: Repairable + Send> Run<T> {
     /// `None` if the input is not to be read in parts.
     pub(super) fn long_text(&self) -> Result<Option<LongText>, Error> {
-        let Some(splitter) = self.settings().splitter else { return Ok(None) };
-        let input = &self.job.input;
+        let Some(bytes) = self.spec().chunked else { return Ok(None) };
+        let splitter = Splitter { bytes };
+        let input = &self.input;
         splitter.check(input.size()).map_err(|ending| self.error(ending))?;
         let text = input.text();
         if !input.is_plain_text() {
@@ -68,14 +69,14 @@ impl<T: Repairable + Send> Run<T> {
             }
             return Err(self.error(Ending::config("`chunked` splits text alone, not a conversation or a file")));
         }
-        let splitter = splitter.at_most(self.settings().policy.max_input_bytes);
+        let splitter = splitter.at_most(self.spec().max_input_bytes());
         splitter.check(text.len()).map_err(|ending| self.error(ending))?;
         Ok(Some(LongText {
             text: text.into(),
             splitter,
             most_bytes: splitter.bytes.into(),
             is_given_up: false.into(),
-            vain_calls: Mutex::default(),
+            discarded_calls: Mutex::default(),
         }))
     }
 
@@ -117,7 +118,7 @@ impl<T: Repairable + Send> Run<T> {
         match self.escalating(on_route).await {
             Err(error) if is_too_long.load(Ordering::Relaxed) => {
                 long.most_bytes.fetch_min(smaller?, Ordering::Relaxed);
-                long.vain_calls().append(error.report().transcript().clone());
+                long.discarded_calls().append(error.report().transcript().clone());
                 None
             }
             done => Some(done),
@@ -141,7 +142,7 @@ impl<T: Repairable + Send> Run<T> {
                         None
                     };
                     match outcome {
-                        Some(Err(error)) if !self.job.gives_draft => {
+                        Some(Err(error)) if !self.plan.accepts_draft => {
                             long.give_up();
                             outcomes.push((part, Err(error)));
                             break;
@@ -165,23 +166,23 @@ impl<T: Repairable + Send> Run<T> {
         brief.input = long.text[part.clone()].into();
         brief.part = Some(part);
         brief.sharing = Sharing::Opening;
-        brief.policy.wording.is_for_part = true;
+        brief.policy.subject = Subject::Part;
         // A part that holds nothing gives nothing, and only all of them together can decline.
-        brief.policy.wording.may_decline = false;
+        brief.policy.spec.may_decline = None;
         brief
     }
 
     pub(super) async fn in_parts(&self, long: &LongText) -> Done<T> {
-        let parser = &self.job.parser;
+        let parser = &self.plan.parser;
         let part_parser = parser.for_parts();
         let asked = parser.schema().relaxed(Reach::OutsideLists);
         let read = |route, part: Range<usize>| -> BoxFuture<'_, _> {
-            let parser = part_parser.with_source(Source::of_text(long.text[part.clone()].to_owned()));
+            let parser = part_parser.with_source(SearchIndex::new(long.text[part.clone()].into()));
             let brief = Brief { asked: Some(asked.clone()), ..self.part_brief(route, parser.schema(), long, part) };
             Box::pin(async move { self.vote(route, &parser, brief, &[]).await })
         };
 
-        let mut assembly = Assembly::new(parser, &self.settings().policy, &self.id, &long.text);
+        let mut assembly = Assembly::new(parser, self.policy(), &self.id, &long.text);
         let mut outcomes = self.each_part(long, &read);
         let mut shown = 0;
         if let Some(watcher) = &self.watcher {
@@ -204,10 +205,10 @@ impl<T: Repairable + Send> Run<T> {
         let merged = assembly.finish()?;
         let judging = self.escalating(|route| {
             let mut brief = Brief { input: Input::default(), ..self.brief(route, parser.schema()) };
-            brief.policy.wording.may_decline = false;
+            brief.policy.spec.may_decline = None;
             let text = Arc::clone(&long.text);
             let (repair, offered) = RepairLoop::for_merged(parser.clone(), brief, &merged, text, long.splitter().bytes);
-            self.drive(route, repair, offered, &self.job.checks)
+            self.drive(route, repair, offered, &self.plan.checks)
         });
         let judged = judging.await;
         assembly.conclude(judged)

@@ -8,8 +8,9 @@ use tokio::sync::futures::Notified;
 use tokio::time::Instant;
 
 use super::breaker::{Admission, Breaker, Circuit, Open};
+use super::pacer::Pacer;
 use crate::client::{Capabilities, Client, Mode, Parameter};
-use crate::report::{Blame, Transcript};
+use crate::repair::report::{Blame, Transcript};
 
 /// Run-time schemas may be endless in number.
 const MOST_REJECTIONS_KEPT: usize = 4096;
@@ -18,6 +19,7 @@ pub(super) struct Route {
     pub(super) client: Arc<dyn Client>,
     /// Its place in the order of escalation.
     pub(super) rank: usize,
+    pub(super) pacer: Pacer,
     memory: Mutex<Memory>,
     counted: Notify,
 }
@@ -26,14 +28,20 @@ pub(super) struct Route {
 struct Memory {
     /// By schema, since a server may refuse one type in a mode and take another.
     rejected: HashSet<(u64, Mode)>,
-    /// A server need not say that it is the token probabilities that it refuses, so those go by schema too.
+    /// Token probabilities go by schema too, since some servers refuse them only beside a schema or a tool.
     refused: HashSet<(Option<u64>, Parameter)>,
     circuit: Circuit,
 }
 
 impl Route {
     pub(super) fn new(client: impl Client + 'static, rank: usize) -> Arc<Self> {
-        Arc::new(Self { client: Arc::new(client), rank, memory: Mutex::default(), counted: Notify::new() })
+        Arc::new(Self {
+            client: Arc::new(client),
+            rank,
+            pacer: Pacer::default(),
+            memory: Mutex::default(),
+            counted: Notify::new(),
+        })
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
@@ -60,7 +68,7 @@ impl Route {
         }
         let rejected = transcript.step_downs().iter().filter(|step| step.reason.is_some());
         memory.rejected.extend(rejected.map(|step| (schema, step.from)));
-        memory.refused.extend(transcript.dropped().iter().map(|parameter| refusal(schema, *parameter)));
+        memory.refused.extend(transcript.refused().iter().map(|parameter| refusal(schema, *parameter)));
     }
 
     pub(super) fn refused(&self, schema: u64) -> Vec<Parameter> {

@@ -1,4 +1,4 @@
-//! One extraction under way: each client in turn, then the fallback, then the observers.
+//! One input on its way through a plan: each client in turn, then the fallback, the observers and the draft.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,30 +14,38 @@ use super::clock::Clock;
 use super::events::Watcher;
 use super::pacer::Turn;
 use super::parts::LongText;
-use super::settings::Settings;
-use super::{Job, Route, trace};
-use crate::check::Repairable;
-use crate::ground::Preceding;
-use crate::hash::random_id;
+use super::slots::Slots;
+use super::{Plan, Route, trace};
+use crate::client::Input;
+use crate::evidence::Preceding;
+use crate::model::schema::Schema;
 use crate::observe::{Observation, Record};
-use crate::parser::contained;
-use crate::repair::{Brief, Budget, Sharing, salvage};
-use crate::report::{Blame, Draft, Ending, Error, ErrorKind, Extracted, Report, Transcript};
-use crate::schema::Schema;
+use crate::parse::check::Repairable;
+use crate::parse::parser::contained;
+use crate::repair::report::{Draft, Ending, Error, ErrorKind, Extracted, Report, Transcript};
+use crate::repair::{Brief, Budget, Policy, Sharing, Spec, salvage};
+use crate::util::hash::random_id;
 
+/// A valid value, or why there is none.
 pub(crate) type Done<T> = Result<Extracted<T>, Error>;
+/// What a run ends with. Unless the plan accepts a draft, its value is valid.
+pub(crate) type Finished<T> = Result<Draft<T>, Error>;
 
 pub(crate) struct Run<T: Repairable + Send> {
-    pub(super) job: Job<T>,
+    /// With its profile's settings, and a parser that looks for values in the input.
+    pub(super) plan: Plan<T>,
+    pub(super) input: Input,
     pub(super) id: String,
     pub(super) span: Span,
     pub(super) clock: Clock,
     pub(super) watcher: Option<Watcher<T>>,
-    /// The turn in a batch that the first call has waited for already.
+    pub(super) batch: Option<Arc<Slots>>,
+    /// The turn at the first client that an input of a batch has waited for already.
     pub(super) first_turn: Mutex<Option<Turn>>,
     /// Kept only for observers.
     pub(super) bill: Option<Bill>,
-    pub(super) has_escalated: AtomicBool,
+    /// Whether the profile's promise holds for this run.
+    pub(super) has_promise: AtomicBool,
     is_observed: AtomicBool,
     budget: Budget,
 }
@@ -55,77 +63,90 @@ impl<T: Repairable + Send> Drop for Run<T> {
 }
 
 impl<T: Repairable + Send> Run<T> {
-    pub(super) fn new(mut job: Job<T>, watcher: Option<Watcher<T>>) -> Self {
-        job.parser = job.parser.grounded_in(&job.input);
-        if let Some(profile) = job.profile.clone()
-            && let Err(mistake) = job.adopt(&profile)
-        {
-            job.mistake.get_or_insert(mistake);
+    pub(super) fn new(mut plan: Plan<T>, input: Input, id: Option<String>) -> Self {
+        let has_promise = plan.covers(&input);
+        if let Err(mistake) = plan.resolve(&input) {
+            plan.mistake.get_or_insert(mistake);
         }
-        let id = job.id.take().unwrap_or_else(random_id);
-        let span = trace::extraction(&id, job.parser.schema().title());
-        let clock = Clock::start(job.extractor.settings.deadline);
-        let bill = (!job.extractor.observers.is_empty()).then(Bill::default);
-        let budget = Budget::default();
+        let id = id.unwrap_or_else(random_id);
         Self {
-            job,
+            span: trace::extraction(&id, plan.parser.schema().title()),
+            clock: Clock::start(plan.extractor.policy.spec.deadline),
+            bill: (!plan.extractor.observers.is_empty()).then(Bill::default),
+            plan,
+            input,
             id,
-            span,
-            clock,
-            watcher,
+            watcher: None,
+            batch: None,
             first_turn: Mutex::default(),
-            bill,
-            has_escalated: false.into(),
+            has_promise: has_promise.into(),
             is_observed: false.into(),
-            budget,
+            budget: Budget::default(),
         }
     }
 
-    /// Starts once a batch's pace allows a first call, so that the deadline does not run in the queue.
-    pub(crate) async fn in_turn(job: Job<T>) -> Self {
-        let turn = match &job.pacer {
-            Some(pacer) if Handle::try_current().is_ok() => Some(pacer.first_turn().await),
-            _ => None,
-        };
-        let mut run = Self::new(job, None);
-        run.first_turn = turn.into();
+    /// Starts once the first client may be called, so that the deadline does not run in the batch's queue.
+    pub(crate) async fn in_batch(plan: Plan<T>, input: Input, id: String, slots: Arc<Slots>) -> Self {
+        let mut first_turn = None;
+        if Handle::try_current().is_ok() {
+            let _alone = slots.enter().await;
+            let interval = plan.extractor.policy.spec.interval();
+            first_turn = Some(plan.extractor.routes[0].pacer.turn(interval, Some(&slots)).await);
+        }
+        let mut run = Self::new(plan, input, Some(id));
+        run.first_turn = first_turn.into();
+        run.batch = Some(slots);
         run
     }
 
-    pub(super) fn settings(&self) -> &Settings {
-        &self.job.extractor.settings
+    pub(super) fn policy(&self) -> &Policy {
+        &self.plan.extractor.policy
+    }
+
+    pub(super) fn spec(&self) -> &Spec {
+        &self.policy().spec
     }
 
     /// What a loop for this schema on this client is told.
     pub(super) fn brief(&self, route: &Route, schema: &Schema) -> Brief {
         Brief {
             id: self.id.clone(),
-            policy: self.settings().policy.clone(),
-            input: self.job.input.clone(),
-            examples: Arc::clone(&self.job.examples),
+            policy: self.policy().clone(),
+            input: self.input.clone(),
+            examples: Arc::clone(&self.plan.examples),
             capabilities: route.capabilities(schema.fingerprint()),
             model: route.client.model().map(Arc::from),
             sample: 0,
             preceding: Preceding::default(),
             refused: route.refused(schema.fingerprint()),
-            sharing: if self.job.pacer.is_some() { Sharing::Opening } else { Sharing::Nothing },
+            sharing: if self.batch.is_some() { Sharing::Opening } else { Sharing::Nothing },
             part: None,
             asked: None,
             budget: self.budget.clone(),
-            forms: Arc::clone(&self.job.forms),
+            forms: Arc::clone(&self.plan.forms),
+            is_driven_by_hand: false,
         }
     }
 
-    pub(crate) async fn finish(&self) -> Done<T> {
+    pub(crate) async fn finish(&self) -> Finished<T> {
+        match self.valid_value().await {
+            Ok(done) => Ok(done.into_draft()),
+            Err(error) => self.draft_of(&error).await.ok_or(error),
+        }
+    }
+
+    /// A model's value or else the fallback. The observers are told of it.
+    pub(super) async fn valid_value(&self) -> Done<T> {
         let error = match self.value().await {
             Ok(mut done) => {
-                if let Some(profile) = &self.job.profile {
+                if let Some(profile) = &self.plan.profile {
                     done = Box::pin(self.revise(done, profile)).await;
                 }
+                done.report = done.report.of(self.input.document());
                 self.observe(&done.report, None);
                 return Ok(done);
             }
-            Err(error) => error,
+            Err(error) => error.map_report(|report| report.of(self.input.document())),
         };
         let done = self.fall_back(&error).await;
         match &done {
@@ -136,7 +157,7 @@ impl<T: Repairable + Send> Run<T> {
     }
 
     async fn value(&self) -> Done<T> {
-        let Job { parser, checks, .. } = &self.job;
+        let Plan { parser, checks, .. } = &self.plan;
         let whole = |route| self.vote(route, parser, self.brief(route, parser.schema()), checks);
         let Some(long) = self.admit_input()? else {
             return self.escalating(|route| self.under_breaker(route, whole(route))).await;
@@ -144,42 +165,42 @@ impl<T: Repairable + Send> Run<T> {
         if let Some(done) = self.unsplit(&long, whole).await {
             return done;
         }
-        long.with_vain_calls(Box::pin(self.in_parts(&long)).await)
+        long.with_discarded_calls(Box::pin(self.in_parts(&long)).await)
     }
 
     /// Refuses what no call may see. Gives the input's text if that is to be read in parts.
     pub(super) fn admit_input(&self) -> Result<Option<LongText>, Error> {
-        if let Some(mistake) = &self.job.mistake {
+        if let Some(mistake) = &self.plan.mistake {
             return Err(self.error(Ending::config(mistake)));
         }
+        self.spec().check().map_err(|ending| self.error(ending))?;
         if Handle::try_current().is_err() {
             let message = "an `Extractor` needs a Tokio runtime; without one, drive a `RepairLoop`";
             return Err(self.error(Ending::config(message)));
         }
         let long = self.long_text()?;
-        for screen in &self.job.extractor.screens {
-            let verdict = contained(|| screen(&self.job.input)).map_err(|panicked| self.error(panicked.into()))?;
+        for screen in &self.plan.extractor.screens {
+            let verdict = contained(|| screen(&self.input)).map_err(|panicked| self.error(panicked.into()))?;
             verdict.map_err(|reason| self.error(Ending::in_words(ErrorKind::Screened, &reason)))?;
         }
         Ok(long)
     }
 
-    /// As `finish`, but an extraction that fails gives its best value if it has one.
-    pub(super) async fn finish_with_draft(&self) -> Result<Draft<T>, Error> {
-        let error = match self.finish().await {
-            Ok(Extracted { value, report }) => return Ok(Draft { value, issues: Vec::new(), report }),
-            Err(error) => error,
-        };
-        let Some(mut salvaged) = salvage(&self.job.parser, &error) else { return Err(error) };
-        // A draft without issues says that all rules hold, the caller's checks among them.
-        if salvaged.issues.is_empty() && !self.job.checks.is_empty() {
-            let checking = self.check(&self.job.checks, &salvaged.value, &self.id);
-            let Ok(Ok(issues)) = self.clock.in_time(checking).await else { return Err(error) };
-            salvaged.add_issues(issues);
+    /// The best value of a failed extraction, if there is one and the plan accepts it.
+    pub(super) async fn draft_of(&self, error: &Error) -> Option<Draft<T>> {
+        if !self.plan.accepts_draft {
+            return None;
         }
-        let mut draft = salvaged.into_draft(&self.job.parser, &self.settings().policy, self.settings().votes, &error);
+        let Plan { parser, checks, .. } = &self.plan;
+        let mut salvaged = salvage(parser, error)?;
+        // A draft without issues says that all rules hold, the caller's checks among them.
+        if salvaged.issues.is_empty() && !checks.is_empty() {
+            let checking = self.check(checks, &salvaged.value, error.report().id());
+            salvaged.add_issues(self.clock.in_time(checking).await.flatten().ok()?);
+        }
+        let mut draft = salvaged.into_draft(parser, self.policy(), error);
         draft.report = self.without_promise(draft.report);
-        Ok(draft)
+        Some(draft)
     }
 
     /// Tries `work` on each client until one gives a value, or fails in a way that another would not mend.
@@ -187,16 +208,16 @@ impl<T: Repairable + Send> Run<T> {
     where
         F: Future<Output = Done<V>>,
     {
-        let routes = &self.job.extractor.routes;
+        let routes = &self.plan.extractor.routes;
         let mut failed = match work(&routes[0]).await {
             Ok(done) => return Ok(done),
             Err(error) => error,
         };
         for route in &routes[1..] {
-            if !matches!(failed.ending().blame(), Blame::Client | Blame::Size) || !self.clock.allows(Duration::ZERO) {
+            if !failed.ending().may_escalate() || !self.clock.allows(Duration::ZERO) {
                 break;
             }
-            self.has_escalated.store(true, Ordering::Relaxed);
+            self.has_promise.store(false, Ordering::Relaxed);
             let earlier = failed.report().transcript().clone();
             match work(route).await {
                 Ok(Extracted { value, report }) => return Ok(Extracted { value, report: report.after(earlier) }),
@@ -211,11 +232,11 @@ impl<T: Repairable + Send> Run<T> {
         let admission = self.admission(route).await.map_err(|ending| self.error(ending))?;
         let done = work.await;
         let error = done.as_ref().err();
-        if let Some(breaker) = self.job.extractor.breaker
+        if let Some(breaker) = self.plan.extractor.breaker
             && route.count(breaker, admission, error.map(|error| error.ending().blame()))
             && let Some(error) = error
         {
-            for hook in &self.job.extractor.circuit_hooks {
+            for hook in &self.plan.extractor.circuit_hooks {
                 if contained(|| hook(error)).is_err() {
                     tracing::warn!(parent: &self.span, "a hook of `on_circuit_open` panicked");
                 }
@@ -226,15 +247,15 @@ impl<T: Repairable + Send> Run<T> {
 
     /// An input of a batch that has no other client left waits for the next trial, or the rest would fail at once.
     async fn admission(&self, route: &Route) -> Result<Admission, Ending> {
-        let is_last = route.rank + 1 == self.job.extractor.routes.len();
+        let is_last = route.rank + 1 == self.plan.extractor.routes.len();
         loop {
             let counted = route.next_count();
-            let open = match route.admit(self.job.extractor.breaker) {
+            let open = match route.admit(self.plan.extractor.breaker) {
                 Ok(admission) => return Ok(admission),
                 Err(open) => open,
             };
-            let next_trial = match &self.job.pacer {
-                Some(pacer) if is_last => pacer.next_trial(&open),
+            let next_trial = match &self.batch {
+                Some(slots) if is_last => slots.next_trial(&open),
                 _ => None,
             };
             let Some(next_trial) = next_trial else {
@@ -248,18 +269,18 @@ impl<T: Repairable + Send> Run<T> {
     }
 
     pub(super) fn error(&self, ending: Ending) -> Error {
-        Error::new(ending, Report::new(&self.id, Transcript::default()))
+        Error::new(ending, Report::new(&self.id, Transcript::default()).of(self.input.document()))
     }
 
-    async fn fall_back(&self, error: &Error) -> Done<T> {
-        let value = match &self.job.fallback {
+    pub(super) async fn fall_back(&self, error: &Error) -> Done<T> {
+        let value = match &self.plan.fallback {
             Some(make) if !matches!(error.kind(), ErrorKind::Config | ErrorKind::Declined | ErrorKind::Screened) => {
                 make(error)
             }
             _ => None,
         };
         let Some(value) = value else { return Err(error.clone()) };
-        let mistake = match contained(|| self.job.parser.validate(&value)) {
+        let mistake = match contained(|| self.plan.parser.validate(&value)) {
             Ok(Ok(())) => None,
             Ok(Err(issues)) => Some(Ending::config(format!("the fallback breaks its rules: {}", issues.summary()))),
             Err(panicked) => Some(panicked.into()),
@@ -267,7 +288,7 @@ impl<T: Repairable + Send> Run<T> {
         if let Some(ending) = mistake {
             return Err(self.error(ending).after(error.report().transcript().clone()));
         }
-        let checking = self.check(&self.job.checks, &value, &self.id);
+        let checking = self.check(&self.plan.checks, &value, error.report().id());
         match checking.await {
             Ok(issues) if issues.is_empty() => Ok(Extracted { value, report: error.report().with_fallback() }),
             _ => Err(error.clone()),
@@ -279,19 +300,18 @@ impl<T: Repairable + Send> Run<T> {
         if report.is_uncertain() && error.is_none() {
             tracing::warn!(parent: &self.span, confidence = report.confidence(), "the value's confidence is low");
         }
-        let observers = &self.job.extractor.observers;
+        let observers = &self.plan.extractor.observers;
         if observers.is_empty() && self.span.is_disabled() {
             return;
         }
-        let mut record = Record::new(self.job.parser.schema(), report, error, self.clock.elapsed());
-        record.label = self.settings().label.as_deref().map(str::to_owned);
-        record.model = record.model.or_else(|| self.job.extractor.routes[0].client.model().map(str::to_owned));
+        let mut record = Record::new(self.plan.parser.schema(), report, error, self.clock.elapsed());
+        record.label = self.plan.extractor.label.as_deref().map(str::to_owned);
+        record.model = record.model.or_else(|| self.plan.extractor.routes[0].client.model().map(str::to_owned));
         if !observers.is_empty() && (error.is_none() || report.is_fallback()) {
             record.add_evidence(report);
         }
         trace::close_extraction(&self.span, &record);
-        let wording = &self.settings().policy.wording;
-        let observation = Observation { record, report, error, input: &self.job.input, wording };
+        let observation = Observation { record, report, error, input: &self.input, policy: self.policy() };
         for observer in observers {
             if catch_unwind(AssertUnwindSafe(|| observer.observe(&observation))).is_err() {
                 tracing::warn!(parent: &self.span, "an observer panicked");

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 
-use crate::json::Json;
-use crate::parser::Previewer;
+use crate::model::json::Json;
+use crate::parse::parser::Previewer;
 
 /// A snapshot is taken when the text has grown by this part, which keeps all the work linear in the reply.
 const GROWTH: usize = 16;

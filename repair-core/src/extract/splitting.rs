@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::report::{Ending, ErrorKind};
+use crate::repair::report::{Ending, ErrorKind};
 
 /// The longest text that is read in parts.
 const MOST_BYTES: usize = 256 << 20;
@@ -10,21 +10,17 @@ const LEAST_PART_BYTES: usize = 16;
 /// A part that is too long for the model is split again only while it is longer than this.
 const LEAST_SPLIT_BYTES: usize = 256;
 
-/// The size of the parts, and the function that makes them, which only the feature `chunked` has.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "chunked"), allow(dead_code))]
-pub(crate) struct Splitter {
+pub(super) struct Splitter {
+    /// The size of the parts.
     pub(super) bytes: usize,
-    split: fn(&str, usize) -> Vec<Range<usize>>,
 }
 
 impl Splitter {
-    #[cfg(feature = "chunked")]
-    pub(crate) fn new(bytes: usize) -> Self {
-        Self { bytes, split: at_paragraphs_lines_and_sentences }
-    }
-
     pub(super) fn check(self, text_bytes: usize) -> Result<(), Ending> {
+        if !cfg!(feature = "chunked") {
+            return Err(Ending::config("reading in parts needs the feature `chunked`"));
+        }
         if self.bytes < LEAST_PART_BYTES {
             return Err(Ending::config(format!("`chunked` needs parts of at least {LEAST_PART_BYTES} bytes")));
         }
@@ -36,12 +32,12 @@ impl Splitter {
     }
 
     pub(super) fn at_most(self, bytes: usize) -> Self {
-        Self { bytes: self.bytes.min(bytes), ..self }
+        Self { bytes: self.bytes.min(bytes) }
     }
 
     /// The parts of `text[within]`, as bytes of `text`.
     pub(super) fn parts(self, text: &str, within: Range<usize>) -> Vec<Range<usize>> {
-        let parts = (self.split)(&text[within.clone()], self.bytes);
+        let parts = at_paragraphs_lines_and_sentences(&text[within.clone()], self.bytes);
         parts.into_iter().map(|part| within.start + part.start..within.start + part.end).collect()
     }
 }
@@ -66,4 +62,10 @@ fn at_paragraphs_lines_and_sentences(text: &str, bytes: usize) -> Vec<Range<usiz
     let plain = || ChunkConfig::new(bytes).with_sizer(Bytes);
     let splitter = TextSplitter::new(plain().with_overlap(bytes / 5).unwrap_or_else(|_| plain()));
     splitter.chunk_indices(text).map(|(start, part)| start..start + part.len()).collect()
+}
+
+/// `check` lets no text get this far.
+#[cfg(not(feature = "chunked"))]
+fn at_paragraphs_lines_and_sentences(text: &str, _: usize) -> Vec<Range<usize>> {
+    Vec::from_iter(Some(0..text.len()))
 }

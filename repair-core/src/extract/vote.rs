@@ -5,12 +5,11 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 
 use super::Route;
-use super::job::Check;
+use super::plan::Check;
 use super::run::{Done, Run};
-use crate::check::Repairable;
-use crate::parser::Parser;
+use crate::parse::check::Repairable;
+use crate::parse::parser::Parser;
 use crate::repair::{Brief, Election, RepairLoop, Sharing};
-use crate::report::Ending;
 
 impl<T: Repairable + Send> Run<T> {
     pub(super) async fn vote<V: Repairable + Send>(
@@ -21,11 +20,10 @@ impl<T: Repairable + Send> Run<T> {
         checks: &[Arc<Check<V>>],
     ) -> Done<V> {
         let drive = |brief| self.drive(route, RepairLoop::briefed(parser.clone(), brief), None, checks);
-        let votes = match self.settings().votes {
-            0 => return Err(self.error(Ending::config("`votes` must be at least 1"))),
-            1 => return drive(brief).await,
-            votes => votes,
-        };
+        let votes = self.spec().votes();
+        if votes == 1 {
+            return drive(brief).await;
+        }
         // A provider's cache has the prompt only once a call with it has been answered.
         let first_alone = u32::from(brief.is_worth_caching());
         let sharing = if first_alone > 0 { Sharing::Input } else { Sharing::Opening };
@@ -45,7 +43,7 @@ impl<T: Repairable + Send> Run<T> {
                     continue;
                 }
             }
-            return election.elect(nominee, &self.settings().policy);
+            return election.elect(nominee, self.policy());
         }
         Err(election.undecided())
     }

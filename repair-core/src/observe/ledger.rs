@@ -6,9 +6,9 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::record::VERSION;
+use super::record::FORMAT;
 use super::{Observation, Observer, Record};
-use crate::report::{Error, ErrorKind};
+use crate::repair::report::{Error, ErrorKind};
 
 /// Cannot occur inside a row, whose strings have their quotes escaped.
 const ROW_START: &[u8] = br#"{"version":"#;
@@ -174,13 +174,16 @@ fn fault_of(line: &[u8]) -> Option<String> {
     (!error.is_eof()).then(|| format!("is not a row ({error})"))
 }
 
+/// `None` for a torn row.
 fn parse(row: &[u8]) -> Option<io::Result<Record>> {
-    if let Ok(record @ Record { version: VERSION, .. }) = serde_json::from_slice(row) {
-        return Some(Ok(record));
+    let (version, record) = match serde_json::from_slice::<Record>(row) {
+        Ok(record) => (record.version, Some(record)),
+        Err(_) => (serde_json::from_slice::<Versioned>(row).ok()?.version, None),
+    };
+    match FORMAT.check(version) {
+        Ok(()) => record.map(Ok),
+        Err(message) => Some(Err(io::Error::new(io::ErrorKind::InvalidData, message))),
     }
-    let Versioned { version } = serde_json::from_slice(row).ok()?;
-    let message = format!("a ledger row is of version {version}, and this release reads version {VERSION}");
-    (version != VERSION).then(|| Err(io::Error::new(io::ErrorKind::InvalidData, message)))
 }
 
 impl<R: BufRead> Iterator for Rows<R> {

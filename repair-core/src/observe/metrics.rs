@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use metrics::{Label, counter, histogram};
 
 use super::{Observation, Observer};
-use crate::text::{cap, one_line};
+use crate::util::text::{cap, one_line};
 
 const MOST_VALUES: usize = 32;
 

@@ -26,8 +26,8 @@ pub use self::record::{Case, CaseAttempt, CaseTurn, Fault, Outcome, Record};
 pub use self::stats::Stats;
 pub use self::summary::Summary;
 use crate::client::Input;
-use crate::prompt::Wording;
-use crate::report::{Error, Report};
+use crate::repair::Policy;
+use crate::repair::report::{Error, Report};
 
 /// Is told of every finished extraction. A closure over `&Observation` is one.
 ///
@@ -55,7 +55,7 @@ pub struct Observation<'a> {
     pub(crate) report: &'a Report,
     pub(crate) error: Option<&'a Error>,
     pub(crate) input: &'a Input,
-    pub(crate) wording: &'a Wording,
+    pub(crate) policy: &'a Policy,
 }
 
 impl Observation<'_> {

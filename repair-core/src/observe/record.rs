@@ -9,13 +9,13 @@ use serde::de::{DeserializeOwned, Deserializer};
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
-use crate::client::{Content, Input, Message, Role};
-use crate::issue::{Code, Issue, Layer};
-use crate::message::is_zero;
-use crate::report::{Attempt, Error, ErrorKind, Report, Verdict};
-use crate::schema::Schema;
+use crate::client::{Content, Input, Message, Role, is_zero};
+use crate::model::issue::{Code, Issue, Layer};
+use crate::model::schema::Schema;
+use crate::repair::report::{Attempt, Error, ErrorKind, Report, Verdict};
+use crate::util::file::Format;
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const FORMAT: Format = Format { name: "ledger row", version: 1 };
 
 /// The figures of one extraction.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,7 +160,7 @@ impl Record {
         };
         let retries = report.transcript().retries();
         Self {
-            version: VERSION,
+            version: FORMAT.version,
             id: report.id().to_owned(),
             time_ms: millis(UNIX_EPOCH.elapsed().unwrap_or_default()),
             type_name: schema.title().to_owned(),
@@ -238,9 +238,10 @@ pub struct CaseAttempt {
 
 impl Case {
     pub(super) fn new(seen: &Observation<'_>) -> Self {
-        let redacted = |text: String| seen.wording.redacted(text);
+        let redacted = |text: String| seen.policy.wording.redacted(text);
         let attempt = |attempt: &Attempt| {
-            let issues = attempt.issues().map(|issues| seen.wording.redactable(issues, attempt.document.as_deref()));
+            let issues =
+                attempt.issues().map(|issues| seen.policy.wording.redactable(issues, attempt.answer.as_deref()));
             CaseAttempt {
                 reply: redacted(attempt.reply().answer().into_owned()),
                 verdict: attempt.verdict(),
@@ -248,7 +249,7 @@ impl Case {
             }
         };
         Self {
-            instructions: seen.wording.instructions.as_deref().map(|text| redacted(text.into())),
+            instructions: seen.policy.spec.instructions.as_deref().map(|text| redacted(text.into())),
             turns: seen
                 .input
                 .messages()

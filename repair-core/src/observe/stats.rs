@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Outcome, Record};
-use crate::issue::{Code, Layer};
-use crate::text::cap;
+use crate::model::issue::{Code, Layer};
+use crate::util::text::cap;
 
 const MOST_NAMES: usize = 256;
 const NAME_CHARS: usize = 200;

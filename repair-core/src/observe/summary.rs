@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::stats::entry;
 use super::{Observation, Observer, Record, Stats};
-use crate::text::{cap, one_line};
+use crate::util::text::{cap, one_line};
 
 const PATHS_SHOWN: usize = 10;
 

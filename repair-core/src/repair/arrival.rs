@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use crate::align::is_none_word;
-use crate::json::Json;
-use crate::message::{Finish, Reply, Request};
-use crate::parser::loose_json;
-use crate::report::{Ending, ErrorKind, Verdict};
-use crate::schema::{Kind, NO_ANSWER, Shape, WRAPPER, fold};
+use crate::client::{Finish, Reply, Request};
+use crate::model::json::Json;
+use crate::model::schema::{Kind, NO_ANSWER, Shape, WRAPPER, fold};
+use crate::parse::align::is_none_word;
+use crate::parse::parser::loose_json;
+use crate::repair::report::{Ending, ErrorKind, Verdict};
 
 /// So much white space at the end shows a model that is stuck in it, rather than one that was indenting.
 const LEAST_RUN_ON_BYTES: usize = 256;

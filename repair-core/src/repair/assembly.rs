@@ -4,16 +4,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Policy;
-use crate::check::Repairable;
-use crate::document::{Document, Merged, Seam};
-use crate::evidence::Setting;
-use crate::ground::Source;
-use crate::issue::{Code, Issue, Issues, Layer};
-use crate::json::Json;
-use crate::parser::{Given, Parser};
-use crate::report::{Attempt, Call, Ending, Error, ErrorKind, Extracted, Report, Transcript, Verdict};
-use crate::schema::Framing;
-use crate::trust::Rating;
+use crate::evidence::{Context, Rating};
+use crate::model::issue::{Code, Issue, Issues, Layer};
+use crate::model::json::Json;
+use crate::model::schema::Framing;
+use crate::parse::answer::Answer;
+use crate::parse::check::Repairable;
+use crate::parse::parser::{Given, Parser};
+use crate::parse::search::SearchIndex;
+use crate::repair::combine::{Merged, Seam};
+use crate::repair::report::{Attempt, Call, Ending, Error, ErrorKind, Extracted, Report, Transcript, Verdict};
 
 pub(crate) struct Assembly<'a, T> {
     parser: &'a Parser<T>,
@@ -25,7 +25,7 @@ pub(crate) struct Assembly<'a, T> {
     end: usize,
     transcript: Transcript,
     lowest_rating: Option<Rating>,
-    lowest_turnout: Option<f64>,
+    lowest_valid_share: Option<f64>,
     /// Why the first failed part failed.
     failure: Option<Ending>,
     gaps: Vec<Range<usize>>,
@@ -42,7 +42,7 @@ impl<'a, T: Repairable> Assembly<'a, T> {
             end: 0,
             transcript: Transcript::default(),
             lowest_rating: None,
-            lowest_turnout: None,
+            lowest_valid_share: None,
             failure: None,
             gaps: Vec::new(),
         }
@@ -51,10 +51,10 @@ impl<'a, T: Repairable> Assembly<'a, T> {
     pub(crate) fn add(&mut self, part: Range<usize>, outcome: &Result<Report, Error>) {
         let report = outcome.as_ref().unwrap_or_else(Error::report);
         self.transcript.append(report.transcript().clone());
-        let document = match outcome {
+        let answer = match outcome {
             Ok(report) => {
                 self.lowest_rating = Rating::lowest(self.lowest_rating, report.rating());
-                report.document()
+                report.answer()
             }
             Err(error) => {
                 self.failure.get_or_insert_with(|| error.ending().clone().in_part(&part));
@@ -62,13 +62,13 @@ impl<'a, T: Repairable> Assembly<'a, T> {
                 best_of_failed(report)
             }
         };
-        let Some(document) = document else { return };
+        let Some(answer) = answer else { return };
         // A part that was split again may lie wholly inside the overlap.
         if part.end <= self.end {
             return;
         }
-        self.lowest_turnout = self.lowest_turnout.into_iter().chain(document.turnout).reduce(f64::min);
-        let later = placed(self.parser, self.policy, self.text, &part, document);
+        self.lowest_valid_share = self.lowest_valid_share.into_iter().chain(answer.valid_share).reduce(f64::min);
+        let later = placed(self.parser, self.policy, self.text, &part, answer);
         let end = std::mem::replace(&mut self.end, part.end);
         match &mut self.merged {
             Some(merged) => merged.join(later, &Seam { end, part }),
@@ -87,18 +87,18 @@ impl<'a, T: Repairable> Assembly<'a, T> {
 
     /// All that is merged so far, as JSON.
     pub(crate) fn snapshot(&self) -> String {
-        format!("{:#}", self.document().json)
+        format!("{:#}", self.answer().json)
     }
 
-    fn document(&self) -> Document {
+    fn answer(&self) -> Answer {
         let shape = self.parser.schema().shape();
-        let mut document = self.merged.as_ref().map_or_else(|| Document::new(Json::Null), |it| it.to_document(shape));
-        document.turnout = self.lowest_turnout;
-        document
+        let mut answer = self.merged.as_ref().map_or_else(|| Answer::new(Json::Null), |it| it.to_answer(shape));
+        answer.valid_share = self.lowest_valid_share;
+        answer
     }
 
     /// The merged value, which no rule of the whole has seen yet.
-    pub(crate) fn finish(&self) -> Result<Document, Error> {
+    pub(crate) fn finish(&self) -> Result<Answer, Error> {
         if let Some(ending) = &self.failure {
             let mut transcript = self.transcript.clone();
             if let Some(merge) = self.merge_with_gaps() {
@@ -106,11 +106,11 @@ impl<'a, T: Repairable> Assembly<'a, T> {
             }
             return Err(Error::new(ending.clone(), Report::new(self.id, transcript)));
         }
-        if self.policy.wording.may_decline && self.merged.as_ref().is_none_or(Merged::states_nothing) {
+        if self.policy.spec.may_decline() && self.merged.as_ref().is_none_or(Merged::states_nothing) {
             let ending = Ending::new(ErrorKind::Declined, "no part of the input states any of it");
             return Err(Error::new(ending, Report::new(self.id, self.transcript.clone())));
         }
-        Ok(self.document())
+        Ok(self.answer())
     }
 
     /// Puts the parts' calls before those of the loop that judged the merged value.
@@ -128,16 +128,16 @@ impl<'a, T: Repairable> Assembly<'a, T> {
     /// What a draft is made from.
     fn merge_with_gaps(&self) -> Option<Attempt> {
         self.merged.as_ref()?;
-        let merged = self.document();
+        let merged = self.answer();
         let reading = self.parser.read(Given::Value(&merged.json), MERGED).ok()?;
         let gap =
             |gap: &Range<usize>| Issue::here(Code::Missing, format!("bytes {gap:?} of the input gave no valid value"));
         let issues = self.gaps.iter().map(gap).chain(reading.issues().cloned()).collect();
-        let mut document = reading.document?;
-        document.add_merged(&merged);
+        let mut answer = reading.answer?;
+        answer.add_merged(&merged);
         Some(Attempt {
             issues: Some(Issues::new(issues, 0)),
-            document: Some(Arc::new(document)),
+            answer: Some(Arc::new(answer)),
             ..Attempt::unread(Call::borrowed(""), Verdict::Invalid)
         })
     }
@@ -152,16 +152,16 @@ pub(super) fn placed<T: Repairable>(
     policy: &Policy,
     text: &str,
     part: &Range<usize>,
-    document: &Document,
+    answer: &Answer,
 ) -> Merged {
-    let source = Arc::new(Source::of_text(text[part.clone()].to_owned()));
-    let spans = Setting { source, ..policy.setting(parser) }.spans(&document.json);
-    Merged::of_part(document, &spans, parser.schema().shape(), part.clone())
+    let source = Arc::new(SearchIndex::new(text[part.clone()].into()));
+    let spans = Context { source, ..policy.evidence_context(parser) }.spans(&answer.json);
+    Merged::of_part(answer, &spans, parser.schema().shape(), part.clone())
 }
 
 /// One broken rule should not cost a draft all else that its part states.
-fn best_of_failed(report: &Report) -> Option<&Arc<Document>> {
+fn best_of_failed(report: &Report) -> Option<&Arc<Answer>> {
     let decodes =
         |attempt: &&Attempt| attempt.issues().is_some_and(|all| all.iter().all(|it| it.layer == Layer::Semantic));
-    report.attempts().iter().filter(decodes).min_by_key(|attempt| attempt.issues().map(Issues::len))?.document.as_ref()
+    report.attempts().iter().filter(decodes).min_by_key(|attempt| attempt.issues().map(Issues::len))?.answer.as_ref()
 }

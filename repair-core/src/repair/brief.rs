@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::passages::Passages;
 use super::{Budget, Policy};
-use crate::check::Repairable;
-use crate::ground::Preceding;
-use crate::message::{Capabilities, Example, Input, Mode, Parameter};
-use crate::parser::Parser;
-use crate::prompt::Forms;
-use crate::report::{Ending, ErrorKind};
-use crate::schema::{Dialect, NO_ANSWER, Schema};
+use crate::client::{Capabilities, Example, Input, Mode, Parameter};
+use crate::evidence::Preceding;
+use crate::model::schema::{Dialect, NO_ANSWER, Schema};
+use crate::parse::check::Repairable;
+use crate::parse::parser::Parser;
+use crate::repair::prompt::Forms;
+use crate::repair::report::{Blame, Ending, ErrorKind};
 
 #[derive(Clone, Default)]
 pub(crate) struct Brief {
@@ -34,6 +34,8 @@ pub(crate) struct Brief {
     pub(crate) asked: Option<Schema>,
     pub(crate) budget: Budget,
     pub(crate) forms: Arc<Forms>,
+    /// No `Extractor` stands behind the loop, to take votes or to split a text.
+    pub(crate) is_driven_by_hand: bool,
 }
 
 /// How much of the prompt other calls are sure to start with.
@@ -62,7 +64,7 @@ pub(super) enum Goal {
 
 impl Brief {
     pub(super) fn wanted_mode(&self) -> Mode {
-        self.policy.mode.unwrap_or(self.capabilities.preferred_mode())
+        self.policy.spec.mode.unwrap_or(self.capabilities.preferred_mode())
     }
 
     /// The best mode that the client is not known to refuse.
@@ -76,14 +78,15 @@ impl Brief {
 
     /// Whether a provider would cache the prompt, and the caller lets it.
     pub(crate) fn is_worth_caching(&self) -> bool {
-        let instructions = self.policy.wording.instructions.as_deref().map_or(0, str::len);
+        let instructions = self.policy.spec.instructions.as_deref().map_or(0, str::len);
         let examples: usize = self.examples.iter().map(|example| example.input.size()).sum();
-        self.policy.cache_prompt != Some(false) && instructions + examples + self.input.size() >= LEAST_CACHED_BYTES
+        self.policy.spec.cache_prompt != Some(false)
+            && instructions + examples + self.input.size() >= LEAST_CACHED_BYTES
     }
 
     /// What is marked for the provider's cache.
     pub(super) fn marked(&self) -> Sharing {
-        match self.policy.cache_prompt {
+        match self.policy.spec.cache_prompt {
             Some(true) => Sharing::Input,
             Some(false) => Sharing::Nothing,
             None => self.sharing,
@@ -105,20 +108,25 @@ impl Brief {
     /// Finds what no call could mend.
     pub(super) fn check<T: Repairable>(&self, parser: &Parser<T>) -> Result<(), Ending> {
         let size = self.input.size();
-        let limit = self.policy.max_input_bytes;
+        let limit = self.policy.spec.max_input_bytes();
         if size > limit {
             let message = format!("the input has {size} bytes, and the limit is {limit}");
             return Err(Ending::new(ErrorKind::InputTooLarge, message));
         }
         let shape = parser.schema().shape();
+        let spec = &self.policy.spec;
+        let has_text = parser.input_text().is_some_and(|text| !text.trim().is_empty());
+        if shape.needs.text && !has_text {
+            return Err(Ending::config("`grounded` fields need text in the input").blaming(Blame::Mismatch));
+        }
         let mistake = if let Some(context) = parser.lacking_context() {
             format!("a check needs a context of type `{context}`; pass one to `context`")
-        } else if shape.needs.input && parser.input_text().is_none_or(|text| text.trim().is_empty()) {
-            "`grounded` fields need text in the input".into()
-        } else if self.policy.wording.may_decline && shape.has_field(shape.root, NO_ANSWER) {
+        } else if self.is_driven_by_hand && (spec.votes() > 1 || spec.chunked.is_some()) {
+            "`votes` and `chunked` take several loops, and so need an `Extractor`".into()
+        } else if spec.may_decline() && shape.has_field(shape.root, NO_ANSWER) {
             format!("`may_decline` needs the key `{NO_ANSWER}`, which is a field of the type")
         } else {
-            return self.policy.check();
+            return spec.check();
         };
         Err(Ending::config(mistake))
     }

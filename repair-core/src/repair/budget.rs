@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::message::{Reply, Request, Usage};
-use crate::report::{Ending, ErrorKind};
+use crate::client::{Reply, Request, Usage};
+use crate::repair::report::{Ending, ErrorKind};
 
 const BYTES_A_TOKEN: usize = 4;
 

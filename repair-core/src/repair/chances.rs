@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::check::Repairable;
-use crate::document::Chance;
-use crate::message::{Reply, Token};
-use crate::parser::Parser;
-use crate::path::Path;
-use crate::read::Extent;
-use crate::schema::{Framing, Shape};
+use crate::client::{Reply, Token};
+use crate::model::path::Path;
+use crate::model::schema::{Framing, Shape};
+use crate::parse::answer::Chance;
+use crate::parse::check::Repairable;
+use crate::parse::parser::Parser;
+use crate::parse::read::Extent;
 
 /// How far ahead a token is sought, where the tokens do not spell the text.
 const MOST_SKIPPED: usize = 64;
@@ -22,14 +22,14 @@ pub(super) fn chances<T: Repairable>(
     parser: &Parser<T>,
     shape: &Shape,
     reply: &Reply,
-    answer: &str,
+    answer_text: &str,
     framing: Framing,
 ) -> Vec<(Path, Chance)> {
     if reply.tokens().is_empty() {
         return Vec::new();
     }
-    let placed = Placed::new(reply.tokens(), answer.as_bytes());
-    let origins = parser.origins(shape, answer, framing);
+    let placed = Placed::new(reply.tokens(), answer_text.as_bytes());
+    let origins = parser.origins(shape, answer_text, framing);
     origins.into_iter().filter_map(|(path, extent)| Some((path, placed.chance(&extent)?))).collect()
 }
 

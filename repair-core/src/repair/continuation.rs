@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::judge::Judge;
-use crate::check::Repairable;
-use crate::document::Kept;
-use crate::issue::{Code, Issue, Issues, Layer};
-use crate::json::Json;
-use crate::parser::{Fragment, Reading, fragment};
-use crate::path::Path;
-use crate::schema::Kind;
+use crate::model::issue::{Code, Issue, Issues, Layer};
+use crate::model::json::Json;
+use crate::model::path::Path;
+use crate::model::schema::Kind;
+use crate::parse::check::Repairable;
+use crate::parse::parser::{Fragment, Reading, fragment};
+use crate::repair::combine::Kept;
 
 impl<T: Repairable> Judge<'_, T> {
     /// All that is whole after this cut reply. `None` if it adds nothing to what was kept `earlier`.
@@ -50,7 +50,7 @@ impl<T: Repairable> Judge<'_, T> {
 
     fn misplaced(&self, kept: &Kept) -> usize {
         let mut starts = BTreeMap::new();
-        for (path, (span, is_telling)) in self.policy.setting(self.parser).spans(&kept.json) {
+        for (path, (span, is_telling)) in self.policy.evidence_context(self.parser).spans(&kept.json) {
             if is_telling
                 && path.starts_with(&kept.list)
                 && let Some(index) = path.0.get(kept.list.0.len()).and_then(|step| step.index())

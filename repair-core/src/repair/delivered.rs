@@ -3,19 +3,17 @@
 use std::sync::Arc;
 
 use super::{ListItem, Policy};
-use crate::check::Repairable;
-use crate::document::Document;
-use crate::evidence::{Evidence, Field};
-use crate::ground::Preceding;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::parser::Parser;
-use crate::path::Segment;
-use crate::report::{Attempt, Ending, Error, Report, Transcript};
-use crate::trust::Rating;
+use crate::evidence::{Evidence, Field, Preceding, Rating};
+use crate::model::issue::Issue;
+use crate::model::json::Json;
+use crate::model::path::Segment;
+use crate::parse::answer::Answer;
+use crate::parse::check::Repairable;
+use crate::parse::parser::Parser;
+use crate::repair::report::{Attempt, Ending, Error, Report, Transcript};
 
 pub(crate) struct Delivered {
-    document: Document,
+    answer: Answer,
     lowest_rating: Option<Rating>,
     /// Of the items as first written, with the list's paths.
     pub(super) issues: Vec<Issue>,
@@ -27,7 +25,7 @@ pub(crate) struct Delivered {
 impl Delivered {
     pub(crate) fn new() -> Self {
         Self {
-            document: Document::new(Json::List(Vec::new())),
+            answer: Answer::new(Json::List(Vec::new())),
             lowest_rating: None,
             issues: Vec::new(),
             repairs: Transcript::default(),
@@ -44,7 +42,7 @@ impl Delivered {
             self.issues.push(issue);
         }
         self.repairs.append_item(item.index, report.transcript());
-        self.document.push_item(report.document().map(Arc::as_ref));
+        self.answer.push_item(report.answer().map(Arc::as_ref));
         match outcome {
             Ok(report) => self.lowest_rating = Rating::lowest(self.lowest_rating, report.rating()),
             Err(error) => drop(self.first_loss.get_or_insert_with(|| error.ending().clone())),
@@ -53,7 +51,7 @@ impl Delivered {
 
     /// Keeps the place of an item that nobody wants a report of.
     pub(crate) fn add_unreported(&mut self) {
-        self.document.push_item(None);
+        self.answer.push_item(None);
     }
 
     /// The report of the list that these calls gave, with the repairs of its items.
@@ -65,7 +63,7 @@ impl Delivered {
         policy: &Policy,
     ) -> Report {
         calls.append(self.repairs.clone());
-        let evidence = Evidence::new(Arc::new(self.document.clone()), policy.setting(parser));
+        let evidence = Evidence::new(Arc::new(self.answer.clone()), policy.evidence_context(parser));
         Report::new(id, calls).rated(self.lowest_rating).about(evidence)
     }
 

@@ -3,20 +3,21 @@
 use std::sync::Arc;
 
 use super::Policy;
-use crate::check::Repairable;
-use crate::document::{Document, Tally};
 use crate::evidence::Evidence;
-use crate::json::Json;
-use crate::parser::{Given, Parser};
-use crate::path::Path;
-use crate::report::{Blame, Ending, Error, ErrorKind, Extracted, Report, Transcript};
-use crate::schema::Framing;
+use crate::model::json::Json;
+use crate::model::path::Path;
+use crate::model::schema::Framing;
+use crate::parse::answer::Answer;
+use crate::parse::check::Repairable;
+use crate::parse::parser::{Given, Parser};
+use crate::repair::combine::Tally;
+use crate::repair::report::{Blame, Ending, Error, ErrorKind, Extracted, Report, Transcript};
 
 pub(crate) struct Election<'a, T> {
     parser: &'a Parser<T>,
     id: &'a str,
     transcript: Transcript,
-    documents: Vec<Arc<Document>>,
+    answers: Vec<Arc<Answer>>,
     endings: Vec<Ending>,
 }
 
@@ -25,18 +26,18 @@ pub(crate) struct Nominee<T> {
     pub(crate) value: T,
     /// No sample gave it whole, so the caller's checks have not seen it.
     pub(crate) is_blend: bool,
-    document: Document,
+    answer: Answer,
 }
 
 impl<'a, T: Repairable> Election<'a, T> {
     pub(crate) fn new(parser: &'a Parser<T>, id: &'a str, samples: Vec<Result<Report, Error>>) -> Self {
         let mut election =
-            Self { parser, id, transcript: Transcript::default(), documents: Vec::new(), endings: Vec::new() };
+            Self { parser, id, transcript: Transcript::default(), answers: Vec::new(), endings: Vec::new() };
         for sample in samples {
             let report = sample.as_ref().unwrap_or_else(Error::report);
             election.transcript.append(report.transcript().clone());
             match &sample {
-                Ok(report) => election.documents.extend(report.document().cloned()),
+                Ok(report) => election.answers.extend(report.answer().cloned()),
                 Err(error) => election.endings.push(error.ending().clone()),
             }
         }
@@ -47,7 +48,7 @@ impl<'a, T: Repairable> Election<'a, T> {
     /// rule together, and a sample alone never does.
     pub(crate) fn candidates(&self) -> Result<[Json; 2], Error> {
         let tally = self.tally();
-        if !tally.is_majority(self.documents.len()) {
+        if !tally.is_majority(self.answers.len()) {
             return Err(self.failed(self.cause_of_no_quorum()));
         }
         let majority = tally.majority().map_err(|path| self.failed(no_majority(&path)))?;
@@ -60,17 +61,17 @@ impl<'a, T: Repairable> Election<'a, T> {
         let reading = self.parser.read(Given::Value(candidate), Framing::default());
         let reading = reading.map_err(|panicked| self.failed(panicked.into()))?;
         let is_blend = !self.tally().holds(candidate);
-        Ok(reading.result.ok().zip(reading.document).map(|(value, document)| Nominee { value, is_blend, document }))
+        Ok(reading.result.ok().zip(reading.answer).map(|(value, answer)| Nominee { value, is_blend, answer }))
     }
 
     pub(crate) fn elect(&self, nominee: Nominee<T>, policy: &Policy) -> Result<Extracted<T>, Error> {
-        let Nominee { value, mut document, .. } = nominee;
-        let lowest_share = self.tally().note_agreement(&mut document);
-        for sample in &self.documents {
-            document.add_history_of(sample);
+        let Nominee { value, mut answer, .. } = nominee;
+        let lowest_share = self.tally().note_agreement(&mut answer);
+        for sample in &self.answers {
+            answer.add_history_of(sample);
         }
-        let rating = policy.rate(document.stated_confidence.unwrap_or(lowest_share));
-        let evidence = Evidence::new(Arc::new(document), policy.setting(self.parser));
+        let rating = policy.spec.rate(answer.stated_confidence.unwrap_or(lowest_share));
+        let evidence = Evidence::new(Arc::new(answer), policy.evidence_context(self.parser));
         let report = Report::new(self.id, self.transcript.clone()).rated(Some(rating)).about(evidence);
         if rating.is_unsure() {
             return Err(Error::new(Ending::too_unsure(rating), report));
@@ -87,8 +88,8 @@ impl<'a, T: Repairable> Election<'a, T> {
     }
 
     fn tally(&self) -> Tally<'_> {
-        let values = self.documents.iter().map(|document| &document.json).collect();
-        Tally::new(self.parser.schema().shape(), values, self.documents.len() + self.endings.len())
+        let values = self.answers.iter().map(|answer| &answer.json).collect();
+        Tally::new(self.parser.schema().shape(), values, self.answers.len() + self.endings.len())
     }
 
     /// The caller's own limit if a sample hit one, or else how most samples failed.
@@ -98,7 +99,7 @@ impl<'a, T: Repairable> Election<'a, T> {
         }
         let count = |ending: &Ending| self.endings.iter().filter(|other| other.kind() == ending.kind()).count();
         match self.endings.iter().rev().max_by_key(|ending| count(ending)) {
-            Some(ending) if self.documents.is_empty() || self.tally().is_majority(count(ending)) => ending.clone(),
+            Some(ending) if self.answers.is_empty() || self.tally().is_majority(count(ending)) => ending.clone(),
             _ => no_majority(&Path::default()),
         }
     }

@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
-use super::ListItem;
-use super::Policy;
 use super::arrival::{self, Unread};
 use super::chances::chances;
 use super::passages::Passages;
-use crate::check::Repairable;
-use crate::document::{Chance, Document, Kept, Patch};
-use crate::issue::{Capped, Code, Fix, FixKind, Issue, Issues, Layer};
-use crate::json::Json;
-use crate::message::{Reply, Request};
-use crate::parser::{Given, Panicked, Parser, Reading, fragment, loose_json};
-use crate::path::Path;
-use crate::prompt::{Echo, Rejected, Remedy};
-use crate::report::Verdict;
-use crate::schema::{Framing, WRAPPER};
-use crate::trust::Rating;
+use super::{ListItem, Policy};
+use crate::client::{Reply, Request};
+use crate::evidence::Rating;
+use crate::model::issue::{Capped, Code, Fix, FixKind, Issue, Issues, Layer};
+use crate::model::json::Json;
+use crate::model::path::Path;
+use crate::model::schema::{Framing, WRAPPER};
+use crate::parse::answer::{Answer, Chance};
+use crate::parse::check::Repairable;
+use crate::parse::parser::{Given, Panicked, Parser, Reading, fragment, loose_json};
+use crate::repair::combine::{Kept, Patch};
+use crate::repair::prompt::{Echo, Rejected, Remedy};
+use crate::repair::report::Verdict;
 
 pub(super) enum Judgement<T> {
-    Valid(T, Sound),
-    Unsure(Rating, Sound),
-    Invalid(Wrong),
+    Valid(T, ValidAnswer),
+    Unsure(Rating, ValidAnswer),
+    Invalid(WrongAnswer),
     Unread(Unread),
 }
 
@@ -31,25 +31,25 @@ impl<T> Judgement<T> {
         matches!(self, Self::Unread(Unread::Empty))
     }
 
-    pub(super) fn document(&self) -> Option<&Document> {
+    pub(super) fn answer(&self) -> Option<&Answer> {
         match self {
-            Self::Valid(_, sound) | Self::Unsure(_, sound) => Some(&sound.document),
-            Self::Invalid(wrong) => wrong.rejected.document.as_deref(),
+            Self::Valid(_, valid) | Self::Unsure(_, valid) => Some(&valid.answer),
+            Self::Invalid(wrong) => wrong.rejected.answer.as_deref(),
             Self::Unread(_) => None,
         }
     }
 }
 
 /// An answer that has passed every rule.
-pub(super) struct Sound {
-    pub(super) document: Arc<Document>,
+pub(super) struct ValidAnswer {
+    pub(super) answer: Arc<Answer>,
     pub(super) rating: Option<Rating>,
     pub(super) fixes: Capped<Fix>,
     /// In case the caller rejects it.
     pub(super) echo: Echo,
 }
 
-pub(super) struct Wrong {
+pub(super) struct WrongAnswer {
     pub(super) rejected: Rejected,
     pub(super) fixes: Capped<Fix>,
     /// The answer in a form that is the same when the model repeats it.
@@ -62,7 +62,7 @@ pub(super) struct Judge<'a, T> {
     pub(super) policy: &'a Policy,
     pub(super) framing: Framing,
     /// The value of the attempt before.
-    pub(super) last: Option<&'a Document>,
+    pub(super) last: Option<&'a Answer>,
     /// For a merged value, all that the model sees of the input.
     pub(super) passages: Option<&'a Passages>,
 }
@@ -71,76 +71,75 @@ pub(super) struct Judge<'a, T> {
 struct Patching<'a> {
     reply: &'a Reply,
     patch: &'a Patch,
-    base: &'a Document,
+    base: &'a Answer,
 }
 
 impl<T: Repairable> Judge<'_, T> {
     pub(super) fn reply(&self, reply: &Reply, request: &Request, remedy: &Remedy) -> Judgement<T> {
         let shape = self.parser.schema().shape();
-        let answer = match arrival::answer(reply, request, shape, self.policy.wording.may_decline) {
-            Ok(answer) => answer,
+        let answer_text = match arrival::answer(reply, request, shape, self.policy.spec.may_decline()) {
+            Ok(answer_text) => answer_text,
             Err(unread) => return Judgement::Unread(unread),
         };
         if let Remedy::Continue(kept) = remedy {
-            return self.conclude(self.read_rest(reply, &answer, kept));
+            return self.conclude(self.read_rest(reply, &answer_text, kept));
         }
         let patching = match remedy {
-            Remedy::Fields(patch, Rejected { document: Some(base), .. }) => Some((patch.clone(), base)),
-            Remedy::Correct(Rejected { issues, document: Some(base), .. }) if reply.answers_fields => {
+            Remedy::Fields(patch, Rejected { answer: Some(base), .. }) => Some((patch.clone(), base)),
+            Remedy::Correct(Rejected { issues, answer: Some(base), .. }) if reply.answers_fields => {
                 Patch::for_issues(issues, &base.json, shape).map(|patch| (patch, base))
             }
             _ => None,
         };
         let read = match patching {
-            Some((patch, base)) => self.read_patch(&Patching { reply, patch: &patch, base }, &answer),
-            None => self.read_whole(reply, &answer, self.framing),
+            Some((patch, base)) => self.read_patch(&Patching { reply, patch: &patch, base }, &answer_text),
+            None => self.read_whole(reply, &answer_text, self.framing),
         };
         self.conclude(read)
     }
 
     pub(super) fn item(&self, item: &ListItem) -> Judgement<T> {
         let mut reading = self.parser.read(Given::Item(item.written.json()), self.framing);
-        if let Ok(Reading { document: Some(document), .. }) = &mut reading {
-            document.add_facts(&item.facts);
-            document.add_chances(item.chances.iter().cloned());
+        if let Ok(Reading { answer: Some(answer), .. }) = &mut reading {
+            answer.add_facts(&item.facts);
+            answer.add_chances(item.chances.iter().cloned());
         }
         self.conclude(reading.map(|reading| (reading, Echo::Text(item.written.text.clone()))))
     }
 
     /// Gives the passages of the value too. A dispute that they can decide counts as an issue.
-    pub(super) fn merged(&self, merged: &Document, text: Arc<str>, part_bytes: usize) -> (Judgement<T>, Passages) {
-        let mut passages = Passages { text, document: Arc::new(Document::new(Json::Null)), part_bytes };
+    pub(super) fn merged(&self, merged: &Answer, text: Arc<str>, part_bytes: usize) -> (Judgement<T>, Passages) {
+        let mut passages = Passages { text, answer: Arc::new(Answer::new(Json::Null)), part_bytes };
         let mut reading = self.parser.read(Given::Value(&merged.json), self.framing);
         if let Ok(reading) = &mut reading
-            && let Some(document) = &mut reading.document
+            && let Some(answer) = &mut reading.answer
         {
-            document.add_merged(merged);
-            passages.document = Arc::new(document.clone());
+            answer.add_merged(merged);
+            passages.answer = Arc::new(answer.clone());
             self.add_disputes(reading, &passages);
         }
         (self.conclude(reading.map(|reading| (reading, Echo::Text(String::new())))), passages)
     }
 
     fn add_disputes(&self, reading: &mut Reading<T>, passages: &Passages) {
-        let Some(document) = &reading.document else { return };
-        let (mut issues, omitted) =
-            passages.disputes(document, self.parser.schema().shape(), self.parser.issue_limit());
+        let Some(answer) = &reading.answer else { return };
+        let (mut issues, omitted) = passages.disputes(answer, self.parser.schema().shape(), self.parser.issue_limit());
         if !issues.is_empty() {
             issues.extend(reading.issues().cloned());
             reading.result = Err(Issues::new(issues, omitted));
         }
     }
 
-    fn read_rest(&self, reply: &Reply, answer: &str, kept: &Kept) -> Result<(Reading<T>, Echo), Panicked> {
-        let rest = self.parser.fit(self.parser.schema().shape(), answer, self.framing);
+    fn read_rest(&self, reply: &Reply, answer_text: &str, kept: &Kept) -> Result<(Reading<T>, Echo), Panicked> {
+        let rest = self.parser.fit(self.parser.schema().shape(), answer_text, self.framing);
         let whole = match self.whole_with(kept, &rest) {
             Ok(whole) => whole,
             Err(issues) => return Ok((Reading::refused(issues), Echo::Reply(reply.clone(), 0))),
         };
         let text = format!("{whole:#}");
         let mut reading = self.parser.read(Given::Reply(&text), Framing { wrapped: false, ..self.framing })?;
-        if let Some((document, rest)) = reading.document.as_mut().zip(rest.document) {
-            document.is_doubtful |= rest.is_doubtful;
+        if let Some((answer, rest)) = reading.answer.as_mut().zip(rest.answer) {
+            answer.is_doubtful |= rest.is_doubtful;
         }
         Ok((reading, Echo::Text(text)))
     }
@@ -153,12 +152,12 @@ impl<T: Repairable> Judge<'_, T> {
             || reading.issues().any(|issue| issue.code == Code::UnknownKey)
     }
 
-    fn read_whole(&self, reply: &Reply, answer: &str, framing: Framing) -> Result<(Reading<T>, Echo), Panicked> {
-        let mut reading = self.parser.read(Given::Reply(answer), framing)?;
-        if let Some(document) = &mut reading.document {
-            document.add_chances(chances(self.parser, self.parser.schema().shape(), reply, answer, framing));
+    fn read_whole(&self, reply: &Reply, answer_text: &str, framing: Framing) -> Result<(Reading<T>, Echo), Panicked> {
+        let mut reading = self.parser.read(Given::Reply(answer_text), framing)?;
+        if let Some(answer) = &mut reading.answer {
+            answer.add_chances(chances(self.parser, self.parser.schema().shape(), reply, answer_text, framing));
             if self.passages.is_some() {
-                document.facts.entry(&Path::default()).is_disputed = true;
+                answer.facts.entry(&Path::default()).is_disputed = true;
             }
         }
         let call = reading.written.as_ref().map_or(0, |written| call_that_gave(reply, written));
@@ -167,18 +166,18 @@ impl<T: Repairable> Judge<'_, T> {
 
     /// An answer of just the asked keys is merged in. One that is the whole value again replaces the base, if it
     /// loses nothing. Of any other, only the asked values are taken.
-    fn read_patch(&self, patching: &Patching<'_>, answer: &str) -> Result<(Reading<T>, Echo), Panicked> {
+    fn read_patch(&self, patching: &Patching<'_>, answer_text: &str) -> Result<(Reading<T>, Echo), Panicked> {
         let Patching { reply, patch, base } = *patching;
         let shape = self.parser.schema().shape();
         let patch_shape = patch.shape(shape);
         let patch_framing = Framing { is_patch: true, ..self.framing };
-        let as_patch = self.parser.fit(&patch_shape, answer, patch_framing);
+        let as_patch = self.parser.fit(&patch_shape, answer_text, patch_framing);
         let by_key = match &as_patch.written {
             Some(written) if !has_syntax_issue(&as_patch) => patch.values_by_key(written),
             _ => None,
         };
         let merge_by_key = |values: &[&Json]| {
-            let chances = chances(self.parser, &patch_shape, reply, answer, patch_framing).into_iter();
+            let chances = chances(self.parser, &patch_shape, reply, answer_text, patch_framing).into_iter();
             let chances = chances.filter_map(|(path, chance)| Some((patch.in_whole(&path)?, chance)));
             self.read_merged(patching, values, &as_patch, chances.collect())
         };
@@ -188,11 +187,11 @@ impl<T: Repairable> Judge<'_, T> {
         }
 
         let framing = Framing { wrapped: true, ..self.framing };
-        let as_whole = self.parser.fit(shape, answer, framing);
+        let as_whole = self.parser.fit(shape, answer_text, framing);
         if self.passages.is_none()
-            && as_whole.document.as_ref().is_some_and(|whole| patch.loses_nothing(&base.json, &whole.json))
+            && as_whole.answer.as_ref().is_some_and(|whole| patch.loses_nothing(&base.json, &whole.json))
         {
-            return self.read_whole(reply, answer, framing);
+            return self.read_whole(reply, answer_text, framing);
         }
         if let Some(values) = by_key {
             return merge_by_key(&values);
@@ -202,7 +201,7 @@ impl<T: Repairable> Judge<'_, T> {
             && let Some(written) = &as_whole.written
             && let Some(values) = patch.values_by_path(&base.json, written)
         {
-            let mut chances = chances(self.parser, shape, reply, answer, framing);
+            let mut chances = chances(self.parser, shape, reply, answer_text, framing);
             chances.retain(|(path, _)| patch.covers(path));
             return self.read_merged(patching, &values, &as_whole, chances);
         }
@@ -227,10 +226,10 @@ impl<T: Repairable> Judge<'_, T> {
         }
         fixes.append(reading.fixes);
         reading.fixes = fixes;
-        if let Some(document) = &mut reading.document {
-            document.is_doubtful |= source.document.as_ref().is_some_and(|source| source.is_doubtful);
-            document.inherit(base, patch);
-            document.add_chances(chances);
+        if let Some(answer) = &mut reading.answer {
+            answer.is_doubtful |= source.answer.as_ref().is_some_and(|source| source.is_doubtful);
+            answer.inherit(base, |path| patch.covers(path));
+            answer.add_chances(chances);
         }
         if let Some(passages) = self.passages {
             self.add_disputes(&mut reading, passages);
@@ -239,27 +238,31 @@ impl<T: Repairable> Judge<'_, T> {
     }
 
     fn conclude(&self, read: Result<(Reading<T>, Echo), Panicked>) -> Judgement<T> {
-        let (Reading { result, fixes, written, mut document }, echo) = match read {
+        let (Reading { result, fixes, written, mut answer }, echo) = match read {
             Ok(read) => read,
             Err(panicked) => return Judgement::Unread(Unread::Final(Verdict::Invalid, panicked.into())),
         };
-        if let Some((document, last)) = document.as_mut().zip(self.last) {
-            document.follow(last, self.parser.schema().shape());
+        if let Some((answer, last)) = answer.as_mut().zip(self.last) {
+            answer.follow(last, self.parser.schema().shape());
         }
-        let document = document.map(Arc::new);
+        let answer = answer.map(Arc::new);
         let value = match result {
             Ok(value) => value,
             Err(issues) => {
                 let canonical = written.map_or_else(|| echo.text(), |json| json.canonical());
-                return Judgement::Invalid(Wrong { rejected: Rejected { echo, issues, document }, fixes, canonical });
+                return Judgement::Invalid(WrongAnswer {
+                    rejected: Rejected { echo, issues, answer },
+                    fixes,
+                    canonical,
+                });
             }
         };
-        let document = document.unwrap_or_else(|| Arc::new(Document::new(Json::Null)));
-        let rating = document.stated_confidence.map(|stated| self.policy.rate(stated));
-        let sound = Sound { document, rating, fixes, echo };
+        let answer = answer.unwrap_or_else(|| Arc::new(Answer::new(Json::Null)));
+        let rating = answer.stated_confidence.map(|stated| self.policy.spec.rate(stated));
+        let valid = ValidAnswer { answer, rating, fixes, echo };
         match rating {
-            Some(rating) if rating.is_unsure() => Judgement::Unsure(rating, sound),
-            _ => Judgement::Valid(value, sound),
+            Some(rating) if rating.is_unsure() => Judgement::Unsure(rating, valid),
+            _ => Judgement::Valid(value, valid),
         }
     }
 }

@@ -12,17 +12,18 @@ use super::budget::{prompt_bytes, tokens_in};
 use super::chances::chances;
 use super::machine::Pending;
 use super::{Brief, Budget, Delivered, Machine, Policy, RepairLoop};
-use crate::check::Repairable;
-use crate::document::{Chance, Document, Facts, Kept};
-use crate::issue::{Code, Issues};
-use crate::json::Json;
-use crate::message::{ClientError, Reply, Request};
-use crate::parser::{Parser, Reading, loose_json};
-use crate::path::{Path, Segment};
-use crate::prompt::Remedy;
-use crate::read::{ItemStream, Layout, StreamedItem, Written};
-use crate::report::{Attempt, Blame, Ending, Error, ErrorKind, Report, Transcript, Verdict};
-use crate::schema::{Framing, Kind, Rest};
+use crate::client::{ClientError, Reply, Request};
+use crate::model::issue::{Code, Issues};
+use crate::model::json::Json;
+use crate::model::path::{Path, Segment};
+use crate::model::schema::{Framing, Kind, Rest, Schema};
+use crate::parse::answer::{Answer, Chance, Facts};
+use crate::parse::check::Repairable;
+use crate::parse::parser::{Parser, Reading, loose_json};
+use crate::parse::read::{ItemStream, Layout, StreamedItem, Written};
+use crate::repair::combine::Kept;
+use crate::repair::prompt::Remedy;
+use crate::repair::report::{Attempt, Ending, Error, ErrorKind, Report, Transcript, Verdict};
 
 /// An item as it was written, to be judged and if need be repaired.
 pub(crate) struct ListItem {
@@ -90,14 +91,10 @@ impl<T: Repairable> ListLoop<T> {
         self.last.is_some() || self.ending.is_some()
     }
 
-    pub(crate) fn transcript(&self) -> &Transcript {
-        self.whole.transcript()
-    }
-
     /// Takes more of the reply, and gives the items that it completes.
     pub(crate) fn text(&mut self, more: &str) -> Vec<ListItem> {
         self.bytes += more.len();
-        if self.policy.token_budget.is_some() {
+        if self.policy.spec.token_budget.is_some() {
             self.estimate(tokens_in(self.bytes));
         }
         if self.holds_items {
@@ -158,9 +155,7 @@ impl<T: Repairable> ListLoop<T> {
         let report = delivered.report(earlier.id(), transcript, &self.parser, &self.policy);
         // Another client would start the list again. Only the items of a part are not out yet.
         let ending = match self.ending {
-            Some(ending) if !self.given.is_empty() && self.whole.part().is_none() => {
-                Some(ending.blaming(Blame::Caller))
-            }
+            Some(ending) if !self.given.is_empty() && self.whole.part().is_none() => Some(ending.without_escalation()),
             ending => ending,
         };
         (report, ending)
@@ -169,9 +164,9 @@ impl<T: Repairable> ListLoop<T> {
     /// `items` are the last of the reply's.
     fn add_chances(&self, items: &mut [ListItem], reply: &Reply, request: &Request) {
         let shape = self.parser.schema().shape();
-        let Ok(answer) = arrival::answer(reply, request, shape, false) else { return };
+        let Ok(answer_text) = arrival::answer(reply, request, shape, false) else { return };
         let first = self.given.len() - items.len();
-        for (path, chance) in chances(&self.parser, shape, reply, &answer, self.framing) {
+        for (path, chance) in chances(&self.parser, shape, reply, &answer_text, self.framing) {
             if let Some((Segment::Index(index), rest)) = path.0.split_first()
                 && let Some(item) = index.checked_sub(first).and_then(|index| items.get_mut(index))
             {
@@ -213,7 +208,7 @@ impl<T: Repairable> ListLoop<T> {
     /// What the stream takes for the first item may be a wrapper around the list, or a refusal.
     fn is_surely_item(&self, item: &StreamedItem) -> bool {
         if item.is_mended && self.parser.is_strict()
-            || self.policy.wording.may_decline && reason_to_decline(item.written.json()).is_some()
+            || self.policy.spec.may_decline() && reason_to_decline(item.written.json()).is_some()
         {
             return false;
         }
@@ -243,7 +238,7 @@ impl<T: Repairable> ListLoop<T> {
         let shape = self.parser.schema().shape();
         let count = self.given.len();
         let cut = || Ending::new(ErrorKind::Truncated, format!("the list was cut off after {count} items"));
-        let answer = arrival::answer(reply, request, shape, self.policy.wording.may_decline).map_err(|unread| {
+        let answer_text = arrival::answer(reply, request, shape, self.policy.spec.may_decline()).map_err(|unread| {
             let is_cut = matches!(unread, Unread::Cut);
             let (verdict, ending) = match unread {
                 Unread::Cut | Unread::RanOn => (Verdict::Truncated, cut()),
@@ -252,11 +247,11 @@ impl<T: Repairable> ListLoop<T> {
             };
             Broken { verdict, ending, issues: None, is_cut }
         })?;
-        if self.stream.has_given_all_of(&answer) {
+        if self.stream.has_given_all_of(&answer_text) {
             return Ok(Vec::new());
         }
 
-        let mut reading = self.parser.fit(shape, &answer, self.framing);
+        let mut reading = self.parser.fit(shape, &answer_text, self.framing);
         if let Some(kept) = earlier {
             reading = match self.whole.judge(self.framing).whole_with(kept, &reading) {
                 Ok(whole) => self.parser.fit(shape, &whole.to_string(), Framing { wrapped: false, ..self.framing }),
@@ -265,7 +260,7 @@ impl<T: Repairable> ListLoop<T> {
         }
         let faults: Vec<_> = reading.issues().filter(|issue| issue.path.is_root()).cloned().collect();
         if faults.is_empty()
-            && let Some(Document { json: Json::List(fitted), .. }) = reading.document
+            && let Some(Answer { json: Json::List(fitted), .. }) = reading.answer
         {
             let written = reading.written.and_then(|written| written_items(written, fitted.len()));
             let items = if reading.result.is_ok() { written.or(Some(fitted)) } else { written };
@@ -300,6 +295,14 @@ fn written_items(written: Json, count: usize) -> Option<Vec<Json>> {
 }
 
 impl<T: Repairable> Machine for ListLoop<T> {
+    fn schema(&self) -> &Schema {
+        self.parser.schema()
+    }
+
+    fn transcript(&self) -> &Transcript {
+        self.whole.transcript()
+    }
+
     fn request(&mut self) -> Result<Request, Error> {
         let request = self.whole.request().inspect_err(|error| self.ending = Some(error.ending().clone()))?;
         self.stream = ItemStream::new(self.parser.depth_limit());

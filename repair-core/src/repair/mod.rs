@@ -5,6 +5,7 @@ mod assembly;
 mod brief;
 mod budget;
 mod chances;
+mod combine;
 mod continuation;
 mod delivered;
 mod election;
@@ -14,10 +15,13 @@ mod machine;
 mod overlaps;
 mod passages;
 mod policy;
+pub(crate) mod prompt;
+pub(crate) mod report;
 mod retry;
-mod revision;
 mod room;
 mod salvage;
+mod setters;
+mod spec;
 mod stall;
 mod tool;
 
@@ -31,17 +35,21 @@ pub(crate) use self::election::Election;
 pub(crate) use self::list::{ListItem, ListLoop};
 pub use self::machine::RepairLoop;
 pub(crate) use self::overlaps::Overlaps;
-pub(crate) use self::policy::{Policy, policy_settings};
-#[cfg(feature = "eval")]
-pub(crate) use self::revision::with_second_answers;
-pub(crate) use self::revision::{Revision, vetted};
+pub(crate) use self::policy::{Policy, Subject};
 pub(crate) use self::salvage::salvage;
+pub(crate) use self::setters::loop_setters;
+pub use self::spec::Spec;
 pub use self::tool::Tool;
-use crate::message::{ClientError, Request};
-use crate::report::{Ending, Error};
+use crate::client::{ClientError, Request};
+use crate::model::schema::Schema;
+use crate::repair::report::{Ending, Error, Transcript};
 
 /// What a driver needs of a loop between replies, whether that is for one value or a list's items.
 pub(crate) trait Machine {
+    fn schema(&self) -> &Schema;
+
+    fn transcript(&self) -> &Transcript;
+
     fn request(&mut self) -> Result<Request, Error>;
 
     /// Gives how long to wait before the next request.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::assembly::placed;
 use super::{ListItem, Policy};
-use crate::check::Repairable;
-use crate::document::{Document, Item, Seam, twins};
-use crate::json::Json;
-use crate::parser::Parser;
+use crate::model::json::Json;
+use crate::parse::answer::Answer;
+use crate::parse::check::Repairable;
+use crate::parse::parser::Parser;
+use crate::repair::combine::{Item, Seam, twins};
 
 pub(crate) struct Overlaps<'a, T> {
     parser: &'a Parser<Vec<T>>,
@@ -79,9 +80,9 @@ impl<'a, T: Repairable> Overlaps<'a, T> {
         let shape = self.parser.schema().shape();
         let list = Json::List(written.iter().map(|item| item.written.json().clone()).collect());
         let framing = written.first().map(|item| item.framing).unwrap_or_default();
-        let fitted = self.parser.fit(shape, &list.to_string(), framing).document.map(|document| document.json);
+        let fitted = self.parser.fit(shape, &list.to_string(), framing).answer.map(|answer| answer.json);
         let has_them_all = |fitted: &Json| fitted.as_list().is_some_and(|items| items.len() == written.len());
-        let document = Document::new(fitted.filter(has_them_all).unwrap_or(list));
-        placed(self.parser, self.policy, self.text, part, &document).into_items()
+        let answer = Answer::new(fitted.filter(has_them_all).unwrap_or(list));
+        placed(self.parser, self.policy, self.text, part, &answer).into_items()
     }
 }

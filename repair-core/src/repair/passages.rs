@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::document::{Document, Origin, Patch};
-use crate::issue::{Code, Issue, Issues};
-use crate::message::{Content, Input, Message, Role};
-use crate::path::Path;
-use crate::prompt::Rejected;
-use crate::schema::Shape;
-use crate::text::cap;
+use crate::client::{Content, Input, Message, Role};
+use crate::model::issue::{Code, Issue, Issues};
+use crate::model::path::Path;
+use crate::model::schema::Shape;
+use crate::parse::answer::{Answer, Origin};
+use crate::repair::combine::Patch;
+use crate::repair::prompt::Rejected;
+use crate::util::text::cap;
 
 /// How far a passage reaches to each side of a value, at most.
 const CONTEXT_BYTES: usize = 300;
@@ -17,14 +18,14 @@ const CONTEXT_BYTES: usize = 300;
 pub(super) struct Passages {
     pub(super) text: Arc<str>,
     /// As it was merged, when every leaf still knew its origin.
-    pub(super) document: Arc<Document>,
+    pub(super) answer: Arc<Answer>,
     pub(super) part_bytes: usize,
 }
 
 impl Passages {
     /// Asks for those failing places whose passages fit into one request, and tells only of their issues.
     pub(super) fn patch(&self, rejected: &Rejected, shape: &Shape) -> Option<(Patch, Rejected)> {
-        let base = rejected.document.as_ref()?;
+        let base = rejected.answer.as_ref()?;
         let mut shown = Vec::new();
         let patch = Patch::for_some(&rejected.issues, &base.json, shape, |path| {
             let own = self.of_place(path);
@@ -50,20 +51,20 @@ impl Passages {
 
     /// The passages of a dispute over a value that is one scalar, and so has no fields to ask for.
     pub(super) fn of_root(&self) -> Option<Input> {
-        let facts = self.document.facts.get(&Path::default())?;
+        let facts = self.answer.facts.get(&Path::default())?;
         let is_scalar = !facts.rivals.is_empty() && facts.rivals.iter().all(|(rival, _)| !rival.is_container());
         is_scalar.then(|| self.blocks(self.of_place(&Path::default())))
     }
 
-    /// An issue for each dispute of `document` that a call could decide, and how many are left past the first `most`.
-    pub(super) fn disputes(&self, document: &Document, shape: &Shape, most: usize) -> (Vec<Issue>, usize) {
+    /// An issue for each dispute of `answer` that a call could decide, and how many are left past the first `most`.
+    pub(super) fn disputes(&self, answer: &Answer, shape: &Shape, most: usize) -> (Vec<Issue>, usize) {
         let mut issues = Vec::new();
-        let mut disputed = document.facts.iter().filter(|(_, facts)| !facts.rivals.is_empty());
+        let mut disputed = answer.facts.iter().filter(|(_, facts)| !facts.rivals.is_empty());
         while issues.len() < most
             && let Some((path, facts)) = disputed.next()
         {
             let may_ask =
-                if path.is_root() { self.of_root().is_some() } else { shape.locate(&document.json, path).0 == *path };
+                if path.is_root() { self.of_root().is_some() } else { shape.locate(&answer.json, path).0 == *path };
             if !may_ask {
                 continue;
             }
@@ -72,7 +73,7 @@ impl Passages {
             let message = "the passages differ; expected the one value that holds for the whole text";
             let mut issue =
                 Issue { path: path.clone(), got: Some(rivals.join(" and ")), ..Issue::here(Code::Ambiguous, message) };
-            if shape.may_hold_secret_at(&document.json, path) {
+            if shape.may_hold_secret_at(&answer.json, path) {
                 issue.mask();
             }
             issues.push(issue);
@@ -92,7 +93,7 @@ impl Passages {
     }
 
     fn of_place(&self, path: &Path) -> Vec<Range<usize>> {
-        if let Some(facts) = self.document.facts.get(path).filter(|facts| !facts.rivals.is_empty()) {
+        if let Some(facts) = self.answer.facts.get(path).filter(|facts| !facts.rivals.is_empty()) {
             let mut passages: Vec<_> = facts.rivals.iter().map(|(_, origin)| self.around(origin)).collect();
             while size(&passages) > self.room() {
                 passages.pop();
@@ -102,8 +103,8 @@ impl Passages {
         // What is wrong inside an item is read again with all of that item.
         let depth = path.0.iter().rposition(|step| step.index().is_some()).map_or(path.0.len(), |last| last + 1);
         let holder = Path(path.0[..depth].to_vec());
-        let under = self.document.facts.iter().filter(|(path, _)| path.starts_with(&holder));
-        let stated = under.filter(|(path, _)| self.document.json.at(path).is_some_and(|value| !value.is_blank()));
+        let under = self.answer.facts.iter().filter(|(path, _)| path.starts_with(&holder));
+        let stated = under.filter(|(path, _)| self.answer.json.at(path).is_some_and(|value| !value.is_blank()));
         let mut origins: Vec<_> = stated.filter_map(|(_, facts)| facts.origin.as_ref()).collect();
         let is_item = holder.0.last().is_some_and(|step| step.index().is_some());
         if is_item && origins.iter().any(|origin| origin.span.is_some()) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::message::ClientError;
+use crate::client::ClientError;
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_OWN_WAIT: Duration = Duration::from_secs(8);
@@ -24,7 +24,7 @@ impl Retry {
         if error.retry_after().is_some() {
             return error.honoured_wait();
         }
-        let seed = crate::hash::stable(format!("{request_name} {earlier}"));
+        let seed = crate::util::hash::stable(format!("{request_name} {earlier}"));
         let full = FIRST_WAIT.saturating_mul(2u32.saturating_pow(earlier)).min(LONGEST_OWN_WAIT);
         Some(full.mul_f64(1.0 - fastrand::Rng::with_seed(seed).f64() / 4.0))
     }

@@ -1,6 +1,6 @@
 //! How many tokens a reply may take. A cut doubles them.
 
-use crate::report::{Ending, ErrorKind};
+use crate::repair::report::{Ending, ErrorKind};
 
 /// The least room after a cut at a limit that the server chose.
 const LEAST: u32 = 1024;

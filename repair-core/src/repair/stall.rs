@@ -22,7 +22,7 @@ pub(super) enum Progress {
 
 impl Stall {
     pub(super) fn wrong_answer(&mut self, answer: &str, issues: &str) -> Progress {
-        if self.seen.insert(crate::hash::stable(answer) ^ crate::hash::stable(issues).rotate_left(1)) {
+        if self.seen.insert(crate::util::hash::stable(answer) ^ crate::util::hash::stable(issues).rotate_left(1)) {
             return Progress::New;
         }
         if std::mem::replace(&mut self.has_repeated, true) { Progress::Stalled } else { Progress::Repeat }

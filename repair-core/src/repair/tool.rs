@@ -1,10 +1,10 @@
 use std::fmt;
 
-use crate::check::Repairable;
-use crate::message::{ToolCall, ToolResult};
-use crate::parser::Parser;
-use crate::prompt::invalid_arguments;
-use crate::schema::{Dialect, Framing, WireSchema};
+use crate::client::{ToolCall, ToolResult};
+use crate::model::schema::{Dialect, Framing, WireSchema};
+use crate::parse::check::Repairable;
+use crate::parse::parser::Parser;
+use crate::repair::prompt::invalid_arguments;
 
 /// A type as a tool, for an agent loop of your own: its definition, and its arguments validated.
 ///

@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 
-use crate::check::Repairable;
-use crate::issue::Issues;
-use crate::parser::Parser;
+use crate::model::issue::Issues;
+use crate::parse::check::Repairable;
+use crate::parse::parser::Parser;
 
 /// Asserts that a reply is a valid `T`, and gives the value.
 ///

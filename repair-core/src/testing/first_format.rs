@@ -6,17 +6,29 @@
 use std::collections::{HashMap, HashSet};
 
 use super::recording::{Asked, Exchange, add_lines, add_turns};
-use crate::hash::stable;
-use crate::message::Request;
-use crate::prompt::is_own_line;
+use crate::client::{Mode, Request};
+use crate::model::schema::{Detail, remarks};
+use crate::util::hash::stable;
 
 /// The line by which version 1 asked for some fields alone.
 const FIELDS_LINE: &str = "user: Give only these values, in this form:";
 
+/// The lines that we add to a first request, beside the type. One that is reworded must be added here.
+const OWN_LINES: [&str; 8] = [
+    "Reply with JSON only.",
+    "Reply with JSON only, in this form:",
+    "Call the tool with JSON arguments.",
+    "Call the tool with JSON arguments, in this form:",
+    "Think inside <think></think> tags, then reply with JSON.",
+    "Think inside <think></think> tags, then reply with JSON, in this form:",
+    "If the input holds no such thing, give \"no_answer\". Never make one up.",
+    "Give the JSON.",
+];
+
 /// A request as version 1 wrote it.
 pub(super) fn asked(request: &Request) -> Asked {
     let mut lines = Vec::new();
-    add_lines(&mut lines, "system", request.origin().unabridged_system.as_deref().unwrap_or(request.system()));
+    add_lines(&mut lines, "system", &unabridged_system(request));
     add_turns(&mut lines, "", request.messages());
     Asked {
         mode: request.mode(),
@@ -28,6 +40,31 @@ pub(super) fn asked(request: &Request) -> Asked {
         follows: None,
         lines,
     }
+}
+
+/// With instructions, examples and a strict schema, today's prompt leaves out remarks on the type that version 1 had.
+fn unabridged_system(request: &Request) -> String {
+    let origin = request.origin();
+    let shape = origin.schema.shape();
+    let is_abridged = request.mode() == Mode::Schema
+        && request.schema().is_strict()
+        && !request.schema().is_wrapped()
+        && !origin.examples.is_empty()
+        && !origin.asks_for_fields
+        && !origin.settings.contains(&"may_decline");
+    let halves = origin.instructions.as_deref().and_then(|own| Some((own, request.system().split_once(own)?)));
+    let [Some(least), Some(described), Some(all)] =
+        [Detail::Least, Detail::Description, Detail::Rules].map(|detail| remarks(shape, |_| detail))
+    else {
+        return request.system().to_owned();
+    };
+    let (true, Some((instructions, (before, after)))) = (is_abridged, halves) else {
+        return request.system().to_owned();
+    };
+    let is_remark = |line: &&str| least.lines().chain(described.lines()).any(|remark| remark == *line);
+    let rest = after.lines().skip(1).skip_while(is_remark);
+    let lines: Vec<_> = [instructions].into_iter().chain(all.lines()).chain(rest).collect();
+    format!("{before}{}", lines.join("\n"))
 }
 
 pub(super) struct Conversations {
@@ -123,6 +160,11 @@ fn is_same_opening(recorded: &Asked, asked: &Asked) -> bool {
 fn callers_lines(asked: &Asked) -> Vec<&str> {
     let lines = asked.lines.iter().map(|line| line.strip_prefix("system: ").unwrap_or(line));
     lines.filter(|line| !is_own_line(line.strip_prefix("user: ").unwrap_or(line))).collect()
+}
+
+fn is_own_line(line: &str) -> bool {
+    let accepts_example = line.starts_with("(result example") && line.ends_with("Accepted.");
+    accepts_example || OWN_LINES.contains(&line)
 }
 
 fn holds_in_order<L: PartialEq>(mut lines: impl Iterator<Item = L>, mut wanted: impl Iterator<Item = L>) -> bool {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use async_trait::async_trait;
 use futures_util::StreamExt;
 
-use super::recording::{Answer, Asked, Exchange, Header, VERSION};
+use super::recording::{Asked, Exchange, FORMAT, Header, Response};
 use crate::client::{Capabilities, Chunk, Client, ClientError, ClientErrorKind, Reply, ReplyStream, Request};
 
 /// Passes requests to a real client, and writes each with its reply to a file for [`Replay`](super::Replay).
@@ -15,7 +15,7 @@ use crate::client::{Capabilities, Chunk, Client, ClientError, ClientErrorKind, R
 #[derive(Debug)]
 pub struct Recorder<C> {
     client: C,
-    writer: Writer,
+    recording: RecordingFile,
 }
 
 impl<C: Client> Recorder<C> {
@@ -25,27 +25,29 @@ impl<C: Client> Recorder<C> {
     ///
     /// If the file cannot be written.
     pub fn create(path: impl AsRef<Path>, client: C) -> io::Result<Self> {
-        let header =
-            Header { version: VERSION, model: client.model().map(str::to_owned), capabilities: client.capabilities() };
-        let file = crate::file::replace(path.as_ref(), &(serde_json::to_string(&header)? + "\n"))?;
-        Ok(Self { client, writer: Writer(Arc::new(Mutex::new(file))) })
+        let header = Header {
+            version: FORMAT.version,
+            model: client.model().map(str::to_owned),
+            capabilities: client.capabilities(),
+        };
+        let file = crate::util::file::replace(path.as_ref(), &(serde_json::to_string(&header)? + "\n"))?;
+        Ok(Self { client, recording: RecordingFile(Arc::new(Mutex::new(file))) })
     }
 }
 
 #[derive(Clone, Debug)]
-struct Writer(Arc<Mutex<File>>);
+struct RecordingFile(Arc<Mutex<File>>);
 
-impl Writer {
+impl RecordingFile {
     /// A failure that is retried, or that no server gave, does not shape the requests after it.
     fn write(&self, request: &Request, result: Result<&Reply, &ClientError>) -> Result<(), ClientError> {
-        let answer = match result {
-            Ok(reply) => Answer::Reply(reply.clone()),
+        let response = match result {
+            Ok(reply) => Response::Reply(reply.clone()),
             Err(error) if error.is_transient() || error.kind() == ClientErrorKind::Config => return Ok(()),
-            Err(error) => {
-                Answer::Failure { kind: error.kind(), status: error.status(), message: error.message.clone() }
-            }
+            Err(error) => Response::of_failure(error),
         };
-        let exchange = Exchange { request: Asked::new(request), for_fields: request.origin().asks_for_fields, answer };
+        let exchange =
+            Exchange { request: Asked::new(request), for_fields: request.origin().asks_for_fields, response };
         self.append(&exchange).map_err(|error| ClientError::config(format!("cannot write the recording: {error}")))
     }
 
@@ -59,22 +61,22 @@ impl Writer {
 impl<C: Client> Client for Recorder<C> {
     async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
         let result = self.client.complete(request).await;
-        self.writer.write(request, result.as_ref())?;
+        self.recording.write(request, result.as_ref())?;
         result
     }
 
     async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
         let chunks = match self.client.stream(request).await {
             Ok(chunks) => chunks,
-            Err(error) => return self.writer.write(request, Err(&error)).and(Err(error)),
+            Err(error) => return self.recording.write(request, Err(&error)).and(Err(error)),
         };
-        let writer = self.writer.clone();
+        let recording = self.recording.clone();
         let request = request.clone();
         Ok(Box::pin(chunks.map(move |chunk| {
             match &chunk {
                 Ok(Chunk::Text(_)) => {}
-                Ok(Chunk::Done(reply)) => writer.write(&request, Ok(reply))?,
-                Err(error) => writer.write(&request, Err(error))?,
+                Ok(Chunk::Done(reply)) => recording.write(&request, Ok(reply))?,
+                Err(error) => recording.write(&request, Err(error))?,
             }
             chunk
         })))
@@ -82,6 +84,10 @@ impl<C: Client> Client for Recorder<C> {
 
     fn capabilities(&self) -> Capabilities {
         self.client.capabilities()
+    }
+
+    async fn identity(&self) -> Result<String, ClientError> {
+        self.client.identity().await
     }
 
     fn model(&self) -> Option<&str> {

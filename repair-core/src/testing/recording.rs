@@ -1,13 +1,14 @@
 //! A recording's lines. This is a stored format: add only fields that have a default.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::hash::stable;
-use crate::message::{Capabilities, ClientError, ClientErrorKind, Content, Message, Mode, Reply, Request};
-use crate::text::{cap, quote};
+use crate::client::{Capabilities, ClientError, ClientErrorKind, Content, Message, Mode, Parameter, Reply, Request};
+use crate::util::file::Format;
+use crate::util::hash::stable;
+use crate::util::text::{cap, quote};
 
-pub(super) const VERSION: u32 = 2;
+pub(super) const FORMAT: Format = Format { name: "recording", version: 3 };
 
 /// The file's first line.
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,32 +26,52 @@ pub(super) struct Exchange {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) for_fields: bool,
     #[serde(flatten)]
-    pub(super) answer: Answer,
+    pub(super) response: Response,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Answer {
+pub(super) enum Response {
     Reply(Reply),
-    /// Only in version 1.
-    UnsupportedMode(String),
     /// One that is not retried, and so changes the requests after it.
     Failure {
         kind: ClientErrorKind,
         status: Option<u16>,
         message: String,
+        refused: Option<Parameter>,
     },
 }
 
-impl Answer {
+impl Response {
+    pub(super) fn of_failure(error: &ClientError) -> Self {
+        Self::Failure { kind: error.kind, status: error.status, message: error.message.clone(), refused: error.refused }
+    }
+
     pub(super) fn to_result(&self) -> Result<Reply, ClientError> {
         match self {
             Self::Reply(reply) => Ok(reply.clone()),
-            Self::UnsupportedMode(message) => Err(ClientError::new(ClientErrorKind::UnsupportedMode, message)),
-            Self::Failure { kind, status, message } => {
-                Err(ClientError { status: *status, ..ClientError::new(*kind, message) })
+            Self::Failure { kind, status, message, refused } => {
+                Err(ClientError { status: *status, refused: *refused, ..ClientError::new(*kind, message) })
             }
         }
+    }
+}
+
+/// Turns an exchange of `version` into one of the next.
+pub(super) fn upgrade(version: u32, exchange: &mut Value) {
+    let Some(exchange) = exchange.as_object_mut() else { return };
+    if let (1, Some(message)) = (version, exchange.remove("unsupported_mode")) {
+        exchange.insert("failure".into(), json!({"kind": ClientErrorKind::UnsupportedMode, "message": message}));
+    }
+    // Version 2 has the cause of a failure only in its words.
+    if let (2, Some(Value::Object(failure))) = (version, exchange.get_mut("failure")) {
+        let status = failure.get("status").and_then(Value::as_u64).and_then(|status| u16::try_from(status).ok());
+        let words = failure.get("message").and_then(Value::as_str).unwrap_or_default();
+        let today = ClientError::from_status(status.unwrap_or(400), words);
+        if today.kind == ClientErrorKind::TooLong && failure.get("kind") == Some(&json!(ClientErrorKind::Other)) {
+            failure.insert("kind".into(), json!(today.kind));
+        }
+        failure.insert("refused".into(), json!(today.refused));
     }
 }
 
@@ -89,11 +110,7 @@ impl Asked {
         }
         for (example, number) in origin.examples.iter().zip(1..) {
             add_turns(&mut lines, &format!("example {number} "), example.input.messages());
-            let mut value: Value =
-                serde_json::from_str(example.json.as_deref().unwrap_or_default()).unwrap_or_default();
-            // A hash map serializes in another order each run.
-            value.sort_all_objects();
-            add_lines(&mut lines, &format!("example {number} value"), &value.to_string());
+            add_lines(&mut lines, &format!("example {number} value"), &example.sorted_value().to_string());
         }
         add_turns(&mut lines, "", origin.input.messages());
         for words in &origin.own_words {

@@ -5,12 +5,11 @@ use std::sync::{Mutex, PoisonError};
 use std::{fmt, io};
 
 use async_trait::async_trait;
-use serde::Deserialize;
 
 use super::first_format::{self, Conversations};
-use super::recording::{Asked, Exchange, Header, VERSION};
+use super::recording::{Asked, Exchange, FORMAT, Header, upgrade};
 use crate::client::{Capabilities, Client, ClientError, Reply, ReplyStream, Request};
-use crate::file::{naming, read_text};
+use crate::util::file::{naming, read_text};
 
 /// Answers from a [`Recorder`](super::Recorder)'s file, in any order.
 ///
@@ -36,11 +35,6 @@ struct Turns {
     next: usize,
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
-}
-
 impl Replay {
     /// Reads a recording of this release or an earlier one.
     ///
@@ -54,15 +48,19 @@ impl Replay {
 
     fn parse(text: &str) -> io::Result<Self> {
         let first_line = text.lines().next().unwrap_or_default();
-        let Versioned { version } = serde_json::from_str(first_line)?;
-        if !(1..=VERSION).contains(&version) {
-            let message =
-                format!("the recording is of version {version}, and this release reads up to version {VERSION}");
-            return Err(io::Error::new(io::ErrorKind::InvalidData, message));
-        }
+        let version = FORMAT.version_of(first_line.as_bytes())?;
         // From the header's line break on, so that errors have the file's line numbers.
         let rest = serde_json::Deserializer::from_str(&text[first_line.len()..]);
-        let mut exchanges: Vec<Exchange> = rest.into_iter().collect::<Result<_, _>>()?;
+        let mut exchanges = Vec::<Exchange>::new();
+        for exchange in rest.into_iter() {
+            let mut exchange = exchange?;
+            for older in version..FORMAT.version {
+                upgrade(older, &mut exchange);
+            }
+            let number = exchanges.len() + 1;
+            let damaged = |error| io::Error::new(io::ErrorKind::InvalidData, format!("exchange {number}: {error}"));
+            exchanges.push(serde_json::from_value(exchange).map_err(damaged)?);
+        }
         let mut equal = HashMap::<_, Turns>::new();
         for (index, exchange) in exchanges.iter().enumerate() {
             equal.entry(exchange.request.hash()).or_default().indexes.push(index);
@@ -104,7 +102,7 @@ impl Client for Replay {
     async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
         let asked = if self.header.version == 1 { first_format::asked(request) } else { Asked::new(request) };
         let exchange = self.find(request, &asked).ok_or_else(|| self.explain_miss(&asked))?;
-        let mut reply = exchange.answer.to_result()?;
+        let mut reply = exchange.response.to_result()?;
         reply.answers_fields = exchange.for_fields && !request.origin().asks_for_fields;
         Ok(reply)
     }

@@ -127,7 +127,8 @@ fn needs(container: &Container<'_>) -> TokenStream {
         .flat_map(|rule| rule.and_inner())
         .filter_map(|rule| match &rule.kind {
             Kind::Check { context: Some(context), .. } => Some(quote!(.context::<#context>())),
-            Kind::Grounded { .. } => Some(quote!(.flag(__p::Flag::Grounded))),
+            Kind::Grounded { or_none: true } => Some(quote!(.flag(__p::Flag::Grounded))),
+            Kind::Grounded { or_none: false } => Some(quote!(.flag(__p::Flag::Grounded).flag(__p::Flag::NeedsText))),
             _ => None,
         })
         .collect();

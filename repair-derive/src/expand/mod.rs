@@ -58,7 +58,7 @@ pub(crate) fn expand(container: &Container<'_>) -> TokenStream {
                     #check
                 }
 
-                fn __check_parts(__part: &__p::Part, __parts: &mut __p::Parts<'_, '_>) -> ::core::option::Option<Self> {
+                fn __check_parts(__part: &__p::Subtree, __parts: &mut __p::TreeDecoder<'_, '_>) -> ::core::option::Option<Self> {
                     #check_parts
                 }
 

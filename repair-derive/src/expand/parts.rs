@@ -157,7 +157,7 @@ fn read_field(container: &Container<'_>, variant: &Variant<'_>, at: usize, value
 fn reader(field: &Field<'_>, ty: &syn::Type) -> TokenStream {
     match &field.decode_with {
         None if field.is_nested() => quote_spanned!(field.original.ty.span()=> <#ty as __Repairable>::__read_field),
-        None => quote!(__p::Parts::opaque::<#ty>),
+        None => quote!(__p::TreeDecoder::opaque::<#ty>),
         Some(function) => quote!(|__parts, __part| __parts.decode_with(__part, |__decoder| #function(__decoder))),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 
-use crate::client::{Finish, Reply, Request, Token, ToolCall, Usage};
+use crate::client::{Finish, Parameter, Reply, Request, Token, ToolCall, Usage};
 
 /// Adds one response body, or one event's data, to a draft.
 pub(crate) type Reader = fn(&mut Draft, &str) -> Result<(), Unread>;
@@ -34,6 +34,8 @@ pub(crate) struct Draft {
     size: usize,
     pub(crate) tokens: Vec<Token>,
     pub(crate) refusal: Option<String>,
+    /// The parameter that the refusal is about.
+    pub(crate) refused: Option<Parameter>,
     pub(crate) finish: Option<Finish>,
     /// Whether `Length` also stands for a full context, which then shows as fewer tokens than were allowed.
     pub(crate) length_is_vague: bool,
@@ -144,6 +146,7 @@ impl Draft {
             usage: self.input_tokens.or(self.output_tokens).map(|_| usage),
             hidden_reasoning: self.hidden_reasoning,
             tokens: self.tokens,
+            refused: self.refused,
             ..Reply::text("")
         }
     }

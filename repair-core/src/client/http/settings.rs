@@ -107,6 +107,14 @@ impl Http {
         format!("{api} {address} {}", Value::Object(self.extra_fields.clone()))
     }
 
+    /// A digest, since a body field may hold a key.
+    pub(crate) fn identity(&self) -> String {
+        if self.extra_fields.is_empty() {
+            return String::new();
+        }
+        repair_document::Digest::of(Value::Object(self.extra_fields.clone()).to_string()).to_string()
+    }
+
     pub(super) fn headers(&self) -> Result<HeaderMap, ClientError> {
         let (key_name, scheme) = self.key_header;
         let key = self.key.as_ref().map(|key| format!("{scheme}{key}"));
@@ -240,6 +248,10 @@ macro_rules! http_settings {
 
             fn cache_key(&self) -> String {
                 self.http.cache_key(self.api())
+            }
+
+            async fn identity(&self) -> Result<String, $crate::ClientError> {
+                Ok(self.http.identity())
             }
 
             fn model(&self) -> Option<&str> {

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::client::http::{Call, Draft, Expendable, Http, Unread, http_settings, model_from_env, required, variable};
-use crate::client::{Capabilities, ClientError, ClientErrorKind, Content, Finish, Mode, Request, Role};
-use crate::schema::{Dialect, WireSchema};
+use crate::client::message::refusal::REASONING_REFUSED;
+use crate::client::{Capabilities, ClientError, ClientErrorKind, Content, Finish, Mode, Parameter, Request, Role};
+use crate::model::schema::{Dialect, WireSchema};
 
 /// The API requires a limit.
 const DEFAULT_MAX_TOKENS: u32 = 8192;
@@ -198,15 +199,15 @@ struct Turn<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Block<'a> {
     Text { text: &'a str },
-    Image { source: Source<'a> },
-    Document { source: Source<'a> },
+    Image { source: Base64File<'a> },
+    Document { source: Base64File<'a> },
     ToolUse { id: &'a str, name: &'a str, input: &'a RawValue },
     ToolResult { tool_use_id: &'a str, content: &'a str, is_error: bool },
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "base64")]
-struct Source<'a> {
+struct Base64File<'a> {
     media_type: &'a str,
     data: String,
 }
@@ -233,7 +234,7 @@ fn block(content: &Content) -> serde_json::Result<Block<'_>> {
     Ok(match content {
         Content::Text(text) => Block::Text { text },
         Content::Media(media) => {
-            let source = Source { media_type: media.mime_type(), data: media.base64() };
+            let source = Base64File { media_type: media.mime_type(), data: super::base64(media) };
             if media.is_image() { Block::Image { source } } else { Block::Document { source } }
         }
         Content::ToolCall(call) => {
@@ -344,6 +345,8 @@ fn read_event(draft: &mut Draft, event: Event, index: usize) -> Result<(), Unrea
         Some("model_context_window_exceeded") => draft.finish = Some(Finish::ContextFull),
         Some("refusal") => {
             draft.finish = Some(Finish::Refused);
+            let category = event.stop_details.as_ref().and_then(|details| details.category.as_deref());
+            draft.refused = (category == Some(REASONING_REFUSED)).then_some(Parameter::MayReason);
             draft.refusal = event.stop_details.and_then(StopDetails::into_words);
         }
         Some(_) => draft.finish = Some(Finish::Malformed),

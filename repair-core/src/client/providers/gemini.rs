@@ -8,7 +8,7 @@ use crate::client::http::{
     ALTERNATIVES, Call, Draft, Expendable, Http, Unread, http_settings, model_from_env, required, variable,
 };
 use crate::client::{Capabilities, ClientError, Content, Finish, Message, Mode, Request, Role, Token};
-use crate::schema::{Dialect, WireSchema};
+use crate::model::schema::{Dialect, WireSchema};
 
 /// `skip_thought_signature_validator` in base64, which marks a call that the model did not sign.
 const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
@@ -79,7 +79,7 @@ impl Gemini {
         let declaration =
             Declaration { name, description: schema.description().unwrap_or(name), parameters_json_schema: schema };
         let body = Body {
-            system_instruction: Turn { role: None, parts: vec![Part::from(Payload::Text(request.system()))] },
+            system_instruction: Turn { role: None, parts: vec![TurnContent::from(Payload::Text(request.system()))] },
             contents: request.messages().iter().map(turn).collect::<Result<_, _>>().map_err(ClientError::config)?,
             generation_config: Config {
                 temperature: request.temperature(),
@@ -178,12 +178,12 @@ struct Forced<'a> {
 struct Turn<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     role: Option<&'static str>,
-    parts: Vec<Part<'a>>,
+    parts: Vec<TurnContent<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Part<'a> {
+struct TurnContent<'a> {
     #[serde(flatten)]
     data: Payload<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -206,7 +206,7 @@ enum Response<'a> {
     Error(&'a str),
 }
 
-impl<'a> From<Payload<'a>> for Part<'a> {
+impl<'a> From<Payload<'a>> for TurnContent<'a> {
     fn from(data: Payload<'a>) -> Self {
         Self { thought_signature: matches!(data, Payload::FunctionCall { .. }).then_some(UNSIGNED), data }
     }
@@ -214,9 +214,9 @@ impl<'a> From<Payload<'a>> for Part<'a> {
 
 fn turn(message: &Message) -> serde_json::Result<Turn<'_>> {
     let parts = message.content().iter().map(|content| {
-        Ok(Part::from(match content {
+        Ok(TurnContent::from(match content {
             Content::Text(text) => Payload::Text(text),
-            Content::Media(media) => Payload::InlineData { mime_type: media.mime_type(), data: media.base64() },
+            Content::Media(media) => Payload::InlineData { mime_type: media.mime_type(), data: super::base64(media) },
             Content::ToolCall(call) => {
                 Payload::FunctionCall { id: &call.id, name: &call.name, args: serde_json::from_str(&call.arguments)? }
             }

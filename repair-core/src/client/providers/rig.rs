@@ -14,11 +14,12 @@ use rig_core::operation::Completion;
 use serde_json::Value;
 
 use crate::client::diagnosis::{Response, Sent, diagnose};
+use crate::client::message::refusal::REASONING_REFUSED;
 use crate::client::{
-    Capabilities, Client, ClientError, ClientErrorKind, Content, Finish, Message, Mode, Reply, Request, Role, ToolCall,
-    Usage,
+    Capabilities, Client, ClientError, ClientErrorKind, Content, Finish, Message, Mode, Parameter, Reply, Request,
+    Role, ToolCall, Usage,
 };
-use crate::schema::Dialect;
+use crate::model::schema::Dialect;
 
 /// A client of any [rig](https://docs.rs/rig-core/0.44) completion model. Needs the feature `rig`.
 ///
@@ -103,7 +104,7 @@ fn message(message: &Message) -> Result<rig::Message, ClientError> {
             Content::Text(text) if message.role() == Role::User => user.push(UserContent::text(text)),
             Content::Text(text) => assistant.push(AssistantContent::text(text)),
             Content::Media(media) => {
-                let (data, mime_type) = (DocumentSourceKind::Base64(media.base64()), media.mime_type());
+                let (data, mime_type) = (DocumentSourceKind::Base64(super::base64(media)), media.mime_type());
                 user.push(if media.is_image() {
                     let media_type = ImageMediaType::from_mime_type(mime_type);
                     UserContent::Image(rig::Image { data, media_type, ..rig::Image::default() })
@@ -162,6 +163,8 @@ fn reply(response: CompletionResponse) -> Result<Reply, ClientError> {
     }
     if reply.finish == Finish::Refused {
         let from_gemini = response.raw["candidates"][0]["finishMessage"].as_str().map(String::from);
+        let category = response.raw["stop_details"]["category"].as_str();
+        reply.refused = (category == Some(REASONING_REFUSED)).then_some(Parameter::MayReason);
         reply.text = response.error.or(from_gemini).unwrap_or(reply.text);
     }
     Ok(reply)

@@ -10,20 +10,20 @@ use std::time::Duration;
 
 use super::assembly::MERGED;
 use super::brief::Goal;
-use super::judge::{Judge, Judgement, Sound, Wrong};
+use super::judge::{Judge, Judgement, ValidAnswer, WrongAnswer};
 use super::retry::Retry;
 use super::room::Room;
 use super::stall::Stall;
-use super::{Brief, ListItem, Machine, budget, policy_settings};
-use crate::check::{Repairable, scrub};
-use crate::document::Document;
-use crate::evidence::{Evidence, Setting};
-use crate::issue::{Issue, Issues};
-use crate::message::{Capabilities, ClientError, ClientErrorKind, Example, Input, Mode, Parameter, Reply, Request};
-use crate::parser::Parser;
-use crate::prompt::{Ask, Rejected, Remedy};
-use crate::report::{Attempt, Call, Ending, Error, Extracted, Report, StepDown, Transcript, Verdict};
-use crate::schema::Framing;
+use super::{Brief, ListItem, Machine, Subject, budget, loop_setters};
+use crate::client::{Capabilities, ClientError, ClientErrorKind, Example, Input, Mode, Parameter, Reply, Request};
+use crate::evidence::{Context, Evidence};
+use crate::model::issue::{Issue, Issues};
+use crate::model::schema::{Framing, Schema};
+use crate::parse::answer::Answer;
+use crate::parse::check::{Repairable, scrub};
+use crate::parse::parser::Parser;
+use crate::repair::prompt::{Ask, Rejected, Remedy};
+use crate::repair::report::{Attempt, Call, Ending, Error, Extracted, Report, StepDown, Transcript, Verdict};
 
 /// The loop as a state machine: it hands out a [`Request`], and takes the [`Reply`] or the failure.
 ///
@@ -77,7 +77,7 @@ enum Phase {
     Ready(Ask),
     Waiting(Pending),
     /// The caller has a value, and may yet reject it. Only then is its attempt's verdict known.
-    Offered(Call, Sound),
+    Offered(Call, ValidAnswer),
     Ended(Ending),
 }
 
@@ -91,7 +91,7 @@ pub(super) struct Pending {
 impl<T: Repairable> RepairLoop<T> {
     /// A loop that extracts from `input`. A parser without an input of its own looks for `grounded` values in this one.
     pub fn new(parser: Parser<T>, input: impl Into<Input>) -> Self {
-        Self::briefed(parser, Brief { input: input.into(), ..Brief::default() })
+        Self::briefed(parser, Brief { input: input.into(), is_driven_by_hand: true, ..Brief::default() })
     }
 
     pub(crate) fn briefed(parser: Parser<T>, brief: Brief) -> Self {
@@ -110,7 +110,7 @@ impl<T: Repairable> RepairLoop<T> {
     pub(crate) fn for_merged(
         parser: Parser<T>,
         brief: Brief,
-        merged: &Document,
+        merged: &Answer,
         text: Arc<str>,
         part_bytes: usize,
     ) -> (Self, Option<Extracted<T>>) {
@@ -123,7 +123,7 @@ impl<T: Repairable> RepairLoop<T> {
 
     pub(super) fn with_goal(parser: Parser<T>, brief: Brief, goal: Goal) -> Self {
         Self {
-            parser: parser.grounded_in(&brief.input),
+            parser: parser.grounded_in(brief.input.document()),
             brief,
             goal,
             phase: Phase::Ready(Ask::default()),
@@ -165,7 +165,7 @@ impl<T: Repairable> RepairLoop<T> {
         self
     }
 
-    policy_settings!(brief.policy);
+    loop_setters!(brief.policy);
 
     /// The request to send next. It stays the same until [`reply`](Self::reply) is called or the mode steps down.
     ///
@@ -200,9 +200,15 @@ impl<T: Repairable> RepairLoop<T> {
     /// Takes the client's failure, and gives how long to wait before the next request.
     pub fn failure(&mut self, error: ClientError) -> Duration {
         let Some(Pending { ask, request, .. }) = self.pending() else { return Duration::ZERO };
-        let is_refused = |parameter: &Parameter| self.brief.policy.asks_for(*parameter) && error.may_refuse(*parameter);
-        if let Some(parameter) = [Parameter::Temperature, Parameter::LogProbabilities].into_iter().find(is_refused) {
+        let spec = &self.brief.policy.spec;
+        if let Some(parameter) = error.refused.filter(|parameter| spec.asks_for(*parameter)) {
             self.give_up(parameter);
+            self.enter(Phase::Ready(ask));
+            return Duration::ZERO;
+        }
+        // Some servers refuse token probabilities without saying so. That is a guess, so no later extraction hears of it.
+        if error.is_unexplained() && spec.log_probabilities() {
+            self.leave_out(Parameter::LogProbabilities);
             self.enter(Phase::Ready(ask));
             return Duration::ZERO;
         }
@@ -215,7 +221,7 @@ impl<T: Repairable> RepairLoop<T> {
             return Duration::ZERO;
         }
         let name = format!("{} {} {}", request.id(), request.sample(), request.attempt());
-        let Some(wait) = self.retry.wait(&error, &name, self.brief.policy.transport_retries) else {
+        let Some(wait) = self.retry.wait(&error, &name, self.brief.policy.spec.transport_retries()) else {
             self.enter(Phase::Ended(error.into()));
             return Duration::ZERO;
         };
@@ -228,18 +234,17 @@ impl<T: Repairable> RepairLoop<T> {
     /// The loop goes on as if a rule had found them.
     pub fn reject(&mut self, issues: impl IntoIterator<Item = Issue>) {
         let mut issues: Vec<_> = issues.into_iter().collect();
-        let Phase::Offered(call, Sound { document, fixes, echo, .. }) = &self.phase else { return };
+        let Phase::Offered(call, ValidAnswer { answer, fixes, echo, .. }) = &self.phase else { return };
         if issues.is_empty() {
             return;
         }
-        scrub(&mut issues, document.secrets.clone());
+        scrub(&mut issues, answer.secrets.clone());
         let shape = self.parser.schema().shape();
         for issue in &mut issues {
-            issue.path = shape.with_declared_names(&document.json, &issue.path);
+            issue.path = shape.with_declared_names(&answer.json, &issue.path);
         }
-        let rejected =
-            Rejected { echo: echo.clone(), issues: Issues::new(issues, 0), document: Some(document.clone()) };
-        let wrong = Wrong { rejected, fixes: fixes.clone(), canonical: document.json.canonical() };
+        let rejected = Rejected { echo: echo.clone(), issues: Issues::new(issues, 0), answer: Some(answer.clone()) };
+        let wrong = WrongAnswer { rejected, fixes: fixes.clone(), canonical: answer.json.canonical() };
         let phase = self.after_wrong(call.clone(), wrong, Remedy::First);
         self.enter(phase);
     }
@@ -265,15 +270,11 @@ impl<T: Repairable> RepairLoop<T> {
 
     /// Whether its replies are the value as a stream should show it.
     pub(crate) fn is_worth_watching(&self) -> bool {
-        self.brief.sample == 0 && self.brief.part.is_none() && !self.brief.policy.wording.is_asking_again
+        self.brief.sample == 0 && self.brief.part.is_none() && self.brief.policy.subject == Subject::Whole
     }
 
     pub(crate) fn part(&self) -> Option<Range<usize>> {
         self.brief.part.clone()
-    }
-
-    pub(crate) fn transcript(&self) -> &Transcript {
-        &self.transcript
     }
 
     /// The request that is being answered. A driver that replays stored replies need not have asked for it.
@@ -297,22 +298,22 @@ impl<T: Repairable> RepairLoop<T> {
             parser: &self.parser,
             policy: &self.brief.policy,
             framing,
-            last: self.transcript.last_document(),
+            last: self.transcript.last_answer(),
             passages: if let Goal::Merged(passages) = &self.goal { Some(passages) } else { None },
         }
     }
 
     fn follow(&mut self, call: Call, judgement: Judgement<T>, ask: Ask, framing: Framing) -> Option<Extracted<T>> {
         self.stall.count_reply(judgement.is_empty());
-        if let Some(document) = judgement.document() {
-            self.transcript.add_changes(&document.changes);
+        if let Some(answer) = judgement.answer() {
+            self.transcript.add_changes(&answer.changes);
         }
         let phase = match judgement {
-            Judgement::Valid(value, sound) => {
-                self.enter(Phase::Offered(call, sound));
+            Judgement::Valid(value, valid) => {
+                self.enter(Phase::Offered(call, valid));
                 return Some(Extracted { value, report: self.build_report() });
             }
-            Judgement::Unsure(rating, sound) => self.after_unsure(call, rating, &sound),
+            Judgement::Unsure(rating, valid) => self.after_unsure(call, rating, &valid),
             Judgement::Invalid(wrong) => self.after_wrong(call, wrong, ask.remedy),
             Judgement::Unread(unread) => self.after_unread(call, unread, ask.remedy, framing),
         };
@@ -320,9 +321,15 @@ impl<T: Repairable> RepairLoop<T> {
         None
     }
 
+    /// For a parameter that the server is known to refuse.
     fn give_up(&mut self, parameter: Parameter) {
+        self.transcript.add_refused(parameter);
+        self.leave_out(parameter);
+    }
+
+    fn leave_out(&mut self, parameter: Parameter) {
         self.transcript.add_dropped(parameter);
-        self.brief.policy.leave_out(parameter);
+        self.brief.policy.spec.leave_out(parameter);
     }
 
     fn enter(&mut self, phase: Phase) {
@@ -332,24 +339,35 @@ impl<T: Repairable> RepairLoop<T> {
 
     fn build_report(&self) -> Report {
         let mut transcript = self.transcript.clone();
-        if let Phase::Offered(call, sound) = &self.phase {
-            transcript.add_attempt(sound_attempt(call.clone(), Verdict::Valid, sound));
-            let setting =
-                Setting { preceding: self.brief.preceding.clone(), ..self.brief.policy.setting(&self.parser) };
-            let evidence = Evidence::new(Arc::clone(&sound.document), setting);
-            return Report::new(&self.brief.id, transcript).rated(sound.rating).about(evidence);
+        if let Phase::Offered(call, valid) = &self.phase {
+            transcript.add_attempt(valid_attempt(call.clone(), Verdict::Valid, valid));
+            let context =
+                Context { preceding: self.brief.preceding.clone(), ..self.brief.policy.evidence_context(&self.parser) };
+            let evidence = Evidence::new(Arc::clone(&valid.answer), context);
+            return Report::new(&self.brief.id, transcript)
+                .of(self.brief.input.document())
+                .rated(valid.rating)
+                .about(evidence);
         }
         let rating = transcript.attempts().iter().rev().find_map(|attempt| attempt.rating);
-        Report::new(&self.brief.id, transcript).rated(rating)
+        Report::new(&self.brief.id, transcript).of(self.brief.input.document()).rated(rating)
     }
 }
 
-fn sound_attempt(call: Call, verdict: Verdict, sound: &Sound) -> Attempt {
-    let document = Some(Arc::clone(&sound.document));
-    Attempt { call, verdict, issues: None, fixes: sound.fixes.clone(), document, rating: sound.rating }
+fn valid_attempt(call: Call, verdict: Verdict, valid: &ValidAnswer) -> Attempt {
+    let answer = Some(Arc::clone(&valid.answer));
+    Attempt { call, verdict, issues: None, fixes: valid.fixes.clone(), answer, rating: valid.rating }
 }
 
 impl<T: Repairable> Machine for RepairLoop<T> {
+    fn schema(&self) -> &Schema {
+        self.parser.schema()
+    }
+
+    fn transcript(&self) -> &Transcript {
+        &self.transcript
+    }
+
     fn request(&mut self) -> Result<Request, Error> {
         self.request()
     }
@@ -359,8 +377,8 @@ impl<T: Repairable> Machine for RepairLoop<T> {
     }
 
     fn abort(&mut self, ending: Ending) -> Error {
-        if let Phase::Offered(call, sound) = &self.phase {
-            self.transcript.add_attempt(sound_attempt(call.clone(), Verdict::Valid, sound));
+        if let Phase::Offered(call, valid) = &self.phase {
+            self.transcript.add_attempt(valid_attempt(call.clone(), Verdict::Valid, valid));
         }
         self.enter(Phase::Ended(ending.clone()));
         Error::new(ending, self.build_report())

@@ -1,30 +1,30 @@
 //! From a reply that gave no value to the next phase.
 
-use super::{Goal, Phase, RepairLoop, sound_attempt};
-use crate::check::Repairable;
-use crate::document::{Kept, Patch};
-use crate::issue::{Code, Issues};
-use crate::message::{Mode, Parameter, Reply};
-use crate::prompt::{Ask, Feedback, Rejected, Remedy, Reminder};
+use super::{Goal, Phase, RepairLoop, valid_attempt};
+use crate::client::{Mode, Reply};
+use crate::evidence::Rating;
+use crate::model::issue::{Code, Issues};
+use crate::model::schema::Framing;
+use crate::parse::check::Repairable;
 use crate::repair::arrival::Unread;
 use crate::repair::budget::tokens_in;
-use crate::repair::judge::{Sound, Wrong};
+use crate::repair::combine::{Kept, Patch};
+use crate::repair::judge::{ValidAnswer, WrongAnswer};
+use crate::repair::prompt::{Ask, Feedback, Rejected, Remedy, Reminder};
+use crate::repair::report::{Attempt, Blame, Call, Ending, ErrorKind, Verdict};
 use crate::repair::stall::Progress;
-use crate::report::{Attempt, Blame, Call, Ending, ErrorKind, Verdict};
-use crate::schema::Framing;
-use crate::trust::Rating;
 
 impl<T: Repairable> RepairLoop<T> {
     /// `last` is the remedy that the wrong answer came of.
-    pub(super) fn after_wrong(&mut self, call: Call, wrong: Wrong, last: Remedy) -> Phase {
-        let Wrong { rejected, fixes, canonical } = wrong;
+    pub(super) fn after_wrong(&mut self, call: Call, wrong: WrongAnswer, last: Remedy) -> Phase {
+        let WrongAnswer { rejected, fixes, canonical } = wrong;
         self.transcript.add_attempt(Attempt {
             issues: Some(rejected.issues.clone()),
             fixes,
-            document: rejected.document.clone(),
+            answer: rejected.answer.clone(),
             ..Attempt::unread(call, Verdict::Invalid)
         });
-        let gave_no_value = rejected.document.is_none();
+        let gave_no_value = rejected.answer.is_none();
         if gave_no_value && (matches!(last, Remedy::Continue(_)) || matches!(self.goal, Goal::Merged(_))) {
             // Nothing else could be asked without losing what is known.
             return Phase::Ready(last.into());
@@ -75,8 +75,8 @@ impl<T: Repairable> RepairLoop<T> {
 
     /// A patch keeps all that has no issue, so the rest must have been read beyond doubt.
     fn patch_for(&self, rejected: &Rejected) -> Option<Patch> {
-        let feedback = self.brief.policy.wording.feedback;
-        let base = rejected.document.as_ref()?;
+        let feedback = self.brief.policy.spec.feedback();
+        let base = rejected.answer.as_ref()?;
         let is_wanted = matches!(self.goal, Goal::Value) && matches!(feedback, Feedback::Auto | Feedback::Fields);
         if !is_wanted || self.has_patch_failed || base.is_doubtful {
             return None;
@@ -92,8 +92,8 @@ impl<T: Repairable> RepairLoop<T> {
         (!prefers_tool_result || patch.saves_much(&base.json)).then_some(patch)
     }
 
-    pub(super) fn after_unsure(&mut self, call: Call, rating: Rating, sound: &Sound) -> Phase {
-        self.transcript.add_attempt(sound_attempt(call, Verdict::Unsure, sound));
+    pub(super) fn after_unsure(&mut self, call: Call, rating: Rating, valid: &ValidAnswer) -> Phase {
+        self.transcript.add_attempt(valid_attempt(call, Verdict::Unsure, valid));
         if rating.is_hopeless() || matches!(self.goal, Goal::Merged(_)) {
             return Phase::Ended(Ending::too_unsure(rating));
         }
@@ -110,12 +110,8 @@ impl<T: Repairable> RepairLoop<T> {
             self.transcript.add_attempt(Attempt::unread(call, Verdict::Truncated));
             return Phase::Ready(Remedy::Continue(kept.into()).into());
         }
-        // Recent Claude models refuse to write their reasoning into a reply.
-        if matches!(unread, Unread::Final(Verdict::Refused, _))
-            && self.brief.policy.wording.may_reason
-            && call.reply.content().contains("reasoning_extraction")
-        {
-            self.give_up(Parameter::MayReason);
+        if let Some(parameter) = call.reply.refused.filter(|parameter| self.brief.policy.spec.asks_for(*parameter)) {
+            self.give_up(parameter);
             self.free_calls += 1;
             self.transcript.add_attempt(Attempt::unread(call, Verdict::Refused));
             return Phase::Ready(remedy.into());
@@ -140,7 +136,7 @@ impl<T: Repairable> RepairLoop<T> {
     /// What the loop would go on from, after this cut reply.
     pub(in crate::repair) fn kept_after(&self, cut: &Reply, remedy: &Remedy, framing: Framing) -> Option<Kept> {
         let earlier = match remedy {
-            _ if self.continuations >= self.brief.policy.continuations => return None,
+            _ if self.continuations >= self.brief.policy.spec.may_continue() => return None,
             Remedy::Fields(..) => return None,
             Remedy::Continue(earlier) => Some(&**earlier),
             _ => None,
@@ -151,7 +147,7 @@ impl<T: Repairable> RepairLoop<T> {
     fn make_room(&mut self, cut: &Reply, remedy: &Remedy, framing: Framing) -> Result<Option<Reminder>, Ending> {
         let policy = &self.brief.policy;
         let used = cut.usage().unwrap_or_default().output_tokens().max(tokens_in(cut.answer().len()));
-        self.room.double(policy.max_output_tokens, used, policy.ceiling())?;
+        self.room.double(policy.spec.max_output_tokens, used, policy.spec.output_token_ceiling())?;
         let has_stray_keys = !matches!(remedy, Remedy::Fields(..)) && self.judge(framing).has_stray_keys(cut);
         Ok(has_stray_keys.then_some(Reminder::StrayKeys))
     }

@@ -7,7 +7,7 @@ use super::tokens::SaidToken;
 use super::{FILE_NAME, data_url};
 use crate::client::http::{ALTERNATIVES, Draft, Expendable, Unread};
 use crate::client::{Content, Finish, Message, Mode, Request, Role, Token};
-use crate::schema::WireSchema;
+use crate::model::schema::WireSchema;
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -121,12 +121,12 @@ enum Turn<'a> {
 #[serde(untagged)]
 enum UserContent<'a> {
     Text(String),
-    Parts(Vec<Part<'a>>),
+    Parts(Vec<ChatContent<'a>>),
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Part<'a> {
+enum ChatContent<'a> {
     Text { text: &'a str },
     ImageUrl { image_url: Url },
     File { file: File },
@@ -186,13 +186,13 @@ fn turns(message: &Message) -> Vec<Turn<'_>> {
         match content {
             Content::Text(text) => {
                 texts.push(text.as_str());
-                parts.push(Part::Text { text });
+                parts.push(ChatContent::Text { text });
             }
             Content::Media(media) if media.is_image() => {
-                parts.push(Part::ImageUrl { image_url: Url { url: data_url(media) } })
+                parts.push(ChatContent::ImageUrl { image_url: Url { url: data_url(media) } })
             }
             Content::Media(media) => {
-                parts.push(Part::File { file: File { filename: FILE_NAME, file_data: data_url(media) } })
+                parts.push(ChatContent::File { file: File { filename: FILE_NAME, file_data: data_url(media) } })
             }
             Content::ToolCall(call) => {
                 let function = Invocation { name: &call.name, arguments: &call.arguments };

@@ -106,5 +106,5 @@ http_settings!(OpenAi);
 const FILE_NAME: &str = "document.pdf";
 
 fn data_url(media: &Media) -> String {
-    format!("data:{};base64,{}", media.mime_type(), media.base64())
+    format!("data:{};base64,{}", media.mime_type(), super::base64(media))
 }

@@ -18,8 +18,8 @@ pub(super) fn refuse_if_cut(request: &Request, reply: Reply) -> Result<Reply, Cl
     if texts.iter().map(|text| characters(text)).sum::<u64>() <= tokens.saturating_mul(MOST_CHARACTERS_A_TOKEN) {
         return Ok(reply);
     }
-    let message = format!("the prompt is too long: the server read only {tokens} tokens of its {bytes} bytes");
-    Err(ClientError::new(ClientErrorKind::Other, message))
+    let message = format!("the server read only {tokens} tokens of its {bytes} bytes");
+    Err(ClientError::new(ClientErrorKind::TooLong, message))
 }
 
 /// A run of spaces or dashes is one token, and an ideograph is most of one.

@@ -7,7 +7,7 @@ use super::tokens::SaidToken;
 use super::{FILE_NAME, data_url};
 use crate::client::http::{ALTERNATIVES, Draft, Expendable, Unread};
 use crate::client::{Content, Finish, Message, Mode, Request, Role, Token};
-use crate::schema::WireSchema;
+use crate::model::schema::WireSchema;
 
 const LEAST_OUTPUT_TOKENS: u32 = 16;
 
@@ -75,12 +75,12 @@ enum Item<'a> {
 #[serde(untagged)]
 enum ItemContent<'a> {
     Text(String),
-    Parts(Vec<Part<'a>>),
+    Parts(Vec<InputContent<'a>>),
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type")]
-enum Part<'a> {
+enum InputContent<'a> {
     #[serde(rename = "input_text")]
     Text { text: &'a str },
     #[serde(rename = "input_image")]
@@ -124,11 +124,11 @@ fn items(message: &Message) -> Vec<Item<'_>> {
     let (mut items, mut parts) = (Vec::new(), Vec::new());
     for content in message.content() {
         match content {
-            Content::Text(text) => parts.push(Part::Text { text }),
+            Content::Text(text) => parts.push(InputContent::Text { text }),
             Content::Media(media) if media.is_image() => {
-                parts.push(Part::Image { image_url: data_url(media), detail: "auto" })
+                parts.push(InputContent::Image { image_url: data_url(media), detail: "auto" })
             }
-            Content::Media(media) => parts.push(Part::File { filename: FILE_NAME, file_data: data_url(media) }),
+            Content::Media(media) => parts.push(InputContent::File { filename: FILE_NAME, file_data: data_url(media) }),
             Content::ToolCall(call) => {
                 items.push(Item::FunctionCall { call_id: &call.id, name: &call.name, arguments: &call.arguments });
             }

@@ -1,7 +1,7 @@
 //! How the compatible servers differ.
 
 use crate::client::{Capabilities, Mode};
-use crate::schema::Dialect;
+use crate::model::schema::Dialect;
 
 pub(super) struct Server {
     name: &'static str,

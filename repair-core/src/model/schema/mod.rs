@@ -1,0 +1,178 @@
+//! A type's JSON Schema, its compiled shape, and the forms that prompts and providers take.
+
+mod choices;
+mod combine;
+mod compact;
+mod compile;
+mod dialect;
+mod envelope;
+#[cfg(feature = "json-schema")]
+mod extensions;
+#[cfg(feature = "json-schema")]
+mod import;
+mod keywords;
+mod name;
+#[expect(missing_docs, reason = "public only for the derive's output")]
+mod note;
+#[cfg(feature = "json-schema")]
+mod operands;
+#[cfg(feature = "testing")]
+mod outline;
+mod publish;
+mod relax;
+mod requiring;
+mod shape;
+mod walk;
+mod words;
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use repair_document::Digest;
+use schemars::JsonSchema;
+use schemars::generate::{SchemaGenerator, SchemaSettings};
+use serde_json::Value;
+
+pub(crate) use self::compact::{Detail, WordsAside, compact, remarks};
+#[cfg(feature = "json-schema")]
+pub(crate) use self::compile::is_before_2019;
+pub use self::dialect::{Dialect, WireSchema};
+pub(crate) use self::envelope::{Framing, NO_ANSWER, REASONING, WRAPPER};
+pub(crate) use self::name::{Name, fold};
+pub use self::note::{Flag, Flattened, Note, deliver};
+pub(crate) use self::relax::Reach;
+pub(crate) use self::shape::{Field, Id, Keys, Kind, Node, Object, Rest, Shape, Word};
+pub(crate) use self::walk::Spot;
+pub(crate) use self::words::{format_words, nearest_words, word_list};
+#[cfg(feature = "json-schema")]
+pub(crate) use self::{
+    extensions::{Cross, note_keywords, note_order},
+    import::as_json_schema,
+};
+use crate::model::json::Json;
+use crate::model::path::Path;
+
+const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
+
+/// A type's JSON Schema (2020-12), from [`schema`](crate::schema()).
+///
+/// It serializes and displays with properties in declaration order; `{:#}` indents it.
+#[derive(Clone)]
+pub struct Schema(Arc<Compiled>);
+
+struct Compiled {
+    json: Json,
+    shape: Shape,
+    fingerprint: u64,
+    written: Option<Arc<Value>>,
+}
+
+impl Schema {
+    /// Built once a type, and kept for the life of the program.
+    pub(crate) fn of<T: JsonSchema + 'static>() -> &'static Self {
+        Self::kept(TypeId::of::<T>(), SchemaGenerator::into_root_schema_for::<T>)
+    }
+
+    fn kept(id: TypeId, generate: fn(SchemaGenerator) -> schemars::Schema) -> &'static Self {
+        static BUILT: RwLock<BTreeMap<TypeId, &'static Schema>> = RwLock::new(BTreeMap::new());
+        if let Some(schema) = BUILT.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
+            return schema;
+        }
+        let settings = SchemaSettings::draft2020_12().with(|it| it.meta_schema = Some(note::OUR_GENERATOR.into()));
+        let mut document = generate(settings.into_generator());
+        document.insert("$schema".into(), DRAFT.into());
+        let schema = Self::new(document.as_value(), None);
+        BUILT.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Box::leak(Box::new(schema)))
+    }
+
+    /// `written` is a run-time schema as its author wrote it, and `None` for a derived type.
+    pub(crate) fn new(document: &Value, written: Option<&Value>) -> Self {
+        let json = publish::publish(document);
+        let fingerprint = crate::util::hash::stable(json.canonical());
+        let shape = compile::compile(document, written.is_none());
+        Self(Arc::new(Compiled { json, shape, fingerprint, written: written.cloned().map(Arc::new) }))
+    }
+
+    /// Stands for the schema in result rows: the digest of its JSON as it was given, whatever its layout.
+    pub fn digest(&self) -> Digest {
+        let mut json = self.0.written.as_deref().cloned().unwrap_or_else(|| self.to_value());
+        json.sort_all_objects();
+        Digest::of(json.to_string())
+    }
+
+    /// A variant for reading and prompts, whose JSON is still this schema's. `name` tells it from other variants.
+    fn variant(&self, shape: Shape, name: String) -> Self {
+        let fingerprint = crate::util::hash::stable(name);
+        Self(Arc::new(Compiled { json: self.0.json.clone(), shape, fingerprint, written: self.0.written.clone() }))
+    }
+
+    /// The schema as a `Value`, which may lose the order of properties.
+    pub fn to_value(&self) -> Value {
+        self.0.json.to_value()
+    }
+
+    /// The schema of a list of this.
+    pub(crate) fn list(&self) -> Self {
+        let mut shape = self.shape().clone();
+        shape.root = shape.add(Kind::List(shape.root));
+        self.variant(shape, format!("a list of {}", self.fingerprint()))
+    }
+
+    /// The schema with the strings at `path` held to `words`.
+    pub(crate) fn with_choices(&self, path: &str, words: &[String]) -> Result<Self, String> {
+        let shape = self.shape().with_choices(path, words)?;
+        Ok(self.variant(shape, format!("{} with {path} among {words:?}", self.fingerprint())))
+    }
+
+    /// The schema of one part of a long text.
+    pub(crate) fn relaxed(&self, reach: Reach) -> Self {
+        self.variant(self.shape().relaxed(reach), format!("{} relaxed {reach:?}", self.fingerprint()))
+    }
+
+    /// The schema with no `null` at `paths`.
+    pub(crate) fn requiring(&self, paths: &[Path]) -> Self {
+        self.variant(self.shape().requiring(paths), format!("{} requiring {paths:?}", self.fingerprint()))
+    }
+
+    pub(crate) fn shape(&self) -> &Shape {
+        &self.0.shape
+    }
+
+    pub(crate) fn title(&self) -> &str {
+        self.0.json.get("title").and_then(Json::as_str).unwrap_or("Value")
+    }
+
+    /// The fingerprint as stored files hold it.
+    pub(crate) fn hash(&self) -> String {
+        format!("{:016x}", self.fingerprint())
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.0.fingerprint
+    }
+}
+
+impl serde::Serialize for Schema {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.json.serialize(serializer)
+    }
+}
+
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        display(&self.0.json, f)
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Schema({})", self.0.json)
+    }
+}
+
+fn display(json: &Json, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let text = if f.alternate() { serde_json::to_string_pretty(json) } else { serde_json::to_string(json) };
+    f.write_str(&text.map_err(|_| fmt::Error)?)
+}

@@ -1,0 +1,29 @@
+//! What tuning has learnt, and how that revises and rates an answer.
+
+mod cues;
+mod examples;
+mod leaves;
+mod lessons;
+mod regression;
+mod revision;
+mod signals;
+mod stored;
+mod upgrade;
+
+pub(crate) use self::examples::Examples;
+pub(crate) use self::leaves::signals;
+pub(crate) use self::lessons::{Lessons, Prediction};
+pub(crate) use self::revision::{Revision, with_estimates};
+pub(crate) use self::signals::{Neighbours, Signals, Terms, terms};
+pub use self::stored::Profile;
+pub(crate) use self::stored::Tuned;
+#[cfg(feature = "eval")]
+pub(crate) use self::{
+    cues::Cues,
+    examples::{MOST_EXAMPLE_BYTES, Shown},
+    leaves::bare_signals,
+    regression::{Regression, logistic},
+    revision::with_second_answers,
+    signals::Features,
+    stored::{HeldOut, PROFILE_VERSION, Promise},
+};

@@ -1,0 +1,86 @@
+//! Stored files, which people edit and which other processes may be reading.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+/// A stored format.
+pub(crate) struct Format {
+    /// As a message calls it.
+    pub(crate) name: &'static str,
+    /// The one that this release writes. It reads all from 1 on.
+    pub(crate) version: u32,
+}
+
+impl Format {
+    /// The version is read before the rest, since a later one may have any other form.
+    pub(crate) fn version_of(&self, json: &[u8]) -> io::Result<u32> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+
+        let Versioned { version } = serde_json::from_slice(json).map_err(|error| self.damaged(error))?;
+        self.check(version).map_err(|message| io::Error::new(io::ErrorKind::InvalidData, message))?;
+        Ok(version)
+    }
+
+    pub(crate) fn check(&self, found: u32) -> Result<(), String> {
+        let Self { name, version } = self;
+        if (1..=*version).contains(&found) {
+            return Ok(());
+        }
+        Err(format!("the {name} is of version {found}, and this release reads up to version {version}"))
+    }
+
+    /// Reads one JSON object. `upgrade` turns one of the given version into one of the next.
+    pub(crate) fn read<T: DeserializeOwned>(&self, text: &str, upgrade: fn(u32, &mut Value)) -> io::Result<T> {
+        let found = self.version_of(text.as_bytes())?;
+        if found == self.version {
+            return serde_json::from_str(text).map_err(|error| self.damaged(error));
+        }
+        let mut json = serde_json::from_str(text)?;
+        for version in found..self.version {
+            upgrade(version, &mut json);
+        }
+        serde_json::from_value(json).map_err(|error| self.damaged(error))
+    }
+
+    fn damaged(&self, error: serde_json::Error) -> io::Error {
+        io::Error::new(io::ErrorKind::InvalidData, format!("not a whole {}: {error}", self.name))
+    }
+}
+
+/// The file's text, without a byte-order mark.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let text = fs::read_to_string(path).map_err(|error| naming(path, error))?;
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
+}
+
+/// Puts a new file in place of any old one in one step, and gives it open at its end. It keeps the old one's
+/// permissions, and is otherwise private to the user.
+pub(crate) fn replace(path: &Path, text: &str) -> io::Result<File> {
+    let write = || {
+        // A link keeps pointing at the file.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let mut draft = NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+        if let Ok(old) = fs::metadata(&target) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(target)?)
+    };
+    write().map_err(|error: io::Error| naming(path, error))
+}
+
+/// The error with the file's name before it.
+pub(crate) fn naming(path: &Path, error: impl Into<io::Error>) -> io::Error {
+    let error = error.into();
+    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}

@@ -1,0 +1,25 @@
+//! The text of a file, with the page and box of each word. This crate knows no schema and no model.
+//!
+//! ```
+//! let document = repair_document::Document::from("Total 144.00");
+//! assert_eq!(document.text(), "Total 144.00");
+//! assert!(document.place(6..12).is_none()); // A plain text has no pages.
+//! ```
+//!
+//! The feature `files` adds `Document::open` and `Reader`, and `serde` makes a document serializable.
+
+mod digest;
+mod document;
+mod media;
+mod place;
+#[cfg(feature = "files")]
+mod reader;
+#[cfg(feature = "files")]
+pub mod text;
+
+pub use crate::digest::Digest;
+pub use crate::document::Document;
+pub use crate::media::Media;
+pub use crate::place::Place;
+#[cfg(feature = "files")]
+pub use crate::reader::Reader;

@@ -1,0 +1,191 @@
+//! The result for one document, which is a stored format.
+
+use std::fmt::Display;
+use std::io;
+
+use repair_core::client::Usage;
+use repair_core::{Digest, ErrorKind, Extracted, FailureScope, Field, Issue, Report};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+
+const VERSION: u32 = 2;
+
+/// The result for one document: its value or its error, and the evidence for each field.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Row {
+    version: u32,
+    /// The document's path, or its id in a file of rows.
+    pub id: String,
+    /// The [digest of the schema](repair_core::Schema::digest).
+    pub schema: Digest,
+    /// The [digest of the document](repair_core::Document::digest). A row of version 1 has none.
+    pub source: Option<Digest>,
+    /// The digest of all that shaped the answer. A row of version 1 has none.
+    pub spec: Option<Digest>,
+    /// The model that was asked last.
+    pub model: Option<String>,
+    /// `null` if there is an error.
+    pub value: Value,
+    /// Why there is no value.
+    pub error: Option<Failure>,
+    /// Whether a person should look at it.
+    pub needs_review: bool,
+    /// Whether the value is one that a person has saved.
+    #[serde(default)]
+    pub reviewed: bool,
+    /// The evidence for each leaf of the value.
+    pub fields: Vec<Field>,
+    /// The broken `warn` rules, and the parts of the document that could not be read.
+    pub warnings: Vec<Warning>,
+    /// What its calls have cost.
+    pub usage: Usage,
+}
+
+/// Why a [`Row`] has no value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// An [`ErrorKind`], or `unreadable` for a document that could not be opened.
+    pub kind: String,
+    /// The cause in words.
+    pub message: String,
+}
+
+/// An [`Issue`] as a [`Row`] stores it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// Where it is in the value.
+    pub path: String,
+    /// Its [code](repair_core::Code).
+    pub code: String,
+    /// The whole line, with the path.
+    pub message: String,
+}
+
+/// A [`Row`], and what its failure says about the documents that are still to come.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The row.
+    pub row: Row,
+    /// `None` for a row that has a value.
+    pub scope: Option<FailureScope>,
+}
+
+impl Row {
+    /// The row of an extraction, under its report's id. `schema` is the [digest](repair_core::Schema::digest) of its schema.
+    pub fn new<T: Serialize>(schema: Digest, result: std::result::Result<&Extracted<T>, &repair_core::Error>) -> Self {
+        match result {
+            Ok(done) => match serde_json::to_value(&done.value) {
+                Ok(value) => Self { value, ..Self::of_report(schema, &done.report) },
+                Err(error) => Self::of_report(schema, &done.report).failing(Failure::new(ErrorKind::Config, error)),
+            },
+            Err(error) => Self::of_report(schema, error.report()).failing(error.into()),
+        }
+    }
+
+    /// The row of a document that no model was asked about.
+    pub fn failed(id: impl Into<String>, schema: Digest, failure: Failure) -> Self {
+        Self { id: id.into(), source: None, ..Self::of_report(schema, &Report::default()) }.failing(failure)
+    }
+
+    /// Reads a row of this release or an earlier one. `None` if the JSON is no row, or is cut short.
+    ///
+    /// # Errors
+    ///
+    /// If the row is from a later release.
+    pub fn from_json(json: &[u8]) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+
+        // The version is read first, since a later one may have any other form.
+        match serde_json::from_slice(json) {
+            // Version 1 lacks only keys that have a default.
+            Ok(Versioned { version: 1..=VERSION }) => Ok(serde_json::from_slice(json).ok()),
+            Ok(Versioned { version }) => Err(Error::new(format_args!(
+                "it has a row of version {version}, and this release reads up to version {VERSION}"
+            ))),
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// The row with this failure in place of its value. It keeps its cost.
+    #[must_use]
+    pub fn failing(self, failure: Failure) -> Self {
+        Self {
+            value: Value::Null,
+            error: Some(failure),
+            needs_review: true,
+            fields: Vec::new(),
+            warnings: Vec::new(),
+            ..self
+        }
+    }
+
+    fn of_report(schema: Digest, report: &Report) -> Self {
+        Self {
+            version: VERSION,
+            id: report.id().to_owned(),
+            schema,
+            source: Some(report.document().digest()),
+            spec: None,
+            model: report.attempts().iter().rev().find_map(|attempt| attempt.model()).map(str::to_owned),
+            value: Value::Null,
+            error: None,
+            needs_review: report.needs_review(),
+            reviewed: false,
+            fields: report.fields().to_vec(),
+            warnings: report.warnings().iter().map(Warning::from).collect(),
+            usage: report.usage(),
+        }
+    }
+}
+
+impl Outcome {
+    /// The outcome of an extraction; see [`Row::new`].
+    pub fn new<T: Serialize>(schema: Digest, result: std::result::Result<&Extracted<T>, &repair_core::Error>) -> Self {
+        Self { row: Row::new(schema, result), scope: result.err().map(repair_core::Error::scope) }
+    }
+
+    /// The outcome of a document that has failed by itself, before any call.
+    pub fn failed(id: impl Into<String>, schema: Digest, failure: Failure) -> Self {
+        Self { row: Row::failed(id, schema, failure), scope: Some(FailureScope::Input) }
+    }
+}
+
+impl Failure {
+    /// A failure of this kind.
+    pub fn new(kind: impl Display, message: impl Display) -> Self {
+        Self { kind: kind.to_string(), message: message.to_string() }
+    }
+
+    pub(crate) fn unreadable(cause: impl Display) -> Self {
+        Self::new("unreadable", cause)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::FileTooLarge => Self::new(ErrorKind::InputTooLarge, error),
+            _ => Self::unreadable(error),
+        }
+    }
+}
+
+impl From<&repair_core::Error> for Failure {
+    fn from(error: &repair_core::Error) -> Self {
+        Self::new(error.kind(), error.message())
+    }
+}
+
+impl From<&Issue> for Warning {
+    fn from(issue: &Issue) -> Self {
+        Self { path: issue.path().to_string(), code: issue.code().to_string(), message: issue.to_string() }
+    }
+}

@@ -1,0 +1,27 @@
+use serde::Serialize;
+
+/// What a [`Model`](crate::Model) is asked.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// The conversation, which the model's own chat template makes a prompt of.
+    pub turns: Vec<Turn>,
+    /// A JSON Schema that the reply must keep to. With `None`, it is free text.
+    pub schema: Option<serde_json::Value>,
+    /// At 0, the likeliest token is always chosen.
+    pub temperature: f32,
+    /// The same seed gives the same reply.
+    pub seed: u64,
+    /// The reply is cut after so many tokens.
+    pub max_tokens: u32,
+    /// Whether the reply comes with the chance of each token.
+    pub wants_probabilities: bool,
+}
+
+/// One turn of a conversation.
+#[derive(Clone, Debug, Serialize)]
+pub struct Turn {
+    /// `system`, `user` or `assistant`.
+    pub role: &'static str,
+    /// The text. A control token in it stays text.
+    pub content: String,
+}
