@@ -36,6 +36,12 @@ pub(crate) struct Reading {
     /// Of text without a byte-order mark, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = encoding_named, help_heading = HEADING)]
     encoding: Option<&'static Encoding>,
+    /// Of scans, as Tesseract names it, such as deu or eng+fra [default: eng]
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
+    ocr_language: Option<String>,
+    /// Gives the model each PDF itself, beside its text
+    #[arg(long, help_heading = HEADING)]
+    send_files: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -67,11 +73,17 @@ impl Arguments {
 
 impl Reading {
     pub(crate) fn reader(&self) -> Reader {
-        let reader = Reader::default();
-        match self.encoding {
-            Some(encoding) => reader.encoding(encoding),
-            None => reader,
+        let mut reader = Reader::default();
+        if let Some(encoding) = self.encoding {
+            reader = reader.encoding(encoding);
         }
+        if let Some(language) = &self.ocr_language {
+            reader = reader.ocr_language(language);
+        }
+        if self.send_files {
+            reader = reader.send_files();
+        }
+        reader
     }
 }
 

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use repair_job::Setting;
 
-use self::commands::{eval, extract, parse, report, tune};
+use self::commands::{eval, extract, parse, report, text, tune};
 
 /// A row makes many small allocations, and another thread frees them.
 #[global_allocator]
@@ -41,6 +41,7 @@ The exit status is 0 if every input has a value, 1 if some have none, and 2 if t
 #[derive(Subcommand)]
 enum Command {
     Extract(extract::Arguments),
+    Text(text::Arguments),
     Parse(parse::Arguments),
     Eval(eval::Arguments),
     Tune(tune::Arguments),
@@ -95,6 +96,7 @@ fn advice(error: &anyhow::Error) -> &'static str {
 fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Extract(arguments) => block_on(extract::run(arguments)),
+        Command::Text(arguments) => text::run(&arguments),
         Command::Parse(arguments) => parse::run(&arguments),
         Command::Eval(arguments) => block_on(eval::run(arguments)),
         Command::Tune(arguments) => block_on(tune::run(arguments)),

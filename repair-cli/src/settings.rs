@@ -15,7 +15,7 @@ pub(crate) struct Arguments {
     /// What to extract, or how
     #[arg(long, value_name = "TEXT", help_heading = HEADING)]
     instructions: Option<String>,
-    /// Reads a longer text in parts of at most this size
+    /// Reads a longer text in parts of at most this size [default: only a text that the model refuses]
     #[arg(long, value_name = "N", help_heading = HEADING)]
     chunk_bytes: Option<NonZeroUsize>,
     /// Takes so many answers, and for each field what most of them say

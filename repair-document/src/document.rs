@@ -26,7 +26,13 @@ pub(crate) struct Contents {
     pub(crate) pages: Vec<usize>,
     /// In the text's order.
     pub(crate) words: Vec<WordBox>,
+    /// The words that may have been misread, in order.
+    pub(crate) unsure: Vec<Range<usize>>,
     pub(crate) media: Vec<Media>,
+    /// The media only show what the text was read from, so a model can do without them.
+    pub(crate) is_media_optional: bool,
+    /// One for each page, if the reader was asked for them.
+    pub(crate) page_pictures: Vec<Media>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -74,6 +80,27 @@ impl Document {
         Some(Place { page: u32::try_from(page).ok()?, edges: edges.map(|edge| f64::from(edge) / EDGE_STEPS) })
     }
 
+    /// Each word that stands on a page, with its span, in the text's order.
+    pub fn words(&self) -> impl Iterator<Item = (Range<usize>, Place)> {
+        self.0.words.iter().filter_map(|word| Some((word.span.clone(), self.place(word.span.clone())?)))
+    }
+
+    /// Whether a span holds a word that may have been misread, as one that the OCR was unsure of.
+    pub fn is_hard_to_read(&self, span: Range<usize>) -> bool {
+        let unsure = &self.0.unsure;
+        unsure.get(unsure.partition_point(|word| word.end <= span.start)).is_some_and(|word| word.start < span.end)
+    }
+
+    /// A JPEG of each page, for a person to look at. Empty unless the `Reader` was told to draw them.
+    pub fn page_pictures(&self) -> &[Media] {
+        &self.0.page_pictures
+    }
+
+    /// Whether a model that takes no pictures can do with the text alone, since that was read from them.
+    pub fn is_media_optional(&self) -> bool {
+        self.0.is_media_optional
+    }
+
     /// The same document without the boxes of its words, which take several times the room of its text.
     #[must_use]
     pub fn without_places(&self) -> Self {
@@ -83,7 +110,10 @@ impl Document {
     /// Adds a picture or a PDF for the model to look at.
     #[must_use]
     pub fn attach(mut self, media: Media) -> Self {
-        Arc::make_mut(&mut self.0).media.push(media);
+        let contents = Arc::make_mut(&mut self.0);
+        contents.media.push(media);
+        contents.is_media_optional = false;
+        contents.digest = None;
         self
     }
 

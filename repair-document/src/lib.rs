@@ -6,14 +6,17 @@
 //! assert!(document.place(6..12).is_none()); // A plain text has no pages.
 //! ```
 //!
+//! In the text of a file, a table's row is one line and a tab stands between its cells, so an empty cell is one more tab.
+//! A blank line parts two blocks, and two blank lines part two pages.
+//!
 //! The feature `files` adds `Document::open` and `Reader`, and `serde` makes a document serializable.
 
 mod digest;
 mod document;
+#[cfg(feature = "files")]
+mod files;
 mod media;
 mod place;
-#[cfg(feature = "files")]
-mod reader;
 #[cfg(feature = "files")]
 pub mod text;
 
@@ -22,4 +25,4 @@ pub use crate::document::Document;
 pub use crate::media::Media;
 pub use crate::place::Place;
 #[cfg(feature = "files")]
-pub use crate::reader::Reader;
+pub use crate::files::Reader;

@@ -9,8 +9,7 @@ use serde_json::Value;
 use crate::{Status, inputs, model, progress, schema, settings, stop};
 
 const ON_CUT_ANSWERS: &str = "\
-a long answer needs a higher --max-output-tokens, or --chunk-bytes; a model that runs on fails sooner with a lower one";
-const ON_LONG_TEXTS: &str = "a text that is too long for the model needs --chunk-bytes";
+a long answer needs a higher --max-output-tokens, or --chunk-bytes";
 
 /// Extracts one checked row from each document.
 #[derive(clap::Args)]
@@ -64,10 +63,8 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         None => Status::Incomplete,
     };
     progress::say(&summary);
-    for (kind, advice) in [(ErrorKind::Truncated, ON_CUT_ANSWERS), (ErrorKind::InputTooLarge, ON_LONG_TEXTS)] {
-        if summary.failures.contains_key(kind.as_str()) {
-            progress::say(advice);
-        }
+    if summary.failures.contains_key(ErrorKind::Truncated.as_str()) {
+        progress::say(ON_CUT_ANSWERS);
     }
     if !summary.is_complete() && arguments.out.is_some() {
         progress::say("the same command again does only what is missing or failed");

@@ -4,6 +4,7 @@ pub(crate) mod eval;
 pub(crate) mod extract;
 pub(crate) mod parse;
 pub(crate) mod report;
+pub(crate) mod text;
 pub(crate) mod tune;
 
 use std::path::Path;

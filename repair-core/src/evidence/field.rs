@@ -22,6 +22,17 @@ named_enum! {
         Disputed = "disputed",
         /// Its confidence is below the [warning threshold](crate::Thresholds::warn_below), or a profile's threshold.
         Unlikely = "unlikely",
+        /// It rests on a number or a date with two readings, which neither a setting nor the document settles.
+        Ambiguous = "ambiguous",
+        /// It could not be checked: there is no text to find it in, or a `null` turned off its sum.
+        Unchecked = "unchecked",
+        /// It rests on words that the OCR was unsure of.
+        HardToRead = "hard_to_read",
+        /// It stands beside another field's label or in another item's row, or at a place that another value has. Or it
+        /// is `null`, while its label has a value.
+        Misplaced = "misplaced",
+        /// Its document is unlike those that the profile was tuned on.
+        Unfamiliar = "unfamiliar",
     }
 }
 

@@ -16,6 +16,7 @@ pub(crate) struct Leaf<'a> {
     /// It is a boolean or an enum's word.
     pub(crate) is_choice: bool,
     pub(crate) is_sensitive: bool,
+    pub(crate) is_inferred: bool,
     pub(crate) is_sought: bool,
     /// The input should hold it.
     pub(crate) is_expected: bool,
@@ -151,6 +152,7 @@ impl<'a> Walk<'a> {
             value,
             is_choice,
             is_sensitive: within.is_sensitive,
+            is_inferred: within.is_inferred,
             is_sought,
             is_expected,
         });

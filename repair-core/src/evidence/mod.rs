@@ -28,7 +28,7 @@ use crate::model::path::{Path, Segment};
 use crate::model::rules::Locale;
 use crate::model::schema::Schema;
 use crate::parse::answer::Answer;
-use crate::parse::search::{Coverage, SearchIndex};
+use crate::parse::search::SearchIndex;
 
 /// Each leaf's span, and whether the input is expected to hold that leaf.
 pub(crate) type Spans = HashMap<Path, (Range<usize>, bool)>;
@@ -136,14 +136,17 @@ pub(crate) fn weigh(answer: &Answer, context: &Context) -> Vec<Field> {
         None if leaf.is_sought => searched[index].clone(),
         None => None,
     };
-    let has_text = context.source.coverage() != Coverage::Nothing;
+    let has_text = !context.source.text().trim().is_empty();
     let document = context.source.document();
     let mut fields = Vec::new();
     for (index, leaf) in leaves.all.iter().enumerate() {
         let span = span_of(index, leaf);
-        let is_missed = has_text && leaf.is_expected && span.is_none();
         let shown = if leaf.is_sensitive { None } else { span.clone() };
-        let doubts = if is_missed { vec![Doubt::NotInInput] } else { Vec::new() };
+        let doubts = Vec::from_iter(match &span {
+            Some(span) => document.is_hard_to_read(span.clone()).then_some(Doubt::HardToRead),
+            None if has_text => leaf.is_expected.then_some(Doubt::NotInInput),
+            None => (!leaf.is_inferred).then_some(Doubt::Unchecked),
+        });
         fields.push(Field {
             path: leaf.path.clone(),
             quote: shown.and_then(|span| document.text().get(span)).map(Box::from),

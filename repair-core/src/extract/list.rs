@@ -1,7 +1,7 @@
 //! Drives the loop of a list, and one for each item that needs it.
 
 use std::collections::VecDeque;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -105,13 +105,10 @@ impl<T: Repairable + Send> Run<T> {
     async fn deliver_all(&self, delivery: &Delivery<T>) -> Done<Option<Ending>> {
         let schema = self.plan.parser.list().schema().clone();
         let whole = |route| self.list_from(route, self.brief(route, &schema), Outlet::Caller(delivery));
-        let Some(long) = self.admit_input()? else {
-            return self.escalating(|route| self.under_breaker(route, whole(route))).await;
-        };
-        if let Some(done) = self.unsplit(&long, whole).await {
-            return done;
+        match self.whole_or_long(whole).await {
+            ControlFlow::Break(done) => done,
+            ControlFlow::Continue(long) => long.with_discarded_calls(Box::pin(self.list_in_parts(&long, delivery)).await),
         }
-        long.with_discarded_calls(Box::pin(self.list_in_parts(&long, delivery)).await)
     }
 
     async fn list_from(&self, route: &Route, brief: Brief, mut outlet: Outlet<'_, T>) -> Done<Option<Ending>> {
@@ -232,7 +229,7 @@ impl<T: Repairable + Send> Run<T> {
             brief.examples = Arc::default();
             brief.preceding = preceding.clone();
             if let Some((long, part)) = &part {
-                brief.input = long.text[part.clone()].into();
+                brief.input = long.input_of(part);
                 brief.part = Some(part.clone());
                 brief.preceding.position = part.start;
             }

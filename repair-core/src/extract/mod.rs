@@ -23,6 +23,7 @@ mod setters;
 mod slots;
 mod snapshots;
 mod splitting;
+mod tables;
 mod throttle;
 mod trace;
 mod vote;

@@ -1,6 +1,6 @@
 //! Reads a long text in parts, a few at a time, and makes one value of them.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -12,7 +12,9 @@ use super::Route;
 use super::run::{Done, Run};
 use super::snapshots::is_snapshot_due;
 use super::splitting::{Splitter, smaller_than};
+use super::tables::Tables;
 use crate::client::Input;
+use crate::repair::prompt::in_table;
 use crate::model::schema::{Reach, Schema};
 use crate::parse::check::Repairable;
 use crate::parse::search::SearchIndex;
@@ -24,6 +26,7 @@ const PARTS_AT_A_TIME: usize = 4;
 /// A long text while it is read.
 pub(super) struct LongText {
     pub(super) text: Arc<str>,
+    tables: Tables,
     splitter: Splitter,
     /// Lowered when a part proves too long for the model, so that the others need not find that out.
     most_bytes: AtomicUsize,
@@ -33,6 +36,26 @@ pub(super) struct LongText {
 }
 
 impl LongText {
+    fn new(text: &str, splitter: Splitter, discarded_calls: Transcript) -> Self {
+        Self {
+            tables: Tables::of(text),
+            text: text.into(),
+            splitter,
+            most_bytes: splitter.bytes.into(),
+            is_given_up: false.into(),
+            discarded_calls: discarded_calls.into(),
+        }
+    }
+
+    /// What a model is shown of a part.
+    pub(super) fn input_of(&self, part: &Range<usize>) -> Input {
+        let own = &self.text[part.clone()];
+        match self.tables.header_above(part.start) {
+            Some(header) => in_table(&self.text[header], own).into(),
+            None => own.into(),
+        }
+    }
+
     /// No further part is begun.
     fn give_up(&self) {
         self.is_given_up.store(true, Ordering::Relaxed);
@@ -63,7 +86,7 @@ impl<T: Repairable + Send> Run<T> {
         let input = &self.input;
         splitter.check(input.size()).map_err(|ending| self.error(ending))?;
         let text = input.text();
-        if !input.is_plain_text() {
+        if !input.is_plain_text() || (text.len() <= bytes && !input.document().media().is_empty()) {
             if text.len() <= splitter.bytes {
                 return Ok(None);
             }
@@ -71,17 +94,38 @@ impl<T: Repairable + Send> Run<T> {
         }
         let splitter = splitter.at_most(self.spec().max_input_bytes());
         splitter.check(text.len()).map_err(|ending| self.error(ending))?;
-        Ok(Some(LongText {
-            text: text.into(),
-            splitter,
-            most_bytes: splitter.bytes.into(),
-            is_given_up: false.into(),
-            discarded_calls: Mutex::default(),
-        }))
+        Ok(Some(LongText::new(&text, splitter, Transcript::default())))
+    }
+
+    /// Tries the input whole. Gives its text instead if that is to be read in parts: by a setting, or since no client
+    /// takes so much.
+    pub(super) async fn whole_or_long<'a, V, F>(&'a self, work: impl Fn(&'a Route) -> F) -> ControlFlow<Done<V>, LongText>
+    where
+        F: Future<Output = Done<V>>,
+    {
+        let long = match self.admit_input() {
+            Ok(long) => long,
+            Err(error) => return ControlFlow::Break(Err(error)),
+        };
+        if let Some(long) = long {
+            return self.unsplit(&long, work).await.map_or(ControlFlow::Continue(long), ControlFlow::Break);
+        }
+        let done = self.escalating(|route| self.under_breaker(route, work(route))).await;
+        let text = self.input.document().text();
+        match (&done, smaller_than(text.len())) {
+            (Err(error), Some(bytes)) if error.ending().is_too_long() && self.can_split() => {
+                ControlFlow::Continue(LongText::new(text, Splitter { bytes }, error.report().transcript().clone()))
+            }
+            _ => ControlFlow::Break(done),
+        }
+    }
+
+    fn can_split(&self) -> bool {
+        cfg!(feature = "chunked") && self.input.is_plain_text()
     }
 
     /// Tries a text that fits into one part as it is. `None` if it must be split.
-    pub(super) async fn unsplit<'a, V, F>(&'a self, long: &LongText, work: impl Fn(&'a Route) -> F) -> Option<Done<V>>
+    async fn unsplit<'a, V, F>(&'a self, long: &LongText, work: impl Fn(&'a Route) -> F) -> Option<Done<V>>
     where
         F: Future<Output = Done<V>>,
     {
@@ -163,7 +207,7 @@ impl<T: Repairable + Send> Run<T> {
     pub(super) fn part_brief(&self, route: &Route, schema: &Schema, long: &LongText, part: Range<usize>) -> Brief {
         let mut brief = self.brief(route, schema);
         brief.id = format!("{}/{part:?}", self.id);
-        brief.input = long.text[part.clone()].into();
+        brief.input = long.input_of(&part);
         brief.part = Some(part);
         brief.sharing = Sharing::Opening;
         brief.policy.subject = Subject::Part;

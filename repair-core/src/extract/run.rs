@@ -1,5 +1,6 @@
 //! One input on its way through a plan: each client in turn, then the fallback, the observers and the draft.
 
+use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -159,13 +160,10 @@ impl<T: Repairable + Send> Run<T> {
     async fn value(&self) -> Done<T> {
         let Plan { parser, checks, .. } = &self.plan;
         let whole = |route| self.vote(route, parser, self.brief(route, parser.schema()), checks);
-        let Some(long) = self.admit_input()? else {
-            return self.escalating(|route| self.under_breaker(route, whole(route))).await;
-        };
-        if let Some(done) = self.unsplit(&long, whole).await {
-            return done;
+        match self.whole_or_long(whole).await {
+            ControlFlow::Break(done) => done,
+            ControlFlow::Continue(long) => long.with_discarded_calls(Box::pin(self.in_parts(&long)).await),
         }
-        long.with_discarded_calls(Box::pin(self.in_parts(&long)).await)
     }
 
     /// Refuses what no call may see. Gives the input's text if that is to be read in parts.

@@ -24,7 +24,8 @@ macro_rules! extractor_setters {
             self
         }
 
-        /// Reads a longer text in overlapping parts of at most this many bytes, and merges what they state.
+        /// Reads a longer text in overlapping parts of at most this many bytes, and merges what they state. Without this,
+        /// only a text that no client takes whole is read in parts.
         ///
         /// Lists are joined in order, and what the overlap gave twice counts once. A scalar comes from the parts that
         /// state it. The rules run on the whole, and spans count from its start. The whole may have 256 MiB.

@@ -51,6 +51,8 @@ pub(super) fn smaller_than(bytes: usize) -> Option<usize> {
 fn at_paragraphs_lines_and_sentences(text: &str, bytes: usize) -> Vec<Range<usize>> {
     use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
 
+    const PARTS_AT_ONCE: usize = 16;
+
     struct Bytes;
 
     impl ChunkSizer for Bytes {
@@ -61,7 +63,25 @@ fn at_paragraphs_lines_and_sentences(text: &str, bytes: usize) -> Vec<Range<usiz
 
     let plain = || ChunkConfig::new(bytes).with_sizer(Bytes);
     let splitter = TextSplitter::new(plain().with_overlap(bytes / 5).unwrap_or_else(|_| plain()));
-    splitter.chunk_indices(text).map(|(start, part)| start..start + part.len()).collect()
+    // The splitter's time grows with the square of a text that has no line ends, so it sees a few parts at a time.
+    let mut parts = Vec::new();
+    let mut from = 0;
+    loop {
+        let rest = &text[from..];
+        let end = (bytes.saturating_mul(PARTS_AT_ONCE).min(rest.len())..).find(|at| rest.is_char_boundary(*at));
+        let window = &rest[..end.unwrap_or(rest.len())];
+        let known = parts.len();
+        parts.extend(splitter.chunk_indices(window).map(|(start, part)| from + start..from + start + part.len()));
+        if window.len() == rest.len() {
+            return parts;
+        }
+        // The last part may have been cut by the window's end.
+        let is_only_part = parts.len() <= known + 1;
+        from = match parts.last() {
+            Some(last) if last.start > from || !is_only_part => parts.pop().map_or(from, |last| last.start),
+            _ => from + window.len(),
+        };
+    }
 }
 
 /// `check` lets no text get this far.

@@ -117,7 +117,8 @@ impl Brief {
         let spec = &self.policy.spec;
         let has_text = parser.input_text().is_some_and(|text| !text.trim().is_empty());
         if shape.needs.text && !has_text {
-            return Err(Ending::config("`grounded` fields need text in the input").blaming(Blame::Mismatch));
+            let ending = Ending::config("`grounded` fields need text in the input");
+            return Err(ending.with_causes(self.input.document().warnings()).blaming(Blame::Mismatch));
         }
         let mistake = if let Some(context) = parser.lacking_context() {
             format!("a check needs a context of type `{context}`; pass one to `context`")

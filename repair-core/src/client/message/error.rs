@@ -120,6 +120,12 @@ impl ClientError {
         self.kind == ClientErrorKind::Other && self.status.is_some_and(refusal::is_bad_request)
     }
 
+    /// Whether the request might go through without its pictures. Servers refuse them with all kinds of status.
+    pub(crate) fn may_refuse_media(&self) -> bool {
+        let is_by_kind = matches!(self.kind, ClientErrorKind::UnsupportedMedia | ClientErrorKind::TooLong);
+        is_by_kind || self.is_unexplained() || (self.status.is_some() && refusal::names_pictures(&self.message))
+    }
+
     /// Whether the same request may succeed later.
     pub fn is_transient(&self) -> bool {
         matches!(self.kind, ClientErrorKind::RateLimited | ClientErrorKind::Unavailable | ClientErrorKind::Timeout)

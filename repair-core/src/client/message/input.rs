@@ -43,9 +43,17 @@ impl Input {
         &self.document
     }
 
-    /// Whether [`text`](Self::text) holds all of it.
+    /// Whether a model can do with [`text`](Self::text) alone.
     pub(crate) fn is_plain_text(&self) -> bool {
-        self.document.media().is_empty() && self.messages.iter().all(|message| message.role == Role::User)
+        let needs_media = !self.document.media().is_empty() && !self.document.is_media_optional();
+        !needs_media && self.messages.iter().all(|message| message.role == Role::User)
+    }
+
+    /// The same input without the pictures that its text was read from. `None` if it has none such.
+    pub(crate) fn without_pictures(&self) -> Option<Self> {
+        let is_media = |content: &Content| matches!(content, Content::Media(_));
+        let has_pictures = self.document.is_media_optional() && self.messages.iter().flat_map(Message::content).any(is_media);
+        has_pictures.then(|| Self { messages: vec![Message::user(self.text())].into(), document: self.document.clone() })
     }
 
     pub(crate) fn fingerprint(&self) -> u64 {

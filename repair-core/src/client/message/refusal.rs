@@ -33,6 +33,11 @@ pub(crate) fn refused_parameter(status: u16, words: &str) -> Option<Parameter> {
     letters.contains("logprob").then_some(Parameter::LogProbabilities)
 }
 
+pub(super) fn names_pictures(words: &str) -> bool {
+    let words = words.to_lowercase();
+    ["image", "vision", "multimodal"].iter().any(|word| words.contains(word))
+}
+
 pub(super) fn is_bad_request(status: u16) -> bool {
     matches!(status, 400 | 422)
 }

@@ -206,6 +206,13 @@ impl<T: Repairable> RepairLoop<T> {
             self.enter(Phase::Ready(ask));
             return Duration::ZERO;
         }
+        if error.may_refuse_media()
+            && let Some(input) = self.brief.input.without_pictures()
+        {
+            self.brief.input = input;
+            self.enter(Phase::Ready(ask));
+            return Duration::ZERO;
+        }
         // Some servers refuse token probabilities without saying so. That is a guess, so no later extraction hears of it.
         if error.is_unexplained() && spec.log_probabilities() {
             self.leave_out(Parameter::LogProbabilities);
@@ -222,7 +229,9 @@ impl<T: Repairable> RepairLoop<T> {
         }
         let name = format!("{} {} {}", request.id(), request.sample(), request.attempt());
         let Some(wait) = self.retry.wait(&error, &name, self.brief.policy.spec.transport_retries()) else {
-            self.enter(Phase::Ended(error.into()));
+            let is_about_media = error.may_refuse_media() && !self.brief.input.is_plain_text();
+            let causes = if is_about_media { self.brief.input.document().warnings() } else { &[] };
+            self.enter(Phase::Ended(Ending::from(error).with_causes(causes)));
             return Duration::ZERO;
         };
         self.transcript.add_transport_retry();

@@ -35,6 +35,10 @@ pub(super) fn in_form(lead: &str, form: &str) -> String {
     format!("{lead}{IN_THIS_FORM}\n{form}")
 }
 
+pub(crate) fn in_table(header: &str, part: &str) -> String {
+    format!("(This goes on with a table whose columns are: {header})\n{part}")
+}
+
 pub(super) fn only_this_item(item: &str) -> String {
     format!("Give this one item only, corrected: {item}")
 }

@@ -64,6 +64,10 @@ impl Ending {
         Self { message: format!("in bytes {part:?}: {}", self.message), ..self }
     }
 
+    pub(crate) fn with_causes(self, causes: &[String]) -> Self {
+        Self { message: causes.iter().fold(self.message.clone(), |message, cause| format!("{message}; {cause}")), ..self }
+    }
+
     pub(crate) fn blaming(self, blame: Blame) -> Self {
         Self { blame, ..self }
     }
@@ -74,6 +78,11 @@ impl Ending {
 
     pub(crate) fn may_escalate(&self) -> bool {
         !self.is_past_escalation && matches!(self.blame, Blame::Client | Blame::Size | Blame::Mismatch)
+    }
+
+    /// Whether smaller parts of the input may do.
+    pub(crate) fn is_too_long(&self) -> bool {
+        !self.is_past_escalation && self.blame == Blame::Size
     }
 
     pub(crate) fn caused_by(self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
@@ -92,7 +101,7 @@ impl Ending {
 impl From<ClientError> for Ending {
     fn from(error: ClientError) -> Self {
         if error.kind() == ClientErrorKind::TooLong {
-            let message = format!("the prompt is too long for the model; read it in parts with `chunked` ({error})");
+            let message = format!("the prompt is too long for the model ({error})");
             return Self::new(ErrorKind::InputTooLarge, message).blaming(Blame::Size).caused_by(error);
         }
         if error.kind() == ClientErrorKind::UnsupportedMedia {
