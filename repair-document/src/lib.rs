@@ -22,7 +22,7 @@ pub mod text;
 
 pub use crate::digest::Digest;
 pub use crate::document::Document;
-pub use crate::media::Media;
-pub use crate::place::Place;
 #[cfg(feature = "files")]
 pub use crate::files::Reader;
+pub use crate::media::Media;
+pub use crate::place::Place;

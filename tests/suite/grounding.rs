@@ -88,8 +88,10 @@ async fn or_none_drops_what_is_not_stated_and_the_report_has_the_spans() {
     let fixes: Vec<_> =
         done.report.attempts()[0].fixes().iter().map(|fix| (fix.kind(), fix.path().unwrap().to_string())).collect();
     assert_eq!(fixes, ["seats", "facilities[0]"].map(|path| (FixKind::Ungrounded, path.to_owned())));
-    let spans: Vec<_> =
-        done.report.spans().iter().map(|(path, span)| format!("{path}={}", &input[span.clone()])).collect();
+    let spans: Vec<_> = crate::support::spans(&done.report)
+        .iter()
+        .map(|(path, span)| format!("{path}={}", &input[span.clone()]))
+        .collect();
     assert_eq!(spans, ["guests=Four", "city=Zürich", "facilities[0]=smoking room"]);
 }
 

@@ -74,11 +74,12 @@ async fn reports_and_observers_have_the_items_spans_and_faults() {
         log.lock().unwrap().push((
             record.outcome,
             record.faults[0].path.clone(),
-            format!("{:?}", seen.report().spans()),
+            format!("{:?}", crate::support::spans(seen.report())),
         ));
     });
     let items = extractor.extract_items::<Town>("Oslo, Bergen").with_report().map(Result::unwrap);
-    let found: Vec<_> = items.map(|done| format!("{} {:?}", done.value.name, done.report.spans())).collect().await;
+    let found: Vec<_> =
+        items.map(|done| format!("{} {:?}", done.value.name, crate::support::spans(&done.report))).collect().await;
     assert_eq!(found, [r#"Oslo [("name", 0..4)]"#, r#"Bergen [("name", 6..12)]"#]);
     let spans = r#"[("[0].name", 0..4), ("[1].name", 6..12)]"#;
     assert_eq!(*seen.lock().unwrap(), [(Outcome::Valid, "[].name".into(), spans.into())]);

@@ -69,6 +69,6 @@ async fn a_check_of_the_call_does_not_show_it() {
 async fn its_keys_are_in_no_change_and_no_agreement() {
     let (wrong, right) = (r#"{"doses": {"SECRET": 50}}"#, r#"{"doses": {"SECRET": 5}}"#);
     let done = scripted([wrong, right, right]).0.extract::<Patient>(TEXT).votes(2).with_report().await.unwrap();
-    let shown = format!("{:?} {:?}", done.report.changes(), done.report.agreement());
+    let shown = format!("{:?} {:?}", done.report.changes(), done.report.fields());
     assert!(shown.matches("doses").count() == 2 && !shown.contains("SECRET"), "{shown}");
 }

@@ -1,8 +1,9 @@
+use std::ops::Range;
 use std::path::PathBuf;
 
 use repair_core::client::Usage;
 use repair_core::testing::Scripted;
-use repair_core::{Extractor, Repairable, Reply, Request, parse};
+use repair_core::{Extractor, Repairable, Reply, Report, Request, parse};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const GOOD: &str = r#"{"name": "Mira", "age": 34}"#;
@@ -48,4 +49,9 @@ pub(crate) fn issues<T: Repairable>(reply: &str) -> String {
 
 pub(crate) fn fixture(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "fixtures", name].iter().collect()
+}
+
+/// The path and the span of each field that has one.
+pub(crate) fn spans(report: &Report) -> Vec<(String, Range<usize>)> {
+    report.fields().iter().filter_map(|field| Some((field.path().to_string(), field.span()?))).collect()
 }

@@ -173,7 +173,8 @@ async fn votes_run_at_once_and_are_compared_field_by_field_after_fixes() {
     ];
     let Extracted { value, report, .. } = vote(samples).await.unwrap();
     assert_eq!((value.a, value.b, value.total, value.note.as_str(), report.usage().total_tokens()), (1, 2, 3, "y", 30));
-    let agreement: Vec<_> = report.agreement().iter().map(|(path, share)| format!("{path} {share:.2}")).collect();
+    let agreement: Vec<_> =
+        report.fields().iter().map(|field| format!("{} {:.2}", field.path(), field.confidence().unwrap())).collect();
     assert_eq!(agreement, ["a 0.67", "b 1.00", "total 0.67", "note 0.67"]);
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::{Capabilities, Chunk, Client, ClientError, Content, Finish, Reply, ReplyStream, Request, at_once};
-use crate::util::file::naming;
+use crate::util::file::{LostWrites, naming};
 use crate::util::hash::stable;
 
 const VERSION: u32 = 1;
@@ -19,7 +19,8 @@ const VERSION: u32 = 1;
 /// A client that answers a request it has seen from a folder, and passes on the rest. A rerun then costs nothing, and
 /// its reports count no tokens.
 ///
-/// The folder holds replies, and of each request only a hash. Processes may share it, and any file of it may be deleted.
+/// The replies of an extraction that fails are not kept. The folder is private to the user, since it holds the replies
+/// in clear, and of each request only a hash. Processes may share it, and any file of it may be deleted.
 ///
 /// ```no_run
 /// use repair_core::client::{Cached, from_name};
@@ -31,6 +32,7 @@ const VERSION: u32 = 1;
 pub struct Cached<C> {
     folder: PathBuf,
     client: C,
+    lost: LostWrites,
 }
 
 /// The first line of an entry, whose second is the reply. This is a stored format: add only fields that have a default.
@@ -54,12 +56,23 @@ impl<C: Client> Cached<C> {
     /// If the folder cannot be made.
     pub fn open(folder: impl AsRef<Path>, client: C) -> io::Result<Self> {
         let folder = folder.as_ref();
-        fs::create_dir_all(folder).map_err(|error| naming(folder, error))?;
-        Ok(Self { folder: std::path::absolute(folder)?, client })
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder).map_err(|error| naming(folder, error))?;
+        Ok(Self { folder: std::path::absolute(folder)?, client, lost: LostWrites::default() })
+    }
+
+    /// The replies that could not be written, as on a full disk.
+    pub fn lost_writes(&self) -> LostWrites {
+        self.lost.clone()
     }
 
     /// The attempt counts, so that a prompt which is sent twice gets two replies, as it did at first.
-    fn file_of(&self, request: &Request) -> PathBuf {
+    async fn file_of(&self, request: &Request) -> Result<PathBuf, ClientError> {
+        // A model in this process knows its key only once its files are found.
+        self.client.identity().await?;
+        let key = self.client.cache_key();
         let mut hash = Hash::new();
         let mut add = |parts: &[&[u8]]| {
             for part in parts {
@@ -69,7 +82,7 @@ impl<C: Client> Cached<C> {
         };
         let figures = (request.temperature(), request.max_output_tokens(), request.sample(), request.attempt());
         let form = (request.mode(), request.schema().name(), request.schema(), request.log_probabilities());
-        let settings = serde_json::to_vec(&(self.client.model(), self.client.cache_key(), figures, form));
+        let settings = serde_json::to_vec(&(self.client.model(), key, figures, form));
         add(&[&settings.unwrap_or_default(), request.system().as_bytes()]);
         for message in request.messages() {
             add(&[message.role().as_str().as_bytes()]);
@@ -83,7 +96,7 @@ impl<C: Client> Cached<C> {
             }
         }
         let name: String = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-        self.folder.join(&name[..2]).join(format!("{}.jsonl", &name[2..]))
+        Ok(self.folder.join(&name[..2]).join(format!("{}.jsonl", &name[2..])))
     }
 }
 
@@ -96,7 +109,7 @@ fn load(file: &Path) -> Option<Reply> {
     Some(Reply { is_from_disk: true, ..serde_json::from_str(reply).ok()? })
 }
 
-fn keep(file: &Path, reply: &Reply) {
+fn keep(file: &Path, reply: &Reply, lost: &LostWrites) {
     let has_failed = match reply.finish() {
         Finish::Complete => reply.answer().trim().is_empty() && reply.tool_calls().is_empty(),
         // The next request, with more room, follows from it.
@@ -105,6 +118,7 @@ fn keep(file: &Path, reply: &Reply) {
     };
     if !has_failed && let Err(error) = write(file, reply) {
         tracing::warn!(%error, "a reply could not be cached");
+        lost.add(&error);
     }
 }
 
@@ -122,23 +136,31 @@ fn write(file: &Path, reply: &Reply) -> io::Result<()> {
 #[async_trait]
 impl<C: Client> Client for Cached<C> {
     async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
-        let file = self.file_of(request);
+        let file = self.file_of(request).await?;
         match load(&file) {
             Some(reply) => Ok(reply),
-            None => self.client.complete(request).await.inspect(|reply| keep(&file, reply)),
+            None => self.client.complete(request).await.inspect(|reply| keep(&file, reply, &self.lost)),
         }
     }
 
     async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
-        let file = self.file_of(request);
+        let file = self.file_of(request).await?;
         if let Some(reply) = load(&file) {
             return Ok(at_once(reply));
         }
+        let lost = self.lost.clone();
         Ok(Box::pin(self.client.stream(request).await?.inspect(move |chunk| {
             if let Ok(Chunk::Done(reply)) = chunk {
-                keep(&file, reply);
+                keep(&file, reply, &lost);
             }
         })))
+    }
+
+    async fn forget(&self, request: &Request) {
+        if let Ok(file) = self.file_of(request).await {
+            // One that cannot be deleted is only used again.
+            let _ = fs::remove_file(file);
+        }
     }
 
     fn capabilities(&self) -> Capabilities {

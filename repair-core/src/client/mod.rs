@@ -39,6 +39,7 @@ pub use self::providers::gemini::Gemini;
 pub use self::providers::openai::OpenAi;
 #[cfg(feature = "rig")]
 pub use self::providers::rig::Rig;
+pub use crate::util::file::LostWrites;
 pub use repair_document::Media;
 
 /// A reply as it is written: any number of [`Chunk::Text`], then one [`Chunk::Done`].
@@ -84,6 +85,9 @@ pub trait Client: Send + Sync {
         Ok(String::new())
     }
 
+    /// Hears that the extraction which made this request has failed, so that a cache does not give its reply again.
+    async fn forget(&self, _request: &Request) {}
+
     /// The reply as it is written. By default it comes whole, from [`complete`](Self::complete).
     async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
         Ok(at_once(self.complete(request).await?))
@@ -98,6 +102,10 @@ macro_rules! forward_client {
     ($($pointer:ident),*) => {$(
         #[async_trait]
         impl<C: Client + ?Sized> Client for $pointer<C> {
+            async fn forget(&self, request: &Request) {
+                (**self).forget(request).await;
+            }
+
             async fn complete(&self, request: &Request) -> Result<Reply, ClientError> {
                 (**self).complete(request).await
             }

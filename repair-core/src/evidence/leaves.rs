@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::evidence::{ValueGroup, Wanted};
-use crate::model::json::Json;
+use super::labels::{Labels, Sort};
+use super::{ListGroup, ValueGroup, Wanted};
+use crate::model::json::{Json, is_rounded_as_float};
 use crate::model::path::{Path, Segment};
 use crate::model::rules::Number;
-use crate::model::schema::{Kind, Node, Shape, Spot};
+use crate::model::schema::{Kind, Node, Shape, Spot, Word};
 use crate::parse::search::Sought;
 
 pub(crate) struct Leaf<'a> {
@@ -17,9 +18,17 @@ pub(crate) struct Leaf<'a> {
     pub(crate) is_choice: bool,
     pub(crate) is_sensitive: bool,
     pub(crate) is_inferred: bool,
-    pub(crate) is_sought: bool,
     /// The input should hold it.
     pub(crate) is_expected: bool,
+    /// Its type holds only whole numbers.
+    pub(crate) is_whole: bool,
+    /// It is a float with more digits than one holds.
+    pub(crate) is_rounded: bool,
+    pub(crate) sought: Option<Sought<'a>>,
+    /// The words of its enum.
+    pub(crate) words: &'a [Word],
+    /// Its index among the labelled fields.
+    pub(crate) field: Option<usize>,
 }
 
 #[derive(Default)]
@@ -42,8 +51,8 @@ struct Within<'a> {
 }
 
 impl<'a> Leaves<'a> {
-    pub(crate) fn new(value: &'a Json, shape: &'a Shape) -> Self {
-        let mut walk = Walk { shape, leaves: Self::default(), path: Path::default() };
+    pub(crate) fn new(value: &'a Json, shape: &'a Shape, labels: &'a Labels) -> Self {
+        let mut walk = Walk { shape, labels, leaves: Self::default(), path: Path::default() };
         let mut root = ValueGroup::default();
         walk.visit(value, &shape.root_spot(), Within::default(), &mut root);
         Self { root, ..walk.leaves }
@@ -62,12 +71,13 @@ impl<'a> Leaves<'a> {
 
 struct Walk<'a> {
     shape: &'a Shape,
+    labels: &'a Labels,
     leaves: Leaves<'a>,
     path: Path,
 }
 
 impl<'a> Walk<'a> {
-    /// `record` is the one that the value belongs to.
+    /// `group` is the one that the value belongs to.
     fn visit(&mut self, value: &'a Json, spot: &Spot<'a>, mut within: Within<'a>, group: &mut ValueGroup<'a>) {
         within.is_inferred |= spot.has(|node| node.inferred || node.confidence);
         within.is_sensitive |= spot.is_sensitive();
@@ -87,7 +97,17 @@ impl<'a> Walk<'a> {
                     self.visit_child(place, (value, spot), Segment::Index(index), item, within, &mut own);
                     list.push(own);
                 }
-                group.lists.push(list);
+                if !within.is_inferred {
+                    let item = spot.step(value, &Segment::Index(0));
+                    let is_number = |id| Sort::of(self.shape.core(id)) == Some(Sort::Number);
+                    let has_number = |node: &Node| match &node.kind {
+                        Kind::Object(object) => object.fields.iter().any(|field| is_number(field.shape)),
+                        _ => false,
+                    };
+                    let is_secret = within.is_sensitive || spot.may_hold_secret();
+                    let has_numbers = item.has(has_number);
+                    group.lists.push(ListGroup { path: self.path.clone(), items: list, has_numbers, is_secret });
+                }
             }
             Json::Object(_) => {
                 for (key, member) in self.members(value, spot) {
@@ -143,9 +163,10 @@ impl<'a> Walk<'a> {
         let is_default = |node: &Node| node.default.as_ref().is_some_and(|it| it.canonical() == value.canonical());
         let is_expected = !matches!(sought, None | Some((Sought::Name(_), _))) && !spot.has(is_default);
         let is_choice = matches!(value, Json::Bool(_)) || spot.has(|node| matches!(node.kind, Kind::Words(_)));
-        let is_sought = sought.is_some();
+        let field = self.labels.field_at(&self.path.pattern());
+        let is_float = spot.has(|node| matches!(node.kind, Kind::Float { single: false }));
         if let Some((sought, written)) = sought {
-            group.values.push(Wanted { id: self.leaves.all.len(), sought, written, label: within.label });
+            group.values.push(Wanted { id: self.leaves.all.len(), sought, written, label: within.label, field });
         }
         self.leaves.all.push(Leaf {
             path: self.path.clone(),
@@ -153,8 +174,12 @@ impl<'a> Walk<'a> {
             is_choice,
             is_sensitive: within.is_sensitive,
             is_inferred: within.is_inferred,
-            is_sought,
             is_expected,
+            is_whole: !is_float && spot.has(|node| matches!(node.kind, Kind::Integer { .. })),
+            is_rounded: is_float && matches!(value, Json::Number(digits) if is_rounded_as_float(digits)),
+            sought: sought.map(|(sought, _)| sought),
+            words: spot.words(),
+            field,
         });
     }
 }
@@ -165,12 +190,14 @@ fn sought<'a>(value: &'a Json, spot: &Spot<'_>) -> Option<(Sought<'a>, &'a str)>
     let is_word =
         |node: &Node| matches!(&node.kind, Kind::Words(words) if words.iter().any(|word| word.name.text == *text));
     let is_date = |node: &Node| matches!(&node.kind, Kind::Text { format: Some(format) } if format.contains("date"));
+    let is_time = |node: &Node| matches!(&node.kind, Kind::Text { format: Some(format) } if format.ends_with("time"));
     let is_number = matches!(value, Json::Number(_)) || spot.has(|node| matches!(node.kind, Kind::Decimal));
     let sought = match is_number.then(|| Number::parse(text)).flatten() {
         Some(number) => Sought::Number(number),
         None if text.trim().is_empty() => return None,
         None if spot.has(is_word) => Sought::Name(text),
         None if spot.has(is_date) => Sought::Date(text),
+        None if spot.has(is_time) => Sought::Time(text),
         None => Sought::Text(text),
     };
     Some((sought, text))

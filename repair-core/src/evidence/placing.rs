@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use super::order::Chains;
 use super::preference::{AT_ROOT, Costs, IN_ITEM, label_words};
+use super::{Survey, ValueGroup, Wanted};
 use crate::model::rules::Locale;
 use crate::parse::search::{SearchIndex, Sought};
 
@@ -23,22 +24,6 @@ const WITNESSES: usize = 4;
 
 type Span = Range<usize>;
 
-/// Values that belong together: the root or an item, with the objects in it.
-#[derive(Default)]
-pub(crate) struct ValueGroup<'a> {
-    pub(crate) values: Vec<Wanted<'a>>,
-    pub(crate) lists: Vec<Vec<ValueGroup<'a>>>,
-}
-
-pub(crate) struct Wanted<'a> {
-    /// Its index among the spans. Those of a record rise.
-    pub(crate) id: usize,
-    pub(crate) sought: Sought<'a>,
-    pub(crate) written: &'a str,
-    /// The name of its field.
-    pub(crate) label: &'a str,
-}
-
 /// For an item that is placed by itself, what is known of those before it.
 #[derive(Clone, Default)]
 pub(crate) struct Preceding {
@@ -46,23 +31,26 @@ pub(crate) struct Preceding {
     pub(crate) position: usize,
     /// The spans of the item before.
     pub(crate) spans: Vec<Span>,
+    /// Other items have the rest of the text, so nothing in it is unclaimed.
+    pub(crate) is_item: bool,
 }
 
 /// The span for each id below `count`.
-pub(crate) fn place(
-    source: &SearchIndex,
+pub(super) fn place(
+    survey: &Survey<'_>,
     locale: Locale,
     root: &ValueGroup<'_>,
     count: usize,
     preceding: &Preceding,
 ) -> Vec<Option<Span>> {
     let taken = preceding.spans.iter().map(|span| (span.start, (span.end, usize::MAX))).collect();
-    let mut placer = Placer { source, locale, matches: HashMap::new(), taken, spans: vec![None; count] };
+    let source = survey.source;
+    let mut placer = Placer { source, survey, locale, matches: HashMap::new(), taken, spans: vec![None; count] };
     if preceding.position > 0 {
         placer.list(std::slice::from_ref(root), preceding.position);
     } else {
         // Lists go first. In "Tea 3, Total 3", the item then takes the first 3, and the total gets the second.
-        root.lists.iter().for_each(|list| placer.list(list, 0));
+        root.lists.iter().for_each(|list| placer.list(&list.items, 0));
         placer.values(root, None, &AT_ROOT);
     }
     placer.spans
@@ -70,6 +58,7 @@ pub(crate) fn place(
 
 struct Placer<'a> {
     source: &'a SearchIndex,
+    survey: &'a Survey<'a>,
     locale: Locale,
     matches: HashMap<(Discriminant<Sought<'a>>, &'a str), Rc<[Span]>>,
     /// From the start of each chosen span to its end and its value's id.
@@ -138,7 +127,7 @@ impl<'a> Placer<'a> {
         let mut position = start;
         for (item, anchor) in items.iter().zip(anchors) {
             position = anchor.map_or(position, |anchor| anchor.end);
-            item.lists.iter().for_each(|list| self.list(list, position));
+            item.lists.iter().for_each(|list| self.list(&list.items, position));
         }
     }
 
@@ -194,8 +183,12 @@ impl<'a> Placer<'a> {
                         + claim.unwrap_or(0)
                         + costs.of_spelling(wanted, &text[span.clone()])
                         + costs.of_label(&label, text, span.start)
+                        + costs.of_statement(self.survey, wanted, span)
                 };
-                let places: Vec<_> = siblings.iter().map(|sibling| sibling.end).collect();
+                let mut places: Vec<_> = siblings.iter().map(|sibling| sibling.end).collect();
+                if anchor.is_none() && matches.len() > FEW {
+                    places.extend(self.survey.places_of(wanted.field).take(FEW));
+                }
                 if let Some(best) = near(&matches, &places).into_iter().min_by_key(cost) {
                     self.take(wanted, best);
                 }
@@ -231,6 +224,6 @@ fn near(matches: &[Span], places: &[usize]) -> Vec<Span> {
     indexes.into_iter().map(|index| matches[index].clone()).collect()
 }
 
-fn is_day(text: &str) -> bool {
+pub(super) fn is_day(text: &str) -> bool {
     text.len() == 10 && text.parse::<chrono::NaiveDate>().is_ok()
 }

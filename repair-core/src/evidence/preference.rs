@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Wanted;
+use super::{Survey, Wanted};
 use crate::parse::search::{SearchIndex, Sought, words_of};
 
 /// A field's name counts if it stands within this many bytes before a match, on its line.
@@ -13,6 +13,9 @@ pub(super) struct Costs {
     /// Other digits or capitals than the model wrote.
     other_spelling: usize,
     no_label: usize,
+    /// It is not the value of a statement of its own field, or is that of another field's.
+    not_stated: usize,
+    stated_for_other: usize,
     /// The record has another value there.
     pub(super) taken_by_sibling: usize,
     pub(super) taken: usize,
@@ -22,12 +25,28 @@ pub(super) struct Costs {
 }
 
 /// An item is mostly one line, so nothing but another item's claim drives a value off that.
-pub(super) const IN_ITEM: Costs =
-    Costs { other_spelling: 36, no_label: 24, taken_by_sibling: 44, taken: 160, other_line: 72, further_lines: 20 };
+pub(super) const IN_ITEM: Costs = Costs {
+    other_spelling: 36,
+    no_label: 24,
+    not_stated: 0,
+    stated_for_other: 200,
+    taken_by_sibling: 44,
+    taken: 160,
+    other_line: 72,
+    further_lines: 20,
+};
 
 /// The fields of a whole document lie apart, and are known by their labels.
-pub(super) const AT_ROOT: Costs =
-    Costs { other_spelling: 50, no_label: 100, taken_by_sibling: 80, taken: 80, other_line: 10, further_lines: 3 };
+pub(super) const AT_ROOT: Costs = Costs {
+    other_spelling: 50,
+    no_label: 100,
+    not_stated: 160,
+    stated_for_other: 120,
+    taken_by_sibling: 80,
+    taken: 80,
+    other_line: 10,
+    further_lines: 3,
+};
 
 impl Costs {
     pub(super) fn of_spelling(&self, wanted: &Wanted<'_>, found: &str) -> usize {
@@ -57,6 +76,19 @@ impl Costs {
         let cost =
             |wanted| distance(wanted).map_or(self.no_label, |words| (words * self.no_label / 8).min(self.no_label));
         label.iter().map(cost).sum::<usize>() / label.len().max(1)
+    }
+
+    pub(super) fn of_statement(&self, survey: &Survey<'_>, wanted: &Wanted<'_>, span: &Range<usize>) -> usize {
+        let Some((statement, own)) = survey.statements.at(span).zip(wanted.field) else { return self.not_stated };
+        let share = |cost: usize, share: f32| (cost as f32 * share.clamp(0.0, 1.0)) as usize;
+        match statement.strength_for(own) {
+            0.0 => {
+                let others = statement.fields.iter().filter(|(field, _)| !survey.labels.fields[*field].is_in_list);
+                self.not_stated
+                    + share(self.stated_for_other, others.map(|(_, strength)| *strength).fold(0.0, f32::max))
+            }
+            strength => share(self.not_stated, 0.5 * (1.0 - strength)),
+        }
     }
 
     pub(super) fn of_distance(&self, source: &SearchIndex, span: &Range<usize>, sibling: &Range<usize>) -> usize {

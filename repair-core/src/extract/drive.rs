@@ -69,7 +69,20 @@ impl<T: Repairable + Send> Run<T> {
         }
     }
 
+    /// Tells the clients that their replies have come to nothing.
+    pub(super) async fn forget_replies(&self, error: &Error) {
+        // After an outage or a spent budget, the replies so far are still worth having.
+        use ErrorKind::{Empty, Exhausted, LowConfidence, Stalled, Truncated};
+        if matches!(error.kind(), Exhausted | Stalled | Truncated | Empty | LowConfidence) {
+            let sent = std::mem::take(&mut *self.sent.lock().unwrap_or_else(PoisonError::into_inner));
+            for (rank, request) in sent {
+                self.plan.extractor.routes[rank].client.forget(&request).await;
+            }
+        }
+    }
+
     pub(super) fn call<'a>(&self, route: &'a Route, request: &'a Request) -> Call<'a> {
+        self.sent.lock().unwrap_or_else(PoisonError::into_inner).push((route.rank, request.clone()));
         Call::new(&*route.client, request, self.spec().timeout(), &self.span, self.bill.as_ref())
     }
 

@@ -107,7 +107,9 @@ impl<T: Repairable + Send> Run<T> {
         let whole = |route| self.list_from(route, self.brief(route, &schema), Outlet::Caller(delivery));
         match self.whole_or_long(whole).await {
             ControlFlow::Break(done) => done,
-            ControlFlow::Continue(long) => long.with_discarded_calls(Box::pin(self.list_in_parts(&long, delivery)).await),
+            ControlFlow::Continue(long) => {
+                long.with_discarded_calls(Box::pin(self.list_in_parts(&long, delivery)).await)
+            }
         }
     }
 

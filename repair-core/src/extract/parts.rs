@@ -14,10 +14,10 @@ use super::snapshots::is_snapshot_due;
 use super::splitting::{Splitter, smaller_than};
 use super::tables::Tables;
 use crate::client::Input;
-use crate::repair::prompt::in_table;
 use crate::model::schema::{Reach, Schema};
 use crate::parse::check::Repairable;
 use crate::parse::search::SearchIndex;
+use crate::repair::prompt::in_table;
 use crate::repair::report::{Blame, Ending, Error, ErrorKind, Extracted, Transcript};
 use crate::repair::{Assembly, Brief, RepairLoop, Sharing, Subject};
 
@@ -99,7 +99,10 @@ impl<T: Repairable + Send> Run<T> {
 
     /// Tries the input whole. Gives its text instead if that is to be read in parts: by a setting, or since no client
     /// takes so much.
-    pub(super) async fn whole_or_long<'a, V, F>(&'a self, work: impl Fn(&'a Route) -> F) -> ControlFlow<Done<V>, LongText>
+    pub(super) async fn whole_or_long<'a, V, F>(
+        &'a self,
+        work: impl Fn(&'a Route) -> F,
+    ) -> ControlFlow<Done<V>, LongText>
     where
         F: Future<Output = Done<V>>,
     {

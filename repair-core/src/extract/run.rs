@@ -17,7 +17,7 @@ use super::pacer::Turn;
 use super::parts::LongText;
 use super::slots::Slots;
 use super::{Plan, Route, trace};
-use crate::client::Input;
+use crate::client::{Input, Request};
 use crate::evidence::Preceding;
 use crate::model::schema::Schema;
 use crate::observe::{Observation, Record};
@@ -43,6 +43,8 @@ pub(crate) struct Run<T: Repairable + Send> {
     pub(super) batch: Option<Arc<Slots>>,
     /// The turn at the first client that an input of a batch has waited for already.
     pub(super) first_turn: Mutex<Option<Turn>>,
+    /// Each request, with the rank of its client.
+    pub(super) sent: Mutex<Vec<(usize, Request)>>,
     /// Kept only for observers.
     pub(super) bill: Option<Bill>,
     /// Whether the profile's promise holds for this run.
@@ -80,6 +82,7 @@ impl<T: Repairable + Send> Run<T> {
             watcher: None,
             batch: None,
             first_turn: Mutex::default(),
+            sent: Mutex::default(),
             has_promise: has_promise.into(),
             is_observed: false.into(),
             budget: Budget::default(),
@@ -271,6 +274,7 @@ impl<T: Repairable + Send> Run<T> {
     }
 
     pub(super) async fn fall_back(&self, error: &Error) -> Done<T> {
+        self.forget_replies(error).await;
         let value = match &self.plan.fallback {
             Some(make) if !matches!(error.kind(), ErrorKind::Config | ErrorKind::Declined | ErrorKind::Screened) => {
                 make(error)
@@ -297,6 +301,10 @@ impl<T: Repairable + Send> Run<T> {
         self.is_observed.store(true, Ordering::Relaxed);
         if report.is_uncertain() && error.is_none() {
             tracing::warn!(parent: &self.span, confidence = report.confidence(), "the value's confidence is low");
+        }
+        // A plain `.await` has no report to read them in. The message would hold the document's values.
+        for warning in report.answer().iter().flat_map(|answer| &answer.warnings) {
+            tracing::warn!(parent: &self.span, path = %warning.path.masked(), code = %warning.code, "a `warn` rule is broken");
         }
         let observers = &self.plan.extractor.observers;
         if observers.is_empty() && self.span.is_disabled() {

@@ -36,7 +36,8 @@ impl Tables {
             let has_figure = line.split(delimiter).any(is_figure);
             // Words after figures head another table, if they fill as many columns.
             let goes_on = |table: &&mut Table| {
-                let is_new_header = !has_figure && (other_lines > 0 || table.rows_with_figures > 0) && cells >= table.cells;
+                let is_new_header =
+                    !has_figure && (other_lines > 0 || table.rows_with_figures > 0) && cells >= table.cells;
                 let is_wider_header = !has_figure && table.rows < LEAST_ROWS && cells > table.cells;
                 table.delimiter == delimiter && other_lines <= MOST_OTHER_LINES && !is_new_header && !is_wider_header
             };

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::record::FORMAT;
 use super::{Observation, Observer, Record};
 use crate::repair::report::{Error, ErrorKind};
+use crate::util::file::LostWrites;
 
 /// Cannot occur inside a row, whose strings have their quotes escaped.
 const ROW_START: &[u8] = br#"{"version":"#;
@@ -29,16 +30,25 @@ const ROW_START: &[u8] = br#"{"version":"#;
 pub struct Ledger {
     file: Arc<Mutex<File>>,
     keeps_cases: bool,
+    lost: LostWrites,
 }
 
 impl Ledger {
-    /// Opens a ledger to append to, and creates it if need be.
+    /// Opens a ledger to append to, and creates it if need be, private to the user.
     ///
     /// # Errors
     ///
-    /// If the file cannot be opened for writing.
+    /// If the file cannot be opened for writing, or holds something other than a ledger.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = options.read(true).append(true).create(true).open(path)?;
+        if file.metadata()?.len() > 0
+            && let Some(Err(error)) = Rows::new(BufReader::new(&file)).next()
+        {
+            return Err(error);
+        }
         let mut last = [b'\n'];
         if file.metadata()?.len() > 0 {
             file.seek(SeekFrom::End(-1))?;
@@ -47,7 +57,12 @@ impl Ledger {
         if last != [b'\n'] {
             file.write_all(b"\n")?;
         }
-        Ok(Self { file: Arc::new(Mutex::new(file)), keeps_cases: false })
+        Ok(Self { file: Arc::new(Mutex::new(file)), keeps_cases: false, lost: LostWrites::default() })
+    }
+
+    /// The rows that it could not write as an observer, as on a full disk.
+    pub fn lost_writes(&self) -> LostWrites {
+        self.lost.clone()
     }
 
     /// Keeps the input and replies of failed extractions, through the redaction function. `sensitive` does not mask them.
@@ -78,7 +93,7 @@ impl Ledger {
     }
 }
 
-/// A row that cannot be written is a `tracing` warning.
+/// A row that cannot be written is a `tracing` warning, and counts among the [lost writes](Ledger::lost_writes).
 impl Observer for Ledger {
     fn observe(&self, seen: &Observation<'_>) {
         let written = match seen.error().map(Error::kind) {
@@ -89,6 +104,7 @@ impl Observer for Ledger {
         };
         if let Err(error) = written {
             tracing::warn!(%error, "a ledger row was lost");
+            self.lost.add(&error);
         }
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod align;
 pub(crate) mod answer;
 #[expect(missing_docs, reason = "public only for the derive's output")]
 pub(crate) mod check;
+pub(crate) mod notation;
 pub(crate) mod parser;
 pub(crate) mod read;
 pub(crate) mod search;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::evidence::labels::Labels;
 use crate::evidence::{Context, Doubt, Field, Leaf, Leaves, weigh};
 use crate::model::json::Json;
 use crate::parse::answer::Answer;
@@ -11,8 +12,9 @@ use crate::profile::{Neighbours, Signals};
 const WORD_CHARS: usize = 24;
 
 pub(crate) fn signals(answer: &Answer, context: &Context) -> Vec<Signals> {
-    let leaves = Leaves::new(&answer.json, context.schema.shape());
-    let fields = weigh(answer, context);
+    let labels = Labels::default();
+    let leaves = Leaves::new(&answer.json, context.schema.shape(), &labels);
+    let fields = weigh(answer, context).fields;
     let is_shared = shared_spans(&fields);
     let text = context.source.text();
     let of_leaf = |((leaf, field), is_shared): ((&Leaf, Field), bool)| Signals {
@@ -31,7 +33,7 @@ pub(crate) fn signals(answer: &Answer, context: &Context) -> Vec<Signals> {
 /// The leaves of a value that no model wrote.
 #[cfg(feature = "eval")]
 pub(crate) fn bare_signals(value: &Json, shape: &crate::model::schema::Shape) -> Vec<Signals> {
-    Leaves::new(value, shape).all.iter().map(bare).collect()
+    Leaves::new(value, shape, &Labels::default()).all.iter().map(bare).collect()
 }
 
 fn bare(leaf: &Leaf<'_>) -> Signals {

@@ -30,7 +30,7 @@ impl Delivered {
             issues: Vec::new(),
             repairs: Transcript::default(),
             first_loss: None,
-            preceding: Preceding::default(),
+            preceding: Preceding { is_item: true, ..Preceding::default() },
         }
     }
 
@@ -69,7 +69,7 @@ impl Delivered {
 
     /// Moves past the item's first value only, since another of them may stand far ahead.
     pub(crate) fn advance_past(&mut self, report: &Report) {
-        let Preceding { position, spans } = &mut self.preceding;
+        let Preceding { position, spans, .. } = &mut self.preceding;
         *spans = report.fields().iter().filter_map(Field::span).collect();
         *position = spans.iter().map(|span| span.end).filter(|end| end > position).min().unwrap_or(*position);
     }

@@ -69,6 +69,7 @@ impl<'a, T: Repairable> Election<'a, T> {
         let lowest_share = self.tally().note_agreement(&mut answer);
         for sample in &self.answers {
             answer.add_history_of(sample);
+            answer.note_outvoted(sample);
         }
         let rating = policy.spec.rate(answer.stated_confidence.unwrap_or(lowest_share));
         let evidence = Evidence::new(Arc::new(answer), policy.evidence_context(self.parser));

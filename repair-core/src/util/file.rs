@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -83,4 +84,19 @@ pub(crate) fn replace(path: &Path, text: &str) -> io::Result<File> {
 pub(crate) fn naming(path: &Path, error: impl Into<io::Error>) -> io::Error {
     let error = error.into();
     io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+/// Counts the writes of a cache or a ledger that have failed, since those do not fail an extraction. Clones share the count.
+#[derive(Clone, Debug, Default)]
+pub struct LostWrites(Arc<Mutex<Option<(u64, String)>>>);
+
+impl LostWrites {
+    /// How many there were so far, and the cause of the first. `None` if there was none.
+    pub fn get(&self) -> Option<(u64, String)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn add(&self, error: &io::Error) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| (0, error.to_string())).0 += 1;
+    }
 }

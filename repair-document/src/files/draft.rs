@@ -97,7 +97,9 @@ impl<'a> Draft<'a> {
     pub(super) fn finish(mut self, digest: Digest) -> Document {
         if !self.unread_pages.is_empty() {
             let pages = self.unread_pages.join(", ");
-            self.warn(format!("scanned pages have no text, since Tesseract is not installed (`tesseract-ocr`): {pages}"));
+            self.warn(format!(
+                "scanned pages have no text, since Tesseract is not installed (`tesseract-ocr`): {pages}"
+            ));
         }
         if self.scanned_pages > limits::PICTURES_FOR_A_MODEL && self.unread_pages.is_empty() {
             self.pictures.clear();

@@ -15,8 +15,33 @@ const HEAD_BYTES: usize = 4096;
 const CHUNK_BYTES: usize = 4096;
 const UNSEEN: [&str; 8] = ["script", "style", "template", "noscript", "svg", "datalist", "iframe", "object"];
 const BLOCKS: [&str; 28] = [
-    "address", "article", "aside", "blockquote", "caption", "dd", "details", "div", "dt", "fieldset", "figcaption",
-    "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "legend", "li", "nav", "p", "pre", "section",
+    "address",
+    "article",
+    "aside",
+    "blockquote",
+    "caption",
+    "dd",
+    "details",
+    "div",
+    "dt",
+    "fieldset",
+    "figcaption",
+    "footer",
+    "form",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "header",
+    "hr",
+    "legend",
+    "li",
+    "nav",
+    "p",
+    "pre",
+    "section",
     "title",
 ];
 
@@ -30,7 +55,9 @@ fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     let head = Html::parse_document(&String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]));
     let label_in = |meta: &Element| match meta.attr("charset") {
         Some(label) => Some(label.to_owned()),
-        None => Some(meta.attr("content")?.to_ascii_lowercase().split_once("charset=")?.1.replace(['"', '\'', ';'], "")),
+        None => {
+            Some(meta.attr("content")?.to_ascii_lowercase().split_once("charset=")?.1.replace(['"', '\'', ';'], ""))
+        }
     };
     let mut metas = head.tree.values().filter_map(Node::as_element).filter(|element| element.name() == "meta");
     // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
@@ -119,7 +146,8 @@ fn write_children(element: ElementRef<'_>, keeps_spaces: bool, text: &mut String
 }
 
 fn write_table(element: ElementRef<'_>, text: &mut String) {
-    let is_shown = |inner: &ElementRef<'_>, names: &[&str]| names.contains(&inner.value().name()) && !is_unseen(inner.value());
+    let is_shown =
+        |inner: &ElementRef<'_>, names: &[&str]| names.contains(&inner.value().name()) && !is_unseen(inner.value());
     let cell_of = |cell: ElementRef<'_>| {
         let span = |name| cell.attr(name).and_then(|count| count.trim().parse().ok()).unwrap_or(1);
         let mut text = String::new();

@@ -69,7 +69,8 @@ impl Kind {
 
 fn office_format(ending: &str, bytes: &[u8]) -> io::Result<DocumentFormat> {
     let has_part = |(part, _): &(&str, _)| bytes.starts_with(ZIP) && memmem::rfind(bytes, part.as_bytes()).is_some();
-    let by_name = DocumentFormat::from_extension(ending).filter(|format| !format.is_legacy() || !bytes.starts_with(ZIP));
+    let by_name =
+        DocumentFormat::from_extension(ending).filter(|format| !format.is_legacy() || !bytes.starts_with(ZIP));
     by_name.or_else(|| Some(OFFICE_PARTS.into_iter().find(has_part)?.1)).ok_or_else(|| {
         unreadable(match ending {
             "msg" => "this is an Outlook message; save it as an .eml file",

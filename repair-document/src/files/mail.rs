@@ -22,10 +22,16 @@ fn parse(bytes: &[u8]) -> io::Result<Message<'_>> {
 fn add_message(draft: &mut Draft<'_>, message: &Message<'_>, depth: usize) -> io::Result<()> {
     draft.attachments += message.attachment_count();
     if draft.attachments > limits::ATTACHMENTS {
-        return Err(limits::exceeded(format_args!("it has more than the limit of {} attachments", limits::ATTACHMENTS)));
+        return Err(limits::exceeded(format_args!(
+            "it has more than the limit of {} attachments",
+            limits::ATTACHMENTS
+        )));
     }
     if depth > limits::MAIL_DEPTH {
-        return Err(limits::exceeded(format_args!("it is forwarded more than the limit of {} times", limits::MAIL_DEPTH)));
+        return Err(limits::exceeded(format_args!(
+            "it is forwarded more than the limit of {} times",
+            limits::MAIL_DEPTH
+        )));
     }
     if message.parts.iter().any(|part| part.is_encoding_problem) {
         draft.warn("a part of the e-mail is damaged, and may not have been read in full");

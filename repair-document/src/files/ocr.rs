@@ -85,7 +85,9 @@ fn run(pixels: &GrayImage, language: Option<&str>) -> io::Result<Option<String>>
         match complaint.lines().find(|line| line.starts_with("Failed loading language")) {
             Some(line) => Err(unreadable(format_args!("Tesseract: {line}; install it, as with `tesseract-ocr-deu`"))),
             None if has_worked => Ok(Some(output)),
-            None => Err(unreadable(format_args!("Tesseract has failed: {}", complaint.lines().last().unwrap_or_default()))),
+            None => {
+                Err(unreadable(format_args!("Tesseract has failed: {}", complaint.lines().last().unwrap_or_default())))
+            }
         }
     })
 }
@@ -142,7 +144,8 @@ impl Found {
     fn parse(row: &str) -> Option<Self> {
         let cells: Vec<_> = row.split('\t').collect();
         let [level, _, _, _, _, _, left, top, width, height, confidence, text] = cells[..] else { return None };
-        let [left, top, width, height, confidence] = [left, top, width, height, confidence].map(|it| it.parse::<f32>().ok());
+        let [left, top, width, height, confidence] =
+            [left, top, width, height, confidence].map(|it| it.parse::<f32>().ok());
         let edges = [left?, top?, left? + width?, top? + height?];
         Some(Self { level: level.parse().ok()?, edges, confidence: confidence?, text: text.to_owned() })
     }

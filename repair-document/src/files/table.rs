@@ -12,7 +12,8 @@ pub(super) struct Cell {
 /// One line for each row, with a tab between its cells. A cell that spans others leaves them empty.
 pub(super) fn text_of(rows: Vec<Vec<Cell>>) -> String {
     // A table that holds another, or has one column, only lays out the page.
-    let holds_table = rows.iter().flatten().any(|cell| cell.text.lines().filter(|line| line.contains('\t')).count() > 1);
+    let holds_table =
+        rows.iter().flatten().any(|cell| cell.text.lines().filter(|line| line.contains('\t')).count() > 1);
     if holds_table || rows.iter().all(|row| row.len() < 2) {
         let cells = rows.iter().flatten().map(|cell| cell.text.trim_start_matches('\n').trim_end());
         return cells.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");

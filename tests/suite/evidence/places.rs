@@ -134,7 +134,7 @@ async fn a_grounded_date_must_be_in_the_text() {
     let (extractor, _) = scripted([r#"{"day": "2025-03-05"}"#, r#"{"day": "2025-03-04"}"#]);
     let done = extractor.extract::<Due>("Pay by 4 Mar 2025.").with_report().await.unwrap();
     assert_eq!(done.value.day.to_string(), "2025-03-04");
-    assert_eq!(done.report.spans()[0].1, 7..17);
+    assert_eq!(done.report.fields()[0].span(), Some(7..17));
 }
 
 #[tokio::test]

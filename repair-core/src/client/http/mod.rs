@@ -9,12 +9,12 @@ use std::error::Error;
 use std::fmt;
 
 use futures_util::stream::BoxStream;
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use serde::Serialize;
-use sse_stream::{Sse, SseStream};
+use sse_stream::SseStream;
 
 pub(crate) use self::draft::{Draft, Reader, Unread};
 pub(crate) use self::environment::{model_from_env, required, variable};
@@ -80,7 +80,7 @@ impl<'a> Call<'a> {
 
 /// A streamed response under way.
 struct Reading {
-    events: BoxStream<'static, Result<Sse, sse_stream::Error>>,
+    events: BoxStream<'static, Result<String, Cause>>,
     draft: Draft,
     read: Reader,
     sent: Sent,
@@ -98,7 +98,7 @@ impl Reading {
             }
             let event = if self.draft.ended { None } else { self.events.next().await };
             let data = match event {
-                Some(Ok(event)) => event.data.unwrap_or_default(),
+                Some(Ok(data)) => data,
                 Some(Err(error)) => break Err(self.http.broken(&error)),
                 None if self.draft.ended || self.draft.may_end => {
                     break (self.vet)(&self.request, self.draft.into_reply(&self.request));
@@ -134,14 +134,22 @@ impl Http {
         let http = self.with_fresh_headers().await?;
         let response = http.send(call).await?;
         let content_type = response.headers().get(CONTENT_TYPE).map(|value| value.as_bytes()).unwrap_or_default();
+        let is_json_lines = content_type.starts_with(b"application/x-ndjson");
         if !response.status().is_success() || content_type.starts_with(b"application/json") {
             return vet(request, http.read_whole(response, request, read, sent).await?).map(super::at_once);
         }
         // Each event repeats its envelope, so a stream is many times the size of its text.
         let body = Limited::new(reqwest::Body::from(response), self.max_response_bytes.saturating_mul(16));
-        let events = SseStream::new(body.map_err(Cause));
+        let events = if is_json_lines {
+            json_lines(body.map_err(Cause).into_data_stream()).boxed()
+        } else {
+            SseStream::new(body.map_err(Cause))
+                .map_ok(|event| event.data.unwrap_or_default())
+                .map_err(|error| Cause(error.into()))
+                .boxed()
+        };
         let reading = Reading {
-            events: events.boxed(),
+            events,
             draft: Draft::default(),
             read,
             sent,
@@ -224,6 +232,24 @@ impl Http {
     fn too_large(&self) -> ClientError {
         ClientError::new(ClientErrorKind::Other, format!("the response is over {} bytes", self.max_response_bytes))
     }
+}
+
+/// The whole lines of a body, as they come.
+fn json_lines(
+    chunks: impl Stream<Item = Result<impl AsRef<[u8]>, Cause>>,
+) -> impl Stream<Item = Result<String, Cause>> {
+    let mut line = Vec::new();
+    let mut lines_of = move |chunk: &[u8]| {
+        let mut lines = Vec::new();
+        for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+            line.extend_from_slice(piece);
+            if piece.ends_with(b"\n") {
+                lines.push(Ok(String::from_utf8_lossy(&std::mem::take(&mut line)).into_owned()));
+            }
+        }
+        stream::iter(lines)
+    };
+    chunks.map_ok(move |chunk| lines_of(chunk.as_ref())).try_flatten()
 }
 
 /// A boxed error as an `Error`, with its cause kept as the source.

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -117,7 +118,20 @@ impl ClientError {
 
     /// Whether the server has found fault with the request, and no cause is known.
     pub(crate) fn is_unexplained(&self) -> bool {
-        self.kind == ClientErrorKind::Other && self.status.is_some_and(refusal::is_bad_request)
+        // OpenRouter answers 404 if none of a model's providers takes all parameters.
+        let finds_no_provider = self.status == Some(404) && refusal::names_parameters(&self.message);
+        finds_no_provider || self.kind == ClientErrorKind::Other && self.status.is_some_and(refusal::is_bad_request)
+    }
+
+    /// With `***` for each word of the message that stands in `text` too.
+    pub(crate) fn without_echo(self, text: &str) -> Self {
+        let is_gap = |c: char| !c.is_alphanumeric();
+        let echoed: HashSet<_> = text.split(is_gap).collect();
+        let mask = |piece: &str| {
+            let word = piece.trim_end_matches(is_gap);
+            if !word.is_empty() && echoed.contains(word) { piece.replacen(word, "***", 1) } else { piece.to_owned() }
+        };
+        Self { message: self.message.split_inclusive(is_gap).map(mask).collect(), ..self }
     }
 
     /// Whether the request might go through without its pictures. Servers refuse them with all kinds of status.

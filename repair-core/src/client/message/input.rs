@@ -52,8 +52,10 @@ impl Input {
     /// The same input without the pictures that its text was read from. `None` if it has none such.
     pub(crate) fn without_pictures(&self) -> Option<Self> {
         let is_media = |content: &Content| matches!(content, Content::Media(_));
-        let has_pictures = self.document.is_media_optional() && self.messages.iter().flat_map(Message::content).any(is_media);
-        has_pictures.then(|| Self { messages: vec![Message::user(self.text())].into(), document: self.document.clone() })
+        let has_pictures =
+            self.document.is_media_optional() && self.messages.iter().flat_map(Message::content).any(is_media);
+        has_pictures
+            .then(|| Self { messages: vec![Message::user(self.text())].into(), document: self.document.clone() })
     }
 
     pub(crate) fn fingerprint(&self) -> u64 {

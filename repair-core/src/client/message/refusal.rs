@@ -33,6 +33,10 @@ pub(crate) fn refused_parameter(status: u16, words: &str) -> Option<Parameter> {
     letters.contains("logprob").then_some(Parameter::LogProbabilities)
 }
 
+pub(super) fn names_parameters(words: &str) -> bool {
+    words.contains("requested parameters")
+}
+
 pub(super) fn names_pictures(words: &str) -> bool {
     let words = words.to_lowercase();
     ["image", "vision", "multimodal"].iter().any(|word| words.contains(word))

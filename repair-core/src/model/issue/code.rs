@@ -71,6 +71,8 @@ named_enum! {
         MissingContext = "missing_context",
         /// Only as a warning: a part of the document could not be read.
         Unread = "unread",
+        /// Only as a warning: a list may lack an item, since no item has some text that looks like one.
+        Incomplete = "incomplete",
         /// Only in a ledger's row: a code of a later release.
         Unknown = "unknown",
     }
@@ -85,7 +87,7 @@ impl Code {
                 Layer::Structure
             }
             Range | Length | Pattern | Email | Url | NonBlank | OneOf | UniqueItems | Cross | Check | Grounded
-            | Schema | MissingContext | Unread | Unknown => Layer::Semantic,
+            | Schema | MissingContext | Unread | Incomplete | Unknown => Layer::Semantic,
         }
     }
 }

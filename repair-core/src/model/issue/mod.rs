@@ -5,7 +5,9 @@ mod findings;
 mod fix;
 
 use std::fmt;
+use std::ops::Range;
 
+use repair_document::Place;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 pub use self::code::{Code, Layer};
@@ -29,6 +31,26 @@ pub struct Issue {
     pub(crate) position: Option<Position>,
     /// The other fields that a cross rule read.
     pub(crate) operands: Vec<Path>,
+    /// The expression of a cross rule.
+    pub(crate) rule: Option<Box<str>>,
+    pub(crate) excerpt: Option<Box<Excerpt>>,
+}
+
+/// The part of the document that a warning is about.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Excerpt {
+    pub(crate) span: Range<usize>,
+    pub(crate) quote: Option<Box<str>>,
+    pub(crate) place: Option<Place>,
+}
+
+/// A place's edges are never NaN.
+impl Eq for Excerpt {}
+
+impl fmt::Debug for Excerpt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Excerpt").field("span", &self.span).finish_non_exhaustive()
+    }
 }
 
 impl Issue {
@@ -44,8 +66,17 @@ impl Issue {
 
     /// An issue at the value in hand; the path grows as the walk returns to the root.
     pub(crate) fn here(code: Code, message: impl Into<String>) -> Self {
-        let (path, layer, message) = (Path::default(), code.layer(), message.into());
-        Self { path, code, layer, message, got: None, position: None, operands: Vec::new() }
+        Self {
+            path: Path::default(),
+            code,
+            layer: code.layer(),
+            message: message.into(),
+            got: None,
+            position: None,
+            operands: Vec::new(),
+            rule: None,
+            excerpt: None,
+        }
     }
 
     pub(crate) fn expected(code: Code, wanted: impl fmt::Display, got: impl Into<String>) -> Self {
@@ -112,6 +143,21 @@ impl Issue {
     /// The place in the reply's text, for a syntax issue.
     pub fn position(&self) -> Option<Position> {
         self.position
+    }
+
+    /// For an [incomplete](Code::Incomplete) list, the bytes of the document's text that no item has.
+    pub fn span(&self) -> Option<Range<usize>> {
+        Some(self.excerpt.as_ref()?.span.clone())
+    }
+
+    /// The text of its span, unless the list may hold a `sensitive` field.
+    pub fn quote(&self) -> Option<&str> {
+        self.excerpt.as_ref()?.quote.as_deref()
+    }
+
+    /// The page and the box of its span, if the document has pages.
+    pub fn place(&self) -> Option<Place> {
+        self.excerpt.as_ref()?.place
     }
 }
 

@@ -10,7 +10,7 @@ use std::mem::discriminant;
 
 use serde::ser::{Error, Serialize, Serializer};
 
-pub(crate) use self::numeral::{Numeral, is_number, number_len, short_number};
+pub(crate) use self::numeral::{Numeral, is_number, is_rounded_as_float, number_len, short_number};
 use crate::model::path::{Path, Segment};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -95,3 +95,12 @@ impl fmt::Display for Numeral {
         write!(f, "{}0{}e{}", if self.negative { "-" } else { "" }, self.digits, self.exponent)
     }
 }
+
+/// Whether an `f64` would change the number before its seventh decimal, as it does `98765432109876.57`. The last of
+/// the many decimals of a third make no difference to anyone.
+pub(crate) fn is_rounded_as_float(number: &str) -> bool {
+    const EXACT_DIGITS: usize = 15;
+    let decimals = number.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    let is_changed = |float: f64| Numeral::parse(&float.to_string()) != Numeral::parse(number);
+    number.len() > EXACT_DIGITS && decimals < 7 && number.parse().is_ok_and(is_changed)
+}

@@ -102,6 +102,7 @@ impl<'a> Compiler<'a> {
         node.sensitive = note.has(Flag::Sensitive);
         node.opaque = note.has(Flag::Opaque);
         node.confidence = note.has(Flag::Confidence);
+        node.title = schema["title"].as_str().map(str::to_owned);
         node.description = schema["description"].as_str().map(str::to_owned);
         needs.contexts.extend(note.contexts);
         node.says.extend(note.says);
@@ -220,8 +221,12 @@ impl<'a> Compiler<'a> {
                 let format = format.filter(|format| *format != "email").map(str::to_owned);
                 (Kind::Text { format }, rules_of(schema, Unit::Characters))
             }
-            ("array", _) => match schema["prefixItems"].as_array() {
-                Some(items) if schema["maxItems"] == items.len() || schema["items"] == false => {
+            ("array", _) => match schema["prefixItems"].as_array().or(schema["items"].as_array()) {
+                Some(items)
+                    if schema["maxItems"] == items.len()
+                        || schema["items"] == false
+                        || schema["additionalItems"] == false =>
+                {
                     (Kind::Tuple(items.iter().map(|item| self.add(item)).collect()), Vec::new())
                 }
                 Some(_) => (Kind::List(self.shape.add(Kind::Any)), rules_of(schema, Unit::Items)),
@@ -236,7 +241,7 @@ impl<'a> Compiler<'a> {
         let rest = self.rest(schema);
         let mut object = Object { fields: Vec::new(), rest };
         let declared = ordered_properties(schema).into_iter().map(|(name, property)| (name.as_str(), property));
-        for (name, property) in declared.chain(required.iter().map(|name| (*name, &Value::Null))) {
+        for (name, property) in declared.chain(required.iter().map(|name| (*name, &schema["additionalProperties"]))) {
             if object.field(name).is_none() {
                 let note = Note::of(property);
                 object.fields.push(Field {
@@ -265,6 +270,8 @@ impl<'a> Compiler<'a> {
                 r"^\d+$" | r"^-?\d+$" if self.shape.is_derived => (Keys::Integer, *values),
                 _ => (Keys::Matching(TextRule::Pattern(Pattern::owned(pattern))), *values),
             },
+            // TypeBox writes a record so.
+            ([(pattern, values)], None) if ["^(.*)$", "^.*$"].contains(&pattern.as_str()) => (Keys::Any, *values),
             _ => (Keys::Any, &Value::Null),
         };
         Rest::Kept { keys, values: self.add(values) }

@@ -1,7 +1,7 @@
 //! Our `x-` keywords in a run-time schema, and the order of its properties. Both become notes, as a derive's would.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::note::{Flag, Note};
 use crate::model::json::Json;
@@ -45,6 +45,33 @@ impl Extensions {
     pub(super) fn add(&mut self, other: Self) {
         self.grounding = self.grounding.take().or(other.grounding);
         self.crosses.extend(other.crosses);
+    }
+}
+
+/// Shows `visit` each schema inside this one with its JSON Pointer, the inner ones first.
+pub(super) fn for_each_schema(schema: &mut Value, place: &str, visit: &mut dyn FnMut(&mut Map<String, Value>, &str)) {
+    match schema {
+        Value::Array(parts) => {
+            for (index, part) in parts.iter_mut().enumerate() {
+                for_each_schema(part, &format!("{place}/{index}"), visit);
+            }
+        }
+        Value::Object(keywords) => {
+            for (keyword, value) in keywords.iter_mut() {
+                let keyword = keyword.as_str();
+                let is_map = MAPS.contains(&keyword) || UNREAD_MAPS.contains(&keyword) || keyword == "schemas";
+                if is_map {
+                    for (name, inner) in value.as_object_mut().into_iter().flatten() {
+                        let name = name.replace('~', "~0").replace('/', "~1");
+                        for_each_schema(inner, &format!("{place}/{keyword}/{name}"), visit);
+                    }
+                } else if HOLDERS.contains(&keyword) || UNREAD_HOLDERS.contains(&keyword) || keyword == "components" {
+                    for_each_schema(value, &format!("{place}/{keyword}"), visit);
+                }
+            }
+            visit(keywords, place);
+        }
+        _ => {}
     }
 }
 

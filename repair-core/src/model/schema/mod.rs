@@ -22,6 +22,8 @@ mod publish;
 mod relax;
 mod requiring;
 mod shape;
+#[cfg(feature = "json-schema")]
+mod spelling;
 mod walk;
 mod words;
 
@@ -33,7 +35,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use repair_document::Digest;
 use schemars::JsonSchema;
 use schemars::generate::{SchemaGenerator, SchemaSettings};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub(crate) use self::compact::{Detail, WordsAside, compact, remarks};
 #[cfg(feature = "json-schema")]
@@ -49,7 +51,8 @@ pub(crate) use self::words::{format_words, nearest_words, word_list};
 #[cfg(feature = "json-schema")]
 pub(crate) use self::{
     extensions::{Cross, note_keywords, note_order},
-    import::as_json_schema,
+    import::{as_json_schema, leave_out_noise},
+    spelling::check_spelling,
 };
 use crate::model::json::Json;
 use crate::model::path::Path;
@@ -81,7 +84,13 @@ impl Schema {
             return schema;
         }
         let settings = SchemaSettings::draft2020_12().with(|it| it.meta_schema = Some(note::OUR_GENERATOR.into()));
-        let mut document = generate(settings.into_generator());
+        let mut document = generate(settings.clone().into_generator());
+        if has_default(document.as_value()) {
+            let again = generate(settings.into_generator());
+            if let (Some(own), Some(other)) = (document.as_object_mut(), again.as_object()) {
+                drop_changing_defaults(own, other);
+            }
+        }
         document.insert("$schema".into(), DRAFT.into());
         let schema = Self::new(document.as_value(), None);
         BUILT.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Box::leak(Box::new(schema)))
@@ -151,6 +160,22 @@ impl Schema {
 
     pub(crate) fn fingerprint(&self) -> u64 {
         self.0.fingerprint
+    }
+}
+
+fn has_default(schema: &Value) -> bool {
+    schema.as_object().is_some_and(|members| members.contains_key("default") || members.values().any(has_default))
+}
+
+/// A default such as `Utc::now` or `Uuid::new_v4` would make the schema another one in each run.
+fn drop_changing_defaults(own: &mut Map<String, Value>, other: &Map<String, Value>) {
+    if own.get("default").is_some_and(|value| !value.is_object()) && own.get("default") != other.get("default") {
+        own.remove("default");
+    }
+    for (key, value) in own {
+        if let (Some(own), Some(other)) = (value.as_object_mut(), other.get(key).and_then(Value::as_object)) {
+            drop_changing_defaults(own, other);
+        }
     }
 }
 

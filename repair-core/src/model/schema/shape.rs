@@ -38,6 +38,7 @@ pub(crate) struct Node {
     pub(crate) kind: Kind,
     /// Its name under `$defs`.
     pub(crate) name: Option<String>,
+    pub(crate) title: Option<String>,
     pub(crate) description: Option<String>,
     /// Rules of the derive, which run on the decoded value.
     pub(crate) stated: Vec<Stated>,
@@ -173,6 +174,10 @@ impl Shape {
             _ => None,
         };
         std::iter::successors(Some(&self[id]), inner)
+    }
+
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.nodes.iter().map(|node| &node.kind)
     }
 
     /// The kind behind references and `Option`s.

@@ -1,6 +1,6 @@
 //! Follows a path through a shape and a value of it together.
 
-use super::shape::{Id, Kind, Node, Object, Rest, Shape};
+use super::shape::{Id, Kind, Node, Object, Rest, Shape, Word};
 use crate::model::json::Json;
 use crate::model::path::{Path, Segment};
 
@@ -192,6 +192,12 @@ impl<'a> Spot<'a> {
             })
         }
         self.ids.iter().any(|id| holds(self.shape, *id, test))
+    }
+
+    /// The words of its enum, if it is of one.
+    pub(crate) fn words(&self) -> &'a [Word] {
+        let words = |id: &Id| if let Kind::Words(words) = self.shape.core(*id) { Some(words.as_slice()) } else { None };
+        self.ids.iter().find_map(words).unwrap_or_default()
     }
 
     /// Whether this is a sensitive field, whose own keys are part of its value.

@@ -2,10 +2,11 @@
 
 use super::Aligner;
 use super::contender::Contender;
+use super::rivals::prose_after;
 use crate::model::issue::{Code, FixKind, Issue};
 use crate::model::json::Json;
 use crate::model::schema::{Field, Kind, Name, Object, Rest};
-use crate::parse::read::{Candidate, Expected, Fault, Found, Lead, Value, is_placeholder, withdraws};
+use crate::parse::read::{Candidate, Expected, Fault, Found, Lead, Value, is_placeholder};
 
 /// How many values serde may visit in vain: this many, and some more for each that counts.
 const WASTE_ALLOWED: usize = 1 << 20;
@@ -65,7 +66,7 @@ impl<'r> Aligner<'r, '_> {
             candidates @ [only]
                 if only.fault.or(only.unfinished_row).is_none()
                     && only.value.is_container()
-                    && !(found.has_prose && text.get(only.extent.end..).is_some_and(withdraws)) =>
+                    && !(found.has_prose && self.has_rival(only.value, prose_after(text, only.extent.end, &[]))) =>
             {
                 if !self.framing.wrapped && !self.tree.has_remarks() && self.is_plain(only.value, self.shape.root) {
                     return Ok(Chosen { source: only.value, fitted: only.value, candidates });
@@ -154,9 +155,9 @@ impl<'r> Aligner<'r, '_> {
         let Some(best) = best else { return self.bare_word(found, text) };
         // One of several objects, made a list by itself, would be a list with items lost.
         let loses_items = wants_list && distinct_objects > 1 && best.first().value.is_object();
-        let is_overtaken = found.has_prose && !best.first().value.is_container() && self.is_overtaken(&best, text);
-        let is_withdrawn = text.get(best.first().extent.end.max(last_copy_end)..).is_some_and(withdraws);
-        if best.fits() && (loses_items || is_overtaken || is_withdrawn) {
+        let end = best.candidates.last().map_or(0, |last| last.extent.end).max(last_copy_end);
+        let has_rival = || found.has_prose && self.has_rival(best.source, prose_after(text, end, &found.candidates));
+        if best.fits() && (loses_items || has_rival()) {
             return Err(ambiguous());
         }
         self.out.findings.is_doubtful |= distinct_objects > 1 && !best.fits();

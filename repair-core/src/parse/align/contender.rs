@@ -2,10 +2,8 @@
 
 use super::{Aligner, Trial};
 use crate::model::issue::{Code, FixKind, Issue};
-use crate::model::json::{Json, Numeral};
-use crate::model::rules::numbers_in;
-use crate::model::schema::{Kind, Name};
-use crate::parse::read::{Candidate, Fault, Lead, Member, Value, is_placeholder, takes_back};
+use crate::model::json::Json;
+use crate::parse::read::{Candidate, Fault, Lead, Member, Value, is_placeholder};
 
 /// A later mention of an item is looked for among this many, beside the one at its own index.
 const ITEMS_COMPARED: usize = 64;
@@ -114,33 +112,5 @@ impl Aligner<'_, '_> {
             || is_misspelt
             || other.is_faulty_answer()
             || (other.resembles() || is_declared) && !is_echo && differs()
-    }
-
-    /// Whether a scalar is a step of the working, which the prose after it leads on from.
-    pub(super) fn is_overtaken(&self, scalar: &Contender<'_>, text: &str) -> bool {
-        let later = &text[scalar.first().extent.end..];
-        if scalar.first().lead != Lead::Labelled && !takes_back(later) {
-            return false;
-        }
-        let mut words = later.split(|c: char| !c.is_alphanumeric() && c != '_');
-        match (scalar.first().value, scalar.trial.value) {
-            (Value::Number(number), _) => {
-                let own = Numeral::parse(self.tree.text(number).trim_start_matches('-'));
-                let runs = later.split(|c: char| !c.is_ascii_digit() && c != '.' && c != ',');
-                let mut runs = runs.map(|run| run.trim_matches(['.', ','])).filter(|run| !run.is_empty());
-                runs.any(|run| !numbers_in(run).iter().any(|other| Numeral::parse(other) == own))
-            }
-            (_, Value::True) => words.any(|word| word.eq_ignore_ascii_case("false")),
-            (_, Value::False) => words.any(|word| word.eq_ignore_ascii_case("true")),
-            (_, Value::String(own)) => self.shape.alternatives(self.shape.root).iter().any(|kind| {
-                let own = self.tree.text(own);
-                let Kind::Words(known) = kind else {
-                    return later.split('"').skip(1).step_by(2).any(|quoted| quoted != own);
-                };
-                let mut found = words.clone().filter_map(|word| Name::find(known.iter().map(|it| &it.name), word));
-                found.any(|index| known[index].name.text != own)
-            }),
-            _ => false,
-        }
     }
 }

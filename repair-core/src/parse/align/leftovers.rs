@@ -1,13 +1,17 @@
 //! What an object leaves over, held against the places that it leaves empty. A key is dropped only if it could fill none.
 
+use std::cell::LazyCell;
+
 use super::Aligner;
 use super::object::{ABSENT, Open};
 use crate::model::issue::{Code, FixKind, Issue, Mark};
 use crate::model::path::Segment;
 use crate::model::schema::{Field, Kind, Name, Object, Rest, fold};
-use crate::parse::read::{Remark, Run, Value};
+use crate::parse::read::{Run, Value};
 use crate::parse::search::words_of;
 use crate::util::text::{one_of, quote};
+
+const MOST_COMPARISONS: usize = 10_000;
 
 /// A field without a value, or with one that says nothing.
 #[derive(Clone, Copy)]
@@ -24,22 +28,27 @@ impl Aligner<'_, '_> {
         // A missing field is an issue by itself, so only an object of optional ones could pass for "nothing found".
         let absent = gaps.iter().filter(|gap| gap.is_absent && !gap.field.required).count();
         let matches_nothing = absent > 0 && absent == self.real_fields(open.object).count();
+        // Each key is held against each gap, so with very many of both, any key with data is taken for a misspelt one.
+        let is_crowded = unknown.len().saturating_mul(gaps.len()) > MOST_COMPARISONS;
+        let shape = self.shape;
+        let object = open.object;
+        let is_real = |field: &&Field| !matches!(shape[field.shape].kind, Kind::Never);
+        let names = LazyCell::new(|| one_of(object.fields.iter().filter(is_real).map(|field| quote(&field.name.text))));
         for (at, key) in unknown {
             let mark = self.out.findings.mark();
             let value = self.tree.member(at).value;
             let has_data = !self.tree.is_blank(value);
-            let mut advice = gaps.iter().find_map(|gap| self.advice(&key, value, *gap));
-            if advice.is_none() && has_data {
+            let mut advice = if is_crowded { None } else { gaps.iter().find_map(|gap| self.advice(&key, value, *gap)) };
+            if advice.is_none() && has_data && !is_crowded {
                 advice = self.inner_field_for(&key, open).map(belongs_in);
             }
             open.changed = true;
             self.score.dropped += usize::from(has_data);
             self.score.near_misses += usize::from(advice.is_some());
-            if advice.is_none() && !is_denied && !matches_nothing {
+            if advice.is_none() && !is_denied && !matches_nothing && !(is_crowded && has_data) {
                 self.fix(FixKind::UnknownKey);
             } else {
-                let names = self.real_fields(open.object).map(|field| quote(&field.name.text));
-                let advice = advice.unwrap_or_else(|| format!("expected only {}", one_of(names)));
+                let advice = advice.unwrap_or_else(|| format!("expected only {}", *names));
                 self.question(is_denied, Issue::here(Code::UnknownKey, format!("unknown key; {advice}")));
             }
             self.out.findings.nest(mark, || Segment::Key(key));
@@ -149,15 +158,11 @@ impl Aligner<'_, '_> {
         }
     }
 
-    /// After a map's last entry any comment may stand for more. Fields are known, so there it must say so.
+    /// A comment after the last entry may stand for more, whatever it says, unless all fields are there.
     #[cold]
     pub(super) fn question_remark(&mut self, members: Run, open: &Open<'_>) {
-        let may_be_short = match self.tree.remark(members) {
-            None => false,
-            Some(_) if open.object.fields.is_empty() => true,
-            Some(remark) => remark == Remark::SaysMore && self.gaps(open).iter().any(|gap| gap.is_absent),
-        };
-        if may_be_short {
+        let may_be_short = || open.object.keeps_rest() || self.gaps(open).iter().any(|gap| gap.is_absent);
+        if self.tree.ends_in_remark(members) && may_be_short() {
             self.question(false, Issue::here(Code::Syntax, "expected every entry written out, not a comment"));
         }
     }

@@ -6,6 +6,7 @@ use crate::model::json::Json;
 use crate::model::path::Path;
 use crate::model::schema::{Kind, Spot};
 use crate::parse::read::Value;
+use crate::parse::search::Sought;
 
 const INNER_MARKS: [&str; 7] =
     ["</invoke>", "</parameter>", "<parameter name=", "<parameter=", "</function>", "</tool_call>", "</arg_value>"];
@@ -31,7 +32,9 @@ impl Aligner<'_, '_> {
     }
 
     fn report_markup(&mut self, json: &Json, spot: &Spot<'_>, path: &mut Path) {
-        if json.as_str().is_some_and(is_leak) {
+        let is_copied =
+            |text| self.input.is_some_and(|input| !input.find(Sought::Text(text), self.locale, 1).is_empty());
+        if json.as_str().is_some_and(|text| is_leak(text) && !is_copied(text)) {
             let message = "expected the text alone, without a tool call's tags; give each value under its own key";
             self.out.findings.issues.push(|| Issue { path: path.clone(), ..Issue::here(Code::Type, message) });
             self.out.findings.is_doubtful = true;

@@ -11,6 +11,7 @@ mod markup;
 mod object;
 mod plain;
 mod remark;
+mod rivals;
 mod rules;
 mod scalar;
 mod union;
@@ -24,6 +25,7 @@ use crate::model::issue::{Code, Findings, FixKind, Issue};
 use crate::model::rules::{Locale, Unit};
 use crate::model::schema::{Field, Framing, Id, Kind, Node, Shape};
 use crate::parse::read::{Tree, Value, read_encoded};
+use crate::parse::search::SearchIndex;
 use crate::util::text::{cap, quote};
 
 /// So many faults that a union never takes the variant for its closest.
@@ -95,6 +97,8 @@ pub(crate) struct Aligner<'r, 't> {
     score: Score,
     framing: Framing,
     locale: Locale,
+    /// The text that the model has read.
+    input: Option<&'r SearchIndex>,
     /// How many more levels JSON inside a string may have.
     depth_left: usize,
     /// Inside an opaque field, where no decoded value will run the stated rules.
@@ -116,6 +120,7 @@ impl<'r, 't> Aligner<'r, 't> {
         depth: usize,
         framing: Framing,
         locale: Locale,
+        input: Option<&'r SearchIndex>,
     ) -> Self {
         Self {
             shape,
@@ -124,6 +129,7 @@ impl<'r, 't> Aligner<'r, 't> {
             score: Score::default(),
             framing,
             locale,
+            input,
             depth_left: depth,
             in_opaque: false,
             slots: Vec::new(),

@@ -47,7 +47,7 @@ const METADATA: [&str; 24] = [
     "schema",
 ];
 const COUNTS: [&str; 7] = ["count", "total", "n", "num", "number", "length", "size"];
-const DENIALS: [&str; 10] = ["no", "not", "none", "nothing", "cannot", "unable", "sorry", "t", "failed", "without"];
+const DENIALS: [&str; 9] = ["no", "not", "none", "nothing", "cannot", "unable", "sorry", "failed", "without"];
 const FAILURES: [&str; 9] =
     ["error", "fail", "failed", "failure", "unable", "cannot", "partial", "incomplete", "truncated"];
 const NOT_THERE: [&str; 12] = [
@@ -92,7 +92,7 @@ pub(super) fn is_failure(status: &str) -> bool {
 
 /// "The text names no cities."
 pub(super) fn is_denial(text: &str) -> bool {
-    words(text).iter().any(|word| DENIALS.contains(&word.as_str()))
+    words(text).iter().any(|word| DENIALS.contains(&word.as_str())) || text.contains("n't") || text.contains("n’t")
 }
 
 /// "No tags found", which is no tag under any key.

@@ -2,18 +2,17 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::date::{self, Spelling};
+use super::date::{self, Conventions, Spelling};
 use super::{Aligner, describe};
 use crate::model::issue::{Code, FixKind, Issue};
 use crate::model::json::{Numeral, is_number};
 use crate::model::rules::numbers_in;
 use crate::model::schema::{Id, Kind, Name, Word, nearest_words};
+use crate::parse::notation::{currency_after, currency_before, writes_decimal_point};
 use crate::parse::read::Value;
 use crate::util::text::LISTED_CHOICES;
 
 const NONE_WORDS: [&str; 7] = ["", "null", "none", "nil", "n/a", "na", "undefined"];
-const CURRENCY_SIGNS: [char; 10] = ['$', '€', '£', '¥', '₽', '₹', '₩', '₺', '₴', '₪'];
-
 /// The largest mantissa and scale of a `rust_decimal::Decimal`.
 const DECIMAL_LIMITS: (u128, u32) = ((1 << 96) - 1, 28);
 
@@ -51,6 +50,10 @@ impl Aligner<'_, '_> {
         self.locale.numbers_in(&narrowed(text.trim()))
     }
 
+    fn mark_of_input(&self) -> Option<char> {
+        self.input?.decimal_mark(self.locale)
+    }
+
     fn accepted(&mut self, value: Value) -> Value {
         self.score.matched += 1;
         value
@@ -79,9 +82,11 @@ impl Aligner<'_, '_> {
             [only] => Numeral::parse(only),
             // To an integer, "1,234" has one reading; "1.000" still has two.
             [english, _] if text.contains(',') => Numeral::parse(english),
-            [first, second] => {
-                return self.undecided(value, "an integer without quotes or thousands marks", first, second);
-            }
+            [first, second] => match self.mark_of_input() {
+                Some('.') => Numeral::parse(first),
+                Some(_) => Numeral::parse(second),
+                None => return self.undecided(value, "an integer without quotes or thousands marks", first, second),
+            },
             _ => None,
         };
         let Some(digits) = numeral.and_then(|numeral| numeral.to_integer()) else { return self.mismatch(value, outer) };
@@ -101,15 +106,16 @@ impl Aligner<'_, '_> {
     }
 
     fn fraction(&mut self, value: Value, text: &str, kind: &Kind, outer: Id) -> Value {
-        let signs = text.matches(CURRENCY_SIGNS).count();
-        let bare = if signs == 1 { without_currency(text.trim()) } else { text.to_owned() };
+        let (bare, currency) = without_currency(text.trim());
         let readings = self.readings(value, &bare);
         let number = match &readings[..] {
             [only] => only,
-            [english, _] if is_number(bare.trim()) && (signs == 0 || text.contains('$')) => english,
-            [first, second] => {
-                return self.undecided(value, "a number without quotes or thousands marks", first, second);
-            }
+            [english, _] if is_number(bare.trim()) && currency.is_none_or(writes_decimal_point) => english,
+            [first, second] => match self.mark_of_input() {
+                Some('.') => first,
+                Some(_) => second,
+                None => return self.undecided(value, "a number without quotes or thousands marks", first, second),
+            },
             _ => return self.mismatch(value, outer),
         };
         let numeral = Numeral::parse(number);
@@ -141,17 +147,18 @@ impl Aligner<'_, '_> {
 
     fn text(&mut self, value: Value, text: &str, format: Option<&str>, outer: Id) -> Value {
         let is_digits = text.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());
-        let respelt =
-            match (format.map_or(Spelling::AsSent, |format| date::read(text, format, self.locale.day_order)), value) {
-                (Spelling::AsSent, Value::String(_)) => return self.accepted(value),
-                (Spelling::AsSent, _) if is_digits => text.to_owned(),
-                (Spelling::Respelt(text), _) => text,
-                (Spelling::NoSuchDay, _) => return self.refuse(value, || "a date that exists, as YYYY-MM-DD".into()),
-                (Spelling::Two(first, second), _) => {
-                    return self.undecided(value, "a date as YYYY-MM-DD", &first.to_string(), &second.to_string());
-                }
-                _ => return self.mismatch(value, outer),
-            };
+        let order = || self.input.map_or(self.locale.day_order, |input| input.day_order(self.locale));
+        let conventions = Conventions { order: &order, may_lack_offset: !self.shape.is_derived };
+        let respelt = match (format.map_or(Spelling::AsSent, |format| date::read(text, format, conventions)), value) {
+            (Spelling::AsSent, Value::String(_)) => return self.accepted(value),
+            (Spelling::AsSent, _) if is_digits => text.to_owned(),
+            (Spelling::Respelt(text), _) => text,
+            (Spelling::NoSuchDay, _) => return self.refuse(value, || "a date that exists, as YYYY-MM-DD".into()),
+            (Spelling::Two(first, second), _) => {
+                return self.undecided(value, "a date as YYYY-MM-DD", &first.to_string(), &second.to_string());
+            }
+            _ => return self.mismatch(value, outer),
+        };
         let text = self.tree.add_text(&respelt);
         self.mended(FixKind::Converted, Value::String(text))
     }
@@ -205,11 +212,15 @@ pub(super) fn narrowed(text: &str) -> String {
     text.chars().map(|c| if ('！'..='～').contains(&c) { c.nfkc().next().unwrap_or(c) } else { c }).collect()
 }
 
-/// `-$5`, `$ 5`, `5 €`.
-fn without_currency(text: &str) -> String {
+/// `-5` and `$` for `-$5`, and likewise for `EUR 5` and `5 €`.
+fn without_currency(text: &str) -> (String, Option<&'static str>) {
     let (sign, rest) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
-    let bare = rest.strip_prefix(CURRENCY_SIGNS).or(rest.strip_suffix(CURRENCY_SIGNS)).unwrap_or(rest);
-    format!("{sign}{}", bare.trim())
+    let is_figure = |c: char| c.is_ascii_digit();
+    let marked = if rest.starts_with(is_figure) { currency_before(rest) } else { currency_after(rest) };
+    match marked {
+        Some((bare, mark)) => (format!("{sign}{}", bare.trim()), Some(mark)),
+        None => (text.to_owned(), None),
+    }
 }
 
 /// The number without an exponent, if a decimal holds it exactly. Its trailing zeros are kept where they fit.

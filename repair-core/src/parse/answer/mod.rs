@@ -1,6 +1,7 @@
 //! A model's answer: its JSON, with what is known of each place in it.
 
 mod diff;
+mod losses;
 mod removals;
 
 use std::collections::HashMap;
@@ -26,6 +27,8 @@ pub(crate) struct Answer {
     /// It was read by dropping keys or mending quotes, so a part without an issue may yet be misread.
     pub(crate) is_doubtful: bool,
     pub(crate) warnings: Vec<Issue>,
+    /// The sums that a `null` has turned off.
+    pub(crate) unchecked: Vec<Issue>,
     /// How it differs from the value of the attempt before.
     pub(crate) changes: Vec<Change>,
     /// With votes, the share of them that gave a value at all.
@@ -86,6 +89,7 @@ impl Answer {
             secrets: Vec::new(),
             is_doubtful: false,
             warnings: Vec::new(),
+            unchecked: Vec::new(),
             changes: Vec::new(),
             valid_share: None,
             estimates: None,
@@ -106,6 +110,7 @@ impl Answer {
                     self.removals.add_nulled(path.clone());
                     shortened.push(path);
                 }
+                Located::Unchecked(rule) => self.unchecked.push(rule.under(&path)),
                 Located::Found | Located::Warned(_) => {}
             }
         }
@@ -166,6 +171,22 @@ impl Answer {
         }
     }
 
+    /// Notes each place where an earlier reply, which may be cut or have other keys, held what this answer lacks.
+    pub(crate) fn note_losses(&mut self, earlier: &Json) {
+        for path in losses::losses(earlier, &self.json) {
+            self.facts.entry(&path).is_repaired = true;
+        }
+    }
+
+    /// Notes each list in which a vote had more items than the majority has kept.
+    pub(crate) fn note_outvoted(&mut self, sample: &Self) {
+        for path in losses::losses(&sample.json, &self.json) {
+            if self.json.at(&path).is_some_and(|value| value.as_list().is_some()) {
+                self.facts.entry(&path).is_disputed = true;
+            }
+        }
+    }
+
     /// Keeps what happened to a sample, wherever that has this answer's value.
     pub(crate) fn add_history_of(&mut self, sample: &Self) {
         for (path, theirs) in sample.facts.iter().filter(|(_, facts)| facts.is_repaired || facts.is_removed) {
@@ -187,6 +208,7 @@ impl Answer {
         for (path, facts) in item.facts.iter() {
             *self.facts.entry(&path.under(&place)) = facts.clone();
         }
+        self.unchecked.extend(item.unchecked.iter().map(|rule| rule.clone().under(&place)));
         self.warnings.extend(item.warnings.iter().map(|warning| warning.clone().under(&place)));
     }
 }

@@ -1,7 +1,7 @@
 //! The issue of a broken rule across fields.
 
 use super::pass::Stage;
-use super::{Checker, Place};
+use super::{Checker, Located, Pass, Place};
 use crate::model::issue::{Code, Issue};
 use crate::model::path::Path;
 use crate::model::rules::Scalar;
@@ -37,6 +37,18 @@ impl Checker<'_> {
     ) {
         if let Some((fault, sides)) = evaluation.verdict(truth) {
             self.broken_cross(rule, fault, sides, &shown());
+        } else if truth.is_none() {
+            self.unknown_cross(rule.text, rule.operands.iter().map(|(_, place)| path(*place)));
+        }
+    }
+
+    /// Notes a sum that a `null` has turned off. A rule such as `end >= start` has nothing to check without an end.
+    #[cold]
+    pub(super) fn unknown_cross(&mut self, text: &str, operands: impl Iterator<Item = Path>) {
+        let is_sum = text.contains("==") && [" + ", " - ", " * ", "sum("].iter().any(|sign| text.contains(sign));
+        if is_sum && self.pass == Pass::Rules && self.stage != Stage::Written {
+            let rule = Issue { operands: operands.collect(), rule: Some(text.into()), ..Issue::here(Code::Cross, "") };
+            self.observed.located.push((Path::default(), Located::Unchecked(rule.into())));
         }
     }
 
@@ -51,7 +63,6 @@ impl Checker<'_> {
         if self.stage == Stage::Written {
             return;
         }
-        let path = |place: Place| Path(place.steps.iter().map(|step| step.segment()).collect());
         let operands = rule.operands.iter().zip(shown).map(|((name, place), value)| CrossOperand {
             name,
             path: path(*place),
@@ -82,7 +93,12 @@ impl Checker<'_> {
         Issue {
             got: Some(got).filter(|got| !got.is_empty()),
             operands: operands.into_iter().map(|operand| operand.path).collect(),
+            rule: Some(text.into()),
             ..Issue::here(Code::Cross, format!("must satisfy {text}"))
         }
     }
+}
+
+fn path(place: Place) -> Path {
+    Path(place.steps.iter().map(|step| step.segment()).collect())
 }

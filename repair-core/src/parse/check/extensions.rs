@@ -54,9 +54,13 @@ impl Checker<'_> {
             return self.lacks(Place::HERE, "the input text");
         }
         let is_date = |kind: &Kind| matches!(kind, Kind::Text { format: Some(format) } if format.starts_with("date"));
+        let is_time = |kind: &Kind| matches!(kind, Kind::Text { format: Some(format) } if format.ends_with("time"));
         match &scalar {
             Scalar::Text(date) if spot.has(|node| is_date(&node.kind)) => {
                 self.seek(Sought::Date(date), &scalar, or_none)
+            }
+            Scalar::Text(time) if spot.has(|node| is_time(&node.kind)) => {
+                self.seek(Sought::Time(time), &scalar, or_none)
             }
             _ => self.locate(Some(scalar), spot.has(|node| matches!(node.kind, Kind::Words(_))), or_none),
         }
@@ -65,7 +69,13 @@ impl Checker<'_> {
     fn cross_json(&mut self, shape: &Shape, id: Id, cross: &Cross, object: &Json, spot: &Spot<'_>) {
         let fields = |steps: &[_]| shape.operand(id, steps);
         let (evaluation, truth) = cross.condition.evaluate(object, &fields);
-        let Some((fault, sides)) = evaluation.verdict(truth) else { return };
+        let Some((fault, sides)) = evaluation.verdict(truth) else {
+            if truth.is_none() {
+                let path = |name: &str| Path(vec![Segment::Field(name.to_owned())]);
+                self.unknown_cross(&cross.condition.to_string(), cross.condition.operands().into_iter().map(path));
+            }
+            return;
+        };
         let operand = |name| {
             let segment = Segment::Field(str::to_owned(name));
             let inner = spot.step(object, &segment);

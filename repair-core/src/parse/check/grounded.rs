@@ -86,7 +86,6 @@ impl Checker<'_> {
     }
 }
 
-/// A date with a time is found by its day.
 #[cfg(any(feature = "chrono", feature = "jiff"))]
 macro_rules! dates {
     ($($ty:ty),*) => {$(

@@ -17,6 +17,8 @@ pub(crate) enum Located {
     Dropped,
     /// A rule inside `warn` is broken. The issue's paths start at this place.
     Warned(Box<Issue>),
+    /// A `null` has turned off this sum.
+    Unchecked(Box<Issue>),
 }
 
 /// What a check learns beside its findings.

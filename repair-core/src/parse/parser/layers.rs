@@ -65,7 +65,8 @@ impl<'a> Layers<'a> {
 
     pub(super) fn aligner<'r, 't>(&'r self, tree: &'r mut Tree<'t>, framing: Framing) -> Aligner<'r, 't> {
         let locale = if self.options.is_by_hand { Locale::default() } else { self.options.locale };
-        Aligner::new(self.shape, tree, self.options.findings(), self.options.max_depth, framing, locale)
+        let input = if self.options.is_by_hand { None } else { self.options.input.as_deref() };
+        Aligner::new(self.shape, tree, self.options.findings(), self.options.max_depth, framing, locale, input)
     }
 
     /// Finds the answer in the tree's text, and fits it to the shape.

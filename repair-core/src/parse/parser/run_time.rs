@@ -2,20 +2,23 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use jsonschema::paths::Location;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Options, Parser, loose_json};
 use crate::model::issue::{Code, Findings, Issue};
 use crate::model::json::Json;
 use crate::model::path::{Path, Segment};
-use crate::model::schema::{Schema, Shape, as_json_schema, is_before_2019, note_keywords, note_order};
+use crate::model::schema::{
+    Schema, Shape, as_json_schema, check_spelling, is_before_2019, leave_out_noise, note_keywords, note_order,
+};
 use crate::util::text::{cap, one_line};
 
 /// Formats that a model is told of in any draft, and that the older ones leave unchecked.
-const NEWER_FORMATS: [&str; 4] = ["uuid", "duration", "date", "time"];
+const NEWER_FORMATS: [&str; 2] = ["uuid", "date"];
 
 /// A document that is not a JSON Schema, or refers to another document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,11 +109,21 @@ impl Parser<Value> {
                 own_options = own_options.with_format(format, move |text| newer.is_valid(&text.into()));
             }
         }
+        // Pydantic uses these formats for values without a zone too, and writes durations such as `PT1H30S`.
+        for format in ["date-time", "time"] {
+            let strict = options().build(&json!({"format": format})).map_err(schema_error)?;
+            let is_valid =
+                move |text: &str| strict.is_valid(&text.into()) || strict.is_valid(&format!("{text}Z").into());
+            own_options = own_options.with_format(format, is_valid);
+        }
+        own_options = own_options.with_format("duration", is_duration);
+        let own_error = |fault: String| SchemaError(one_line(&fault));
+        check_spelling(schema).map_err(own_error)?;
         let compiled = own_options.build(schema).map_err(schema_error)?;
         let keywords = Keywords { compiled: Arc::new(compiled), are_for_items: false };
         let validator = Some(Arc::new(Validator { keywords, as_value: Some(|value| value) }));
-        let own_error = |fault: String| SchemaError(one_line(&fault));
         let mut noted = as_json_schema(noted);
+        leave_out_noise(&mut noted);
         note_keywords(&mut noted).map_err(own_error)?;
         let schema = Schema::new(&noted, Some(written));
         schema.shape().check_extensions().map_err(own_error)?;
@@ -157,6 +170,13 @@ impl Keywords {
             })
         })
     }
+}
+
+/// As ISO 8601 has it, where any unit may be left out.
+fn is_duration(text: &str) -> bool {
+    const FORM: &str = r"^-?P([0-9]+Y)?([0-9]+M)?([0-9]+W)?([0-9]+D)?(T([0-9]+H)?([0-9]+M)?([0-9]+(\.[0-9]+)?S)?)?$";
+    static DURATION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(FORM).ok());
+    !text.ends_with(['P', 'T']) && DURATION.as_ref().is_some_and(|form| form.is_match(text))
 }
 
 /// Whether an error at a container only repeats an issue inside it.

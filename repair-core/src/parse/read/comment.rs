@@ -1,42 +1,16 @@
 //! Comments, and the data that one may stand for.
 
 use super::expected::Expected;
-use super::lead::{holds_any, is_among, line_end, words};
+use super::lead::{is_among, line_end, words};
 use super::token::is_ellipsis;
 use super::value::{Fault, Reader};
 use crate::model::issue::Code;
 
 const MARKS: [char; 5] = ['/', '*', '#', ' ', '('];
 
-/// These say that something is left out, wherever in a list they stand.
+/// After a list's last item any comment is refused. Between two items, one with these is.
 const SURE_SIGNS: [&str; 9] =
     ["...", ". . .", "…", "and so on", "omitted", "more items", "remaining items", "for brevity", "省略"];
-/// These say so after the last member.
-const MORE_WORDS: [&str; 14] = [
-    "more",
-    "rest",
-    "remaining",
-    "others",
-    "etc",
-    "truncated",
-    "continues",
-    "continued",
-    "additional",
-    "further",
-    "skipped",
-    "weitere",
-    "usw",
-    "autres",
-];
-const MORE_ELSEWHERE: [&str; 10] = ["其余", "更多", "等等", "その他", "以下", "остальн", "т.д", "ещё", "еще", "más"];
-const NOTHING_WORDS: [&str; 4] = ["no", "none", "nothing", "empty"];
-
-/// A comment after the last member of an object. Only the type can tell whether that object may be short.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Remark {
-    OnItsOwnLine,
-    SaysMore,
-}
 
 impl Reader<'_, '_> {
     /// Refuses the comment at the reader's place if it may be data.
@@ -79,19 +53,4 @@ fn is_sure_of_more(text: &str) -> bool {
 pub(super) fn counts_more(text: &str) -> bool {
     let is_count = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
     words(text).zip(words(text).skip(1)).any(|(count, word)| is_count(count) && is_among(word, &["more", "others"]))
-}
-
-/// What the comments between a container's last member and its end come to.
-pub(super) fn remark(gap: &str, is_empty: bool) -> Option<Remark> {
-    let text = gap.to_lowercase();
-    let mut opening = words(&text);
-    let first_word = opening.next().unwrap_or_default();
-    let says_nothing_is_left = is_among(first_word, &NOTHING_WORDS);
-    let says_more =
-        first_word == "other" || holds_any(&text, &MORE_WORDS) || MORE_ELSEWHERE.iter().any(|sign| text.contains(sign));
-    if is_sure_of_more(&text) || says_more && !says_nothing_is_left {
-        return Some(Remark::SaysMore);
-    }
-    let has_own_line = gap.lines().skip(1).any(|line| line.trim_start().starts_with(['/', '#']));
-    (has_own_line && !(is_empty && says_nothing_is_left)).then_some(Remark::OnItsOwnLine)
 }

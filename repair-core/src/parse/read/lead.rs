@@ -1,4 +1,5 @@
-//! What the words around a value say of it. They are English; without them a value counts only by where it stands.
+//! What the English words before a value say of it. They can only make a value count that would be passed over as a
+//! mention, so a reply in another language gets the same verdict or a stricter one.
 
 const SENTENCE_BYTES: usize = 120;
 
@@ -6,8 +7,6 @@ const ANSWER_WORDS: [&str; 7] = ["answer", "result", "output", "final", "correct
 const DECLARING_WORDS: [&str; 5] = ["answer", "final", "correction", "corrected", "actually"];
 const LINKING_WORDS: [&str; 10] = ["is", "are", "be", "gives", "return", "returns", "leaves", "answer", "just", "only"];
 const HEDGES: [&str; 7] = ["if", "would", "otherwise", "unless", "else", "could", "example"];
-const SECOND_THOUGHTS: [&str; 9] =
-    ["wait", "actually", "correction", "corrected", "but", "however", "sorry", "final", "instead"];
 const TYPE_NAMES: [&str; 12] =
     ["string", "str", "integer", "int", "number", "float", "boolean", "bool", "any", "array", "object", "yyyy"];
 
@@ -40,22 +39,6 @@ pub(super) fn is_among(word: &str, known: &[&str]) -> bool {
 
 pub(super) fn holds_any(text: &str, known: &[&str]) -> bool {
     words(text).any(|word| is_among(word, known))
-}
-
-/// Whether the text goes back on what came before it.
-pub(crate) fn takes_back(text: &str) -> bool {
-    holds_any(text, &SECOND_THOUGHTS)
-}
-
-/// Whether the text goes back on what came before it, and then announces another answer.
-pub(crate) fn withdraws(text: &str) -> bool {
-    const ANNOUNCEMENT: &[u8] = b"final answer";
-    let is_announcement = |colon: &usize| {
-        let start = colon.saturating_sub(ANNOUNCEMENT.len());
-        text.as_bytes()[start..*colon].eq_ignore_ascii_case(ANNOUNCEMENT)
-    };
-    let announcement = memchr::memchr_iter(b':', text.as_bytes()).find(is_announcement);
-    announcement.is_some_and(|colon| takes_back(&text[..colon - ANNOUNCEMENT.len()]))
 }
 
 /// Whether the text starts with what a template has for a value: `...`, `<name>` or a type's name.

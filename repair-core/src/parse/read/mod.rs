@@ -17,10 +17,9 @@ mod token;
 mod tree;
 mod value;
 
-pub(crate) use self::comment::Remark;
 pub(crate) use self::expected::Expected;
 pub(crate) use self::extents::Extent;
-pub(crate) use self::lead::{Lead, is_placeholder, takes_back, withdraws};
+pub(crate) use self::lead::{Lead, is_placeholder};
 pub(crate) use self::prose::{Candidate, Found, read};
 pub(crate) use self::stream::{ItemStream, Layout, StreamedItem, Written};
 pub(crate) use self::tree::{Member, Run, Tree, Value};

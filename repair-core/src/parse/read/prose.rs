@@ -310,6 +310,8 @@ impl Scanner<'_, '_> {
         }
         match members {
             _ if stands_alone || candidate.in_a_row => false,
+            // After another value it may take that one back, in whatever words.
+            _ if self.found.candidates.len() > 1 && !before.ends_with(char::is_alphanumeric) => false,
             [] => !(candidate.extent.len() == 2 && is_given(before, after, false)),
             [only] if is_list && matches!(only.value, Value::Number(_)) => {
                 let starts_row = self.line == Line::Empty && after.starts_with(',');

@@ -90,7 +90,9 @@ impl InnerQuotes<'_> {
             // `press "+" to zoom` quotes one character.
             let is_quoted_sign =
                 between.len() == 1 && self.opens(pair[0]) && !self.after(pair[1]).starts_with(char::is_alphanumeric);
-            is_operator && !between.is_empty() && !is_quoted_sign
+            // `"a" / "b"`, `"a"/"b"`.
+            let parts_two = ["/", "|"].contains(&code) && !(self.opens(pair[0]) && between.len() == 1);
+            parts_two || is_operator && !between.is_empty() && !is_quoted_sign
         })
     }
 

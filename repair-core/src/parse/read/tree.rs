@@ -3,7 +3,6 @@
 //! Values are small handles into one arena and never change. An edit makes a new container that shares the rest, so
 //! a clean reply is never copied, and a reading that is tried and dropped leaves nothing to undo.
 
-use super::Remark;
 use super::extents::{Extent, Extents};
 use crate::model::json::Json;
 
@@ -84,7 +83,7 @@ pub(crate) struct Tree<'a> {
     /// The members of the containers that are being built, innermost last.
     pub(crate) pending: Vec<Member>,
     /// By where the object's members start, in order.
-    remarks: Vec<(usize, Remark)>,
+    remarks: Vec<usize>,
     /// The starts of the strings that are numbers in a copy, in order.
     numerals: Vec<usize>,
     pub(super) extents: Option<Box<Extents>>,
@@ -188,8 +187,8 @@ impl<'a> Tree<'a> {
         self.members(run).iter().find(|member| self.is(member.key, key)).map(|member| member.value)
     }
 
-    pub(super) fn remark_on_next_container(&mut self, remark: Remark) {
-        self.remarks.push((self.members.len(), remark));
+    pub(super) fn remark_on_next_container(&mut self) {
+        self.remarks.push(self.members.len());
     }
 
     pub(crate) fn has_remarks(&self) -> bool {
@@ -197,9 +196,8 @@ impl<'a> Tree<'a> {
     }
 
     /// The comment after the last of an object's members.
-    pub(crate) fn remark(&self, members: Run) -> Option<Remark> {
-        let index = self.remarks.binary_search_by_key(&members.range().start, |(start, _)| *start).ok()?;
-        (members.len() > 0).then_some(self.remarks[index].1)
+    pub(crate) fn ends_in_remark(&self, members: Run) -> bool {
+        members.len() > 0 && self.remarks.binary_search(&members.range().start).is_ok()
     }
 
     /// Whether any string or other text of the reply may hold this byte.

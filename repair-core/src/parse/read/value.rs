@@ -1,6 +1,5 @@
 //! Reads one value, in one pass and without recursion.
 
-use super::comment::remark;
 use super::expected::Expected;
 use super::token::{self, Quote, comment_len, is_ellipsis, is_fence, mark, word_len};
 use super::tree::{Member, Run, Tree, Value};
@@ -226,12 +225,11 @@ impl<'t, 'a> Reader<'t, 'a> {
     #[cold]
     fn check_last_comments(&mut self, container: Container, after_last: usize, is_empty: bool) -> Result<(), Fault> {
         let gap = &self.text[after_last..self.at];
-        let Some(remark) = remark(gap, is_empty) else { return Ok(()) };
+        let Some(offset) = gap.find(['/', '#']) else { return Ok(()) };
         if is_empty || !container.is_object() {
-            let at = after_last + gap.find(['/', '#']).unwrap_or(0);
-            return Err(Fault { code: Code::Syntax, at, expected: Expected::ItemsNotComment });
+            return Err(Fault { code: Code::Syntax, at: after_last + offset, expected: Expected::ItemsNotComment });
         }
-        self.tree.remark_on_next_container(remark);
+        self.tree.remark_on_next_container();
         Ok(())
     }
 

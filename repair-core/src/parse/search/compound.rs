@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::signs::is_currency_code;
 use super::tokens::is_unspaced;
+use crate::parse::notation::is_currency;
 
 const CONNECTORS: &str = ".,'’@_+-/:";
 const MOST_CHARS: usize = 80;
@@ -95,7 +95,7 @@ impl Edge {
         let is_prose =
             first.chars().all(char::is_alphabetic) && first.chars().filter(|c| c.is_lowercase()).count() >= 3;
         is_figure(&first) && second.chars().all(char::is_alphabetic)
-            || (is_prose || is_currency_code(&first)) && is_figure(&second)
+            || (is_prose || is_currency(&first)) && is_figure(&second)
     }
 
     /// `2023-2024`, `9:00-10:30`: beyond the connector stands another of the same form.

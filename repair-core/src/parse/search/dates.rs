@@ -1,95 +1,95 @@
-//! Every date that a text can be read to hold, with its place.
+//! The dates and times of a text, by their values.
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use chrono::{Datelike, Month, NaiveDate};
-use regex::Regex;
+use chrono::{Datelike, NaiveDate, NaiveTime, Timelike};
 
-use crate::model::rules::{DayOrder, Locale};
+use crate::model::rules::DayOrder;
+use crate::parse::notation::{WrittenDate, WrittenTime, dates_in, times_in};
 
-static DATE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let month = r"(?i-u:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
-    let day = r"[0-9]{1,2}(?i-u:st|nd|rd|th)?";
-    let year = r"(?:[0-9]{4}|'?[0-9]{2})";
-    let gap = r"[\s*.,/\p{Pd}]{0,4}";
-    let forms = [
-        r"[0-9]{4}\s?[年년]\s?[0-9]{1,2}\s?[月월]\s?[0-9]{1,2}\s?[日号號일]".to_owned(),
-        r"[0-9]{1,4}(?:[/\p{Pd}]|\. ?)[0-9]{1,2}(?:[/\p{Pd}]|\. ?)[0-9]{1,4}".to_owned(),
-        format!(r"[0-9]{{4}}[ /\p{{Pd}}]{month}[ /\p{{Pd}}][0-9]{{1,2}}"),
-        format!(r"{day}{gap}(?:(?:day\s)?of\s)?{month}{gap}{year}"),
-        format!(r"{month}{gap}(?:the\s)?{day}[\s*.,/\p{{Pd}}]{{1,4}}{year}"),
-    ];
-    Regex::new(&forms.join("|")).ok()
-});
+/// A time that stands within so many bytes of a date belongs to it.
+const BESIDE: usize = 12;
 
-/// By year, month and day. A year of two digits stands as it is, for any century.
 #[derive(Debug, Default)]
-pub(super) struct Dates(HashMap<[u32; 3], Vec<Reading>>);
-
-#[derive(Debug)]
-struct Reading {
-    place: Range<usize>,
-    /// The order that it assumes, if the other would give another date.
-    order: Option<DayOrder>,
+pub(crate) struct Dates {
+    pub(crate) all: Vec<WrittenDate>,
+    pub(crate) times: Vec<WrittenTime>,
+    /// The order that the text's own dates show, unless they show both.
+    pub(super) order: Option<DayOrder>,
+    /// By year, month and day: the index of a date, and the order that this reading of it assumes.
+    by_day: HashMap<[u32; 3], Vec<(usize, Option<DayOrder>)>>,
+    by_second: HashMap<u32, Vec<usize>>,
 }
 
 impl Dates {
     pub(super) fn new(text: &str) -> Self {
-        let mut dates = Self::default();
-        let mut from = 0;
-        while let Some(found) = DATE.as_ref().and_then(|date| date.find_at(text, from)) {
-            let is_digit = |c: char| c.is_ascii_digit();
-            let after = &text[found.end()..];
-            // In "5 March 10:30" the 10 is no year.
-            let is_hour = after.strip_prefix(':').is_some_and(|rest| rest.starts_with(is_digit));
-            let is_whole = !text[..found.start()].ends_with(is_digit) && !after.starts_with(is_digit) && !is_hour;
-            let readings = if is_whole { readings(found.as_str()) } else { Vec::new() };
-            for (date, order) in &readings {
-                dates.0.entry(*date).or_default().push(Reading { place: found.range(), order: *order });
+        let mut dates = Self { all: dates_in(text), times: times_in(text), ..Self::default() };
+        dates.all.sort_by_key(|date| date.span.start);
+        for (index, date) in dates.all.iter().enumerate() {
+            for reading in &date.readings {
+                let key = [reading.year, reading.month, reading.day];
+                dates.by_day.entry(key).or_default().push((index, reading.order));
             }
-            // What looks like a short year may be the day of the next date.
-            let is_settled = readings.iter().any(|([year, ..], _)| *year >= 100);
-            from = if is_settled { found.end() } else { found.start() + 1 };
         }
+        for (index, time) in dates.times.iter().enumerate() {
+            time.readings().for_each(|second| dates.by_second.entry(second).or_default().push(index));
+        }
+        let mut orders = dates.all.iter().filter_map(|date| date.shown_order);
+        dates.order = orders.next().filter(|first| orders.all(|order| order == *first));
         dates
     }
 
-    /// `value` starts with YYYY-MM-DD.
-    pub(super) fn find(&self, value: &str, locale: Locale) -> impl Iterator<Item = Range<usize>> {
+    /// `value` starts with YYYY-MM-DD. If it goes on with a time, the text must have that too.
+    pub(super) fn find(&self, value: &str, order: Option<DayOrder>) -> impl Iterator<Item = Range<usize>> {
+        let order = order.or(self.order);
         let date = value.get(..10).and_then(|day| day.parse::<NaiveDate>().ok());
+        let time = value.get(11..).and_then(seconds_of);
         let keys = date.into_iter().flat_map(|date| {
             let year = date.year().unsigned_abs();
             [year, year % 100].map(|year| [year, date.month(), date.day()])
         });
-        let readings = keys.filter_map(|key| self.0.get(&key)).flatten();
-        let suits =
-            move |reading: &&Reading| reading.order.zip(locale.day_order).is_none_or(|(own, given)| own == given);
-        readings.filter(suits).map(|reading| reading.place.clone())
+        let readings = keys.filter_map(|key| self.by_day.get(&key)).flatten();
+        let in_order = readings.filter(move |(_, own)| own.zip(order).is_none_or(|(own, given)| own == given));
+        in_order.filter_map(move |(index, _)| {
+            let span = self.all[*index].span.clone();
+            time.map_or(Some(span.clone()), |time| self.with_time(span, time))
+        })
+    }
+
+    /// `value` starts with HH:MM.
+    pub(super) fn find_time(&self, value: &str) -> impl Iterator<Item = Range<usize>> {
+        let indexes = seconds_of(value).and_then(|second| self.by_second.get(&second));
+        indexes.into_iter().flatten().map(|index| self.times[*index].span.clone())
+    }
+
+    /// The dates that start in these bytes.
+    pub(crate) fn within(&self, span: &Range<usize>) -> impl Iterator<Item = &WrittenDate> + use<'_> {
+        let index = |at: usize| self.all.partition_point(|date| date.span.start < at);
+        self.all[index(span.start)..index(span.end)].iter()
+    }
+
+    /// Whether the date that starts in these bytes has two readings.
+    pub(super) fn has_two_readings(&self, span: &Range<usize>) -> bool {
+        self.within(span).next().is_some_and(|date| date.readings.len() > 1)
+    }
+
+    /// A date without a time beside it may have one elsewhere, or stand for its midnight.
+    fn with_time(&self, date: Range<usize>, second: u32) -> Option<Range<usize>> {
+        let next = self.times.partition_point(|time| time.span.start < date.start);
+        let around = &self.times[next.saturating_sub(1)..self.times.len().min(next + 1)];
+        let is_beside =
+            |time: &&WrittenTime| time.span.start <= date.end + BESIDE && date.start <= time.span.end + BESIDE;
+        let mut beside = around.iter().filter(is_beside);
+        if let Some(time) = beside.clone().find(|time| time.readings().any(|own| own == second)) {
+            return Some(date.start.min(time.span.start)..date.end.max(time.span.end));
+        }
+        let is_bare_day = second == 0 && beside.next().is_none();
+        (is_bare_day || self.by_second.contains_key(&second)).then_some(date)
     }
 }
 
-fn readings(date: &str) -> Vec<([u32; 3], Option<DayOrder>)> {
-    let figures: Vec<_> = date.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
-    let value = |index: usize| figures[index].parse::<u32>().unwrap_or_default();
-    let mut words = date.split(|c: char| !c.is_ascii_alphabetic());
-    let month = words.find_map(|word| word.get(..3)?.parse::<Month>().ok()).map(|month| month.number_from_month());
-    let lengths: Vec<_> = figures.iter().map(|figure| figure.len()).collect();
-    let mut all = match (&lengths[..], month) {
-        ([4, _], Some(month)) => vec![([value(0), month, value(1)], None)],
-        ([_, _], Some(month)) => vec![([value(1), month, value(0)], None)],
-        ([4, _, 1 | 2], None) => vec![([value(0), value(1), value(2)], None)],
-        ([1 | 2, _, 2 | 4], None) => vec![
-            ([value(2), value(1), value(0)], Some(DayOrder::DayFirst)),
-            ([value(2), value(0), value(1)], Some(DayOrder::MonthFirst)),
-        ],
-        _ => Vec::new(),
-    };
-    all.retain(|([_, month, day], _)| (1..=12).contains(month) && (1..=31).contains(day));
-    all.dedup_by_key(|(date, _)| *date);
-    if let [(_, order)] = &mut all[..] {
-        *order = None;
-    }
-    all
+fn seconds_of(time: &str) -> Option<u32> {
+    let parse = |length: usize| time.get(..length)?.parse::<NaiveTime>().ok();
+    parse(8).or_else(|| parse(5)).map(|time| time.num_seconds_from_midnight())
 }

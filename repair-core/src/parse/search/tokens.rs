@@ -7,6 +7,7 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::parse::notation::digit;
 use crate::util::hash::stable;
 
 /// Markdown's marks of emphasis and code.
@@ -151,14 +152,8 @@ fn fold(text: &str) -> String {
     text.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase).filter_map(plain).collect()
 }
 
-pub(super) fn is_unspaced(c: char) -> bool {
+pub(crate) fn is_unspaced(c: char) -> bool {
     c >= '\u{e00}' && UNSPACED.as_ref().is_some_and(|set| set.is_match(c.encode_utf8(&mut [0; 4])))
-}
-
-/// A decimal digit of a common script, in ASCII. `²` and `½` are none.
-pub(super) fn digit(c: char) -> Option<char> {
-    const ZEROS: [char; 7] = ['0', '０', '٠', '۰', '०', '০', '๐'];
-    ZEROS.into_iter().find_map(|zero| char::from_digit(u32::from(c).checked_sub(zero.into())?, 10))
 }
 
 /// Whether normalization joins it to the character before: a mark, the rest of a Hangul syllable, a voicing mark.

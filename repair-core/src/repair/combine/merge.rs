@@ -93,6 +93,21 @@ impl Item {
         Self { extent: node.extent(), anchored_bytes: node.anchored_bytes(), node, part }
     }
 
+    /// For an item that is nothing but an enum's word: where that word stands.
+    pub(super) fn word_span(&self) -> Option<&Range<usize>> {
+        let Node::Leaf(leaf) = &self.node else { return None };
+        leaf.facts.origin.as_ref()?.span.as_ref()
+    }
+
+    /// Marks an item that has been taken for another by their order alone, where they may have been two.
+    fn doubt(node: &mut Node) {
+        match node {
+            Node::Leaf(leaf) => leaf.facts.is_disputed = true,
+            Node::Members(record) => record.members.iter_mut().for_each(|(_, node)| Self::doubt(node)),
+            Node::List { .. } => {}
+        }
+    }
+
     /// With the paths of the item.
     pub(crate) fn facts(&self) -> Vec<(Path, Facts)> {
         self.node.to_answer().facts.iter().cloned().collect()
@@ -306,7 +321,12 @@ fn join_lists(items: &mut Vec<Item>, later: Vec<Item>, seam: &Seam) {
     let mut past_the_seam = Vec::new();
     for (item, twin) in later.into_iter().zip(twins) {
         match twin {
-            Some(twin) => items[twin].join(item, seam),
+            Some(twin) => {
+                if item.extent.is_none() && item.word_span().is_none() {
+                    Item::doubt(&mut items[twin].node);
+                }
+                items[twin].join(item, seam);
+            }
             None if past_the_seam.is_empty() && seam.may_hold(&item) => items.push(item),
             None => past_the_seam.push(item),
         }

@@ -68,7 +68,8 @@ pub(crate) fn twins(earlier: &[Item], later: &[Item], seam: &Seam) -> Vec<Option
         head.iter().filter(|it| it.extent().is_none() && first_after.is_none_or(|first| it.index < first)).collect();
     let most = tail.len().min(head.len()).min(seam.share_of((earlier.len() - first).max(later.len())));
     let run = |count: usize| tail[tail.len() - count..].iter().zip(&head);
-    let longest = (0..=most).rfind(|count| run(*count).all(|(a, b)| a.value == b.value)).unwrap_or(0);
+    let longest =
+        (0..=most).rfind(|count| run(*count).all(|(a, b)| a.value == b.value && !a.stands_apart_from(b))).unwrap_or(0);
     for (twin, item) in run(longest) {
         twins[item.index] = Some(twin.index);
     }
@@ -129,6 +130,11 @@ impl<'a> Candidate<'a> {
 
     fn extent(&self) -> Option<&Range<usize>> {
         self.item.extent.as_ref()
+    }
+
+    /// Whether both are an enum's word, and the text has it at a place for each.
+    fn stands_apart_from(&self, other: &Self) -> bool {
+        self.item.word_span().zip(other.item.word_span()).is_some_and(|(ours, theirs)| ours != theirs)
     }
 
     /// Whether more of their fields' text is shared than is apart. Two rows may share a heading, but if one field has

@@ -78,7 +78,8 @@ impl<T: Repairable> RepairLoop<T> {
         }
         let brief = &mut self.brief;
         if brief.is_driven_by_hand {
-            Spec::of_parser(&self.parser).or(brief.policy.spec.clone()).apply_to(&mut self.parser);
+            brief.policy.spec = Spec::of_parser(&self.parser).or(brief.policy.spec.clone());
+            brief.policy.spec.apply_to(&mut self.parser);
         }
         if brief.id.is_empty() && brief.input.size() <= brief.policy.spec.max_input_bytes() {
             brief.id = format!("{:016x}", self.parser.schema().fingerprint() ^ brief.input.fingerprint());

@@ -18,10 +18,10 @@ use super::{Brief, ListItem, Machine, Subject, budget, loop_setters};
 use crate::client::{Capabilities, ClientError, ClientErrorKind, Example, Input, Mode, Parameter, Reply, Request};
 use crate::evidence::{Context, Evidence};
 use crate::model::issue::{Issue, Issues};
-use crate::model::schema::{Framing, Schema};
+use crate::model::schema::{Framing, Schema, WRAPPER};
 use crate::parse::answer::Answer;
 use crate::parse::check::{Repairable, scrub};
-use crate::parse::parser::Parser;
+use crate::parse::parser::{Parser, fragment};
 use crate::repair::prompt::{Ask, Rejected, Remedy};
 use crate::repair::report::{Attempt, Call, Ending, Error, Extracted, Report, StepDown, Transcript, Verdict};
 
@@ -65,6 +65,8 @@ pub struct RepairLoop<T> {
     has_asked: bool,
     /// From then on, whole answers are asked for.
     has_patch_failed: bool,
+    /// A reply has repeated itself until it was cut.
+    has_looped: bool,
     /// The calls that do not count against `max_attempts`.
     free_calls: u32,
     continuations: u32,
@@ -131,6 +133,7 @@ impl<T: Repairable> RepairLoop<T> {
             report: OnceLock::new(),
             has_asked: false,
             has_patch_failed: false,
+            has_looped: false,
             free_calls: 0,
             continuations: 0,
             room: Room::default(),
@@ -231,6 +234,12 @@ impl<T: Repairable> RepairLoop<T> {
         let Some(wait) = self.retry.wait(&error, &name, self.brief.policy.spec.transport_retries()) else {
             let is_about_media = error.may_refuse_media() && !self.brief.input.is_plain_text();
             let causes = if is_about_media { self.brief.input.document().warnings() } else { &[] };
+            // A server may echo the request, and nothing tells which of its words are sensitive.
+            let error = if self.parser.schema().shape().needs.secrecy {
+                error.without_echo(self.brief.input.document().text())
+            } else {
+                error
+            };
             self.enter(Phase::Ended(Ending::from(error).with_causes(causes)));
             return Duration::ZERO;
         };
@@ -318,7 +327,8 @@ impl<T: Repairable> RepairLoop<T> {
             self.transcript.add_changes(&answer.changes);
         }
         let phase = match judgement {
-            Judgement::Valid(value, valid) => {
+            Judgement::Valid(value, mut valid) => {
+                self.note_losses(&mut valid, &ask.remedy);
                 self.enter(Phase::Offered(call, valid));
                 return Some(Extracted { value, report: self.build_report() });
             }
@@ -328,6 +338,19 @@ impl<T: Repairable> RepairLoop<T> {
         };
         self.enter(phase);
         None
+    }
+
+    /// A cut reply, or one with keys of its own, holds more than its fitted value shows.
+    fn note_losses(&self, valid: &mut ValidAnswer, remedy: &Remedy) {
+        if matches!(remedy, Remedy::Continue(_)) {
+            return;
+        }
+        for attempt in self.transcript.attempts().iter().filter(|attempt| attempt.call.is_own) {
+            let Some(earlier) = fragment(&attempt.reply().answer()) else { continue };
+            let is_wrapped = valid.answer.json.get(WRAPPER).is_none();
+            let earlier = earlier.json.get(WRAPPER).filter(|_| is_wrapped).unwrap_or(&earlier.json);
+            Arc::make_mut(&mut valid.answer).note_losses(earlier);
+        }
     }
 
     /// For a parameter that the server is known to refuse.

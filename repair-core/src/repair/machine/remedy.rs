@@ -11,6 +11,7 @@ use crate::repair::budget::tokens_in;
 use crate::repair::combine::{Kept, Patch};
 use crate::repair::judge::{ValidAnswer, WrongAnswer};
 use crate::repair::prompt::{Ask, Feedback, Rejected, Remedy, Reminder};
+use crate::repair::repeats_itself;
 use crate::repair::report::{Attempt, Blame, Call, Ending, ErrorKind, Verdict};
 use crate::repair::stall::Progress;
 
@@ -102,6 +103,13 @@ impl<T: Repairable> RepairLoop<T> {
 
     /// Nothing was learnt of the value, so the same remedy is tried again.
     pub(super) fn after_unread(&mut self, call: Call, unread: Unread, remedy: Remedy, framing: Framing) -> Phase {
+        if matches!(unread, Unread::Cut) && repeats_itself(&call.reply.answer(), self.brief.input.document().text()) {
+            self.transcript.add_attempt(Attempt::unread(call, Verdict::Truncated));
+            if std::mem::replace(&mut self.has_looped, true) {
+                return Phase::Ended(Ending::new(ErrorKind::Stalled, "the model repeats itself without end"));
+            }
+            return Phase::Ready(Ask { remedy, reminder: Some(Reminder::Repeated) });
+        }
         if let Unread::Cut = unread
             && let Some(kept) = self.kept_after(&call.reply, &remedy, framing)
         {

@@ -33,6 +33,7 @@ pub(crate) enum Reminder {
     Empty,
     StrayKeys,
     WhiteSpace,
+    Repeated,
     Unsure,
 }
 

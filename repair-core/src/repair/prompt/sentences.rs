@@ -5,9 +5,11 @@ use std::fmt::Display;
 use super::Reminder;
 use crate::model::issue::Issues;
 use crate::model::path::Path;
+use crate::model::rules::DayOrder;
+use crate::repair::Spec;
 
 /// Raised whenever a first request is worded otherwise, since a profile's promise holds only for the words it was tuned on.
-pub(crate) const WORDING_VERSION: u32 = 1;
+pub(crate) const WORDING_VERSION: u32 = 2;
 
 const MOST_ISSUES_SENT: usize = 20;
 
@@ -37,6 +39,19 @@ pub(super) fn in_form(lead: &str, form: &str) -> String {
 
 pub(crate) fn in_table(header: &str, part: &str) -> String {
     format!("(This goes on with a table whose columns are: {header})\n{part}")
+}
+
+/// Empty if nothing is set.
+pub(super) fn about_locale(spec: &Spec) -> String {
+    let numbers = spec.decimal_mark.map(|mark| match mark {
+        ',' => "The input writes a decimal comma: 1.234,5 is 1234.5.",
+        _ => "The input writes a decimal point: 1,234.5 is 1234.5.",
+    });
+    let dates = spec.day_order.map(|order| match order {
+        DayOrder::DayFirst => "The input writes the day first: 05/03/2024 is 5 March.",
+        DayOrder::MonthFirst => "The input writes the month first: 05/03/2024 is 3 May.",
+    });
+    numbers.into_iter().chain(dates).collect::<Vec<_>>().join(" ")
 }
 
 pub(super) fn only_this_item(item: &str) -> String {
@@ -93,6 +108,7 @@ pub(super) fn reminder(reminder: Reminder) -> &'static str {
         Reminder::Empty => "Your last reply was empty. Give the JSON.",
         Reminder::StrayKeys => "Your last reply was too long. Give only the keys of the form, once each.",
         Reminder::WhiteSpace => "Your last reply ran on in white space. Give the JSON on one line.",
+        Reminder::Repeated => "Your last reply repeated itself. Give each item once, and then end.",
         Reminder::Unsure => "Read the input again with care, then give the JSON.",
     }
 }

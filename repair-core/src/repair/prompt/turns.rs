@@ -88,8 +88,9 @@ impl<'a> Turns<'a> {
         };
         let way_out = if self.policy.spec.may_decline() { sentences::MAY_DECLINE } else { "" };
         let of_a_part = if self.policy.subject == Subject::Part { sentences::ONE_PART } else { "" };
+        let locale = sentences::about_locale(&self.policy.spec);
         let with_task = |task: &str| {
-            let mut paragraphs = vec![instructions, task, of_a_part, way_out];
+            let mut paragraphs = vec![instructions, task, &locale, of_a_part, way_out];
             paragraphs.retain(|paragraph| !paragraph.is_empty());
             if paragraphs.is_empty() { format!("{lead}.") } else { paragraphs.join("\n") }
         };

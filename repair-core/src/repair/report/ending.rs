@@ -65,7 +65,10 @@ impl Ending {
     }
 
     pub(crate) fn with_causes(self, causes: &[String]) -> Self {
-        Self { message: causes.iter().fold(self.message.clone(), |message, cause| format!("{message}; {cause}")), ..self }
+        Self {
+            message: causes.iter().fold(self.message.clone(), |message, cause| format!("{message}; {cause}")),
+            ..self
+        }
     }
 
     pub(crate) fn blaming(self, blame: Blame) -> Self {

@@ -92,9 +92,10 @@ impl Report {
         self.evidence.as_ref()?.field(path)
     }
 
-    /// The parts of the document that could not be read, and the broken rules that stand inside `warn(…)`.
+    /// The parts of the document that could not be read, the broken rules that stand inside `warn(…)`, and the text
+    /// that may be an item which a list [lacks](crate::Code::Incomplete).
     pub fn warnings(&self) -> &[Issue] {
-        self.evidence.as_ref().map_or(&[], |evidence| &evidence.warnings)
+        self.evidence.as_ref().map_or(&[], |evidence| evidence.warnings())
     }
 
     /// Whether a person should look: some field needs review, there is a warning, or the value is uncertain, a
@@ -135,6 +136,11 @@ impl Report {
     /// Each value that changed from one attempt to the next.
     pub fn changes(&self) -> &[Change] {
         &self.transcript.changes
+    }
+
+    /// The value as JSON, with each number's digits as the model gave them. `None` for an error or a fallback.
+    pub fn json(&self) -> Option<String> {
+        self.answer().map(|answer| format!("{:#}", answer.json))
     }
 
     /// The value's lowest `confidence` field, or else its lowest agreement.

@@ -59,8 +59,10 @@ fn find_gutters(lines: &[Line]) -> Vec<(Range<usize>, f32)> {
         let start = (floor..index).rfind(|at| !is_beside(*at, at + 1)).map_or(floor, |last| last + 1);
         let end = (index + 1..lines.len()).find(|at| !is_beside(*at, at - 1)).unwrap_or(lines.len());
         let beside = &lines[start..end];
-        let left: Vec<_> = beside.iter().filter_map(|line| line.cells.iter().rfind(|cell| cell.right <= gutter)).collect();
-        let right: Vec<_> = beside.iter().filter_map(|line| line.cells.iter().find(|cell| cell.left >= gutter)).collect();
+        let left: Vec<_> =
+            beside.iter().filter_map(|line| line.cells.iter().rfind(|cell| cell.right <= gutter)).collect();
+        let right: Vec<_> =
+            beside.iter().filter_map(|line| line.cells.iter().find(|cell| cell.left >= gutter)).collect();
         if is_beside(index, index) && flows(&left) && flows(&right) {
             found.push((start..end, gutter));
         }
@@ -75,7 +77,9 @@ fn gap_between_prose(lines: &[Line]) -> Option<f32> {
     let size = lines[0].size;
     let mut cells: Vec<_> = lines.iter().flat_map(|line| &line.cells).collect();
     cells.sort_by(|a, b| a.left.total_cmp(&b.left));
-    let pair = cells.windows(2).find(|pair| pair[0].right + size / 2.0 < pair[1].left && pair.iter().all(|it| is_prose(it)))?;
+    let pair = cells
+        .windows(2)
+        .find(|pair| pair[0].right + size / 2.0 < pair[1].left && pair.iter().all(|it| is_prose(it)))?;
     Some(pair[1].left - (pair[1].left - pair[0].right).min(2.5 * size) / 2.0)
 }
 
@@ -88,7 +92,8 @@ fn is_prose(cell: &Cell) -> bool {
 fn flows(cells: &[&Cell]) -> bool {
     let widest = cells.iter().map(|cell| cell.right - cell.left).fold(0.0, f32::max);
     let full = cells.iter().filter(|cell| is_prose(cell) && cell.right - cell.left >= 0.7 * widest).count();
-    let goes_on = |cell: &&&Cell| cell.chars().next().is_some_and(|first| first.is_alphabetic() && !first.is_uppercase());
+    let goes_on =
+        |cell: &&&Cell| cell.chars().next().is_some_and(|first| first.is_alphabetic() && !first.is_uppercase());
     let going_on = cells.iter().filter(goes_on).count();
     cells.len() >= LEAST_LINES && 2 * full >= cells.len() && 3 * going_on >= cells.len()
 }

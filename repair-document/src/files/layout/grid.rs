@@ -77,7 +77,10 @@ fn add(line: &Line, columns: &mut Vec<Column>) {
     for cell in &line.cells {
         let touched = touched(cell, columns);
         if touched.is_empty() {
-            columns.insert(touched.start, Column { left: cell.left, right: cell.right, has_heading: false, has_values: true });
+            columns.insert(
+                touched.start,
+                Column { left: cell.left, right: cell.right, has_heading: false, has_values: true },
+            );
         } else {
             let column = &mut columns[touched.start];
             column.left = column.left.min(cell.left);

@@ -18,7 +18,8 @@ pub(super) fn undrawn_words(page: &Page<'_>) -> Vec<Word> {
     let (width, height) = page.render_dimensions();
     let word_of = |annotation: Dict<'_>| {
         let text = undrawn_text(&annotation)?.split_whitespace().collect::<Vec<_>>().join(" ");
-        let area = page.initial_transform(true).to_kurbo().transform_rect_bbox(annotation.get::<Rect>("Rect")?.to_kurbo());
+        let area =
+            page.initial_transform(true).to_kurbo().transform_rect_bbox(annotation.get::<Rect>("Rect")?.to_kurbo());
         let size = area.height().clamp(1.0, LARGEST_SIZE);
         let [left, top, right, bottom] = [area.x0, area.y0, area.x1, area.y1].map(|edge| edge as f32);
         (!text.is_empty()).then(|| Word {

@@ -110,7 +110,9 @@ impl<'a> Device<'a> for Marks {
             let text = glyph.as_unicode();
             self.hidden_glyphs += usize::from(matches!(mode, DrawMode::Invisible));
             self.glyphs.push(match (run.writing_mode(), &**glyph) {
-                (WritingMode::Vertical, _) => Glyph { text, origin, direction: -across.normalize(), advance: size, size },
+                (WritingMode::Vertical, _) => {
+                    Glyph { text, origin, direction: -across.normalize(), advance: size, size }
+                }
                 // Such a font has a scale of its own, so only its widths tell its size.
                 (_, font::Glyph::Type3(_)) if !(0.1 * size..2.0 * size).contains(&advance) && advance > 0.0 => {
                     Glyph { text, origin, direction: along / length, advance, size: 2.0 * advance }
@@ -119,14 +121,18 @@ impl<'a> Device<'a> for Marks {
             });
         }
         if self.glyphs.len() > limits::GLYPHS_ON_A_PAGE {
-            stop(limits::exceeded(format_args!("a page has more than the limit of {} letters", limits::GLYPHS_ON_A_PAGE)));
+            stop(limits::exceeded(format_args!(
+                "a page has more than the limit of {} letters",
+                limits::GLYPHS_ON_A_PAGE
+            )));
         }
     }
 
     fn draw_image(&mut self, image: Image<'a, '_>, props: ImageDrawProps<'a>) {
         self.count_step();
         let pixels = Rect::new(0.0, 0.0, image.width().into(), image.height().into());
-        self.picture_share += props.transform.transform_rect_bbox(pixels).intersect(self.page).area() / self.page.area();
+        self.picture_share +=
+            props.transform.transform_rect_bbox(pixels).intersect(self.page).area() / self.page.area();
         self.most_pixels = self.most_pixels.max(u64::from(image.width()) * u64::from(image.height()));
     }
 

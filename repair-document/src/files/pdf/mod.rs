@@ -31,8 +31,12 @@ pub(super) fn add(draft: &mut Draft<'_>, bytes: Vec<u8>) -> io::Result<()> {
     let survey = streams::survey(&bytes)?;
     let pdf = Pdf::new(bytes).map_err(|error| {
         unreadable(match error {
-            LoadPdfError::Decryption(DecryptionError::PasswordProtected) => "it needs a password; save a copy without one",
-            LoadPdfError::Decryption(_) => "it is encrypted in a way that cannot be read; save a copy without a password",
+            LoadPdfError::Decryption(DecryptionError::PasswordProtected) => {
+                "it needs a password; save a copy without one"
+            }
+            LoadPdfError::Decryption(_) => {
+                "it is encrypted in a way that cannot be read; save a copy without a password"
+            }
             LoadPdfError::Invalid => "it is no PDF, or is damaged",
         })
     })?;

@@ -29,7 +29,9 @@ pub(super) fn of(glyphs: &[Glyph], page: [f32; 2]) -> (Vec<Word>, bool) {
     joiner.close();
 
     let mut words = joiner.words;
-    let count = |is_counted: fn(char) -> bool| words.iter().flat_map(|word| word.text.chars()).filter(|c| is_counted(*c)).count();
+    let count = |is_counted: fn(char) -> bool| {
+        words.iter().flat_map(|word| word.text.chars()).filter(|c| is_counted(*c)).count()
+    };
     let is_noise = 2 * count(|c| c == UNKNOWN) > count(|_| true) && count(|_| true) > 2;
     let is_lost = |word: &Word| word.text.matches(UNKNOWN).count() > 2;
     if is_noise {
@@ -82,7 +84,8 @@ impl<'a> Joiner<'a> {
             if is_doubled && glyph.advance > 0.0 {
                 return;
             }
-            let is_near = (-0.3..f64::from(WORD_GAP)).contains(&gap) || (glyph.advance == 0.0 && (-1.0..0.0).contains(&gap));
+            let is_near =
+                (-0.3..f64::from(WORD_GAP)).contains(&gap) || (glyph.advance == 0.0 && (-1.0..0.0).contains(&gap));
             if is_near && rise < 0.15 {
                 spell(glyph, &mut open.text);
                 open.length = open.length.max(start + glyph.advance);

@@ -1,6 +1,7 @@
 //! OpenAI, and the servers that copy its API.
 
 mod chat;
+mod ollama;
 mod overflow;
 mod responses;
 mod servers;
@@ -23,6 +24,7 @@ pub struct OpenAi {
     http: Http,
     responses: bool,
     legacy_max_tokens: bool,
+    is_ollama: bool,
 }
 
 impl OpenAi {
@@ -59,11 +61,15 @@ impl OpenAi {
     }
 
     fn at(server: &Server, base_url: String, model: String) -> Self {
+        let is_ollama = server.is_ollama();
+        // Its own API stands beside the compatible one.
+        let base_url =
+            if is_ollama { base_url.trim_end_matches('/').trim_end_matches("/v1").to_owned() } else { base_url };
         let mut http = Http::new(base_url, model, ("authorization", "Bearer "), server.capabilities);
         if server.routes_requests {
             http.extra_fields.insert("provider".into(), serde_json::json!({"require_parameters": true}));
         }
-        Self { http, responses: false, legacy_max_tokens: server.legacy_max_tokens }
+        Self { http, responses: false, legacy_max_tokens: server.legacy_max_tokens, is_ollama }
     }
 
     /// Uses the Responses API, with `store: false`. Newer OpenAI models take tools only there.
@@ -86,7 +92,9 @@ impl OpenAi {
 
     fn call<'a>(&self, request: &'a Request, streams: bool) -> Result<Call<'a>, ClientError> {
         let model = &self.http.model;
-        let call = if self.responses {
+        let call = if self.is_ollama {
+            Call::new(request, &["api", "chat"], &ollama::Body::new(request, model, streams), ollama::read)
+        } else if self.responses {
             Call::new(request, &["responses"], &responses::Body::new(request, model, streams), responses::read)
         } else {
             let mut unknown = self.http.unknown_fields();

@@ -1,10 +1,11 @@
-//! Tells that a server has cut the prompt to fit its context, as Ollama does without a word.
+//! Tells that a server has cut the prompt to fit its context, as an older Ollama does without a word.
 
 use crate::client::{ClientError, ClientErrorKind, Reply, Request};
 
 /// A shorter prompt fits any context.
 const LEAST_BYTES: usize = 8 << 10;
-/// Prose has about four, and no tokenizer comes near this over a whole prompt.
+/// Prose has about four, and no tokenizer comes near twice that over a whole prompt.
+const CHARACTERS_A_TOKEN: u64 = 4;
 const MOST_CHARACTERS_A_TOKEN: u64 = 8;
 
 pub(super) fn refuse_if_cut(request: &Request, reply: Reply) -> Result<Reply, ClientError> {
@@ -15,7 +16,11 @@ pub(super) fn refuse_if_cut(request: &Request, reply: Reply) -> Result<Reply, Cl
     if tokens == 0 || bytes <= LEAST_BYTES {
         return Ok(reply);
     }
-    if texts.iter().map(|text| characters(text)).sum::<u64>() <= tokens.saturating_mul(MOST_CHARACTERS_A_TOKEN) {
+    // A count that fills a usual context exactly is hardly chance.
+    let fills_context =
+        tokens >= 2048 && tokens.checked_next_power_of_two().is_some_and(|context| context - tokens <= 1);
+    let most = if fills_context { CHARACTERS_A_TOKEN } else { MOST_CHARACTERS_A_TOKEN };
+    if texts.iter().map(|text| characters(text)).sum::<u64>() <= tokens.saturating_mul(most) {
         return Ok(reply);
     }
     let message = format!("the server read only {tokens} tokens of its {bytes} bytes");

@@ -33,7 +33,7 @@ static OTHERS: [Server; 5] = [
         url_variable: "OLLAMA_BASE_URL",
         key_variable: "OLLAMA_API_KEY",
         needs_key: false,
-        capabilities: Capabilities::structured(Dialect::Grammar),
+        capabilities: Capabilities::structured(Dialect::Grammar).without(Mode::Tool),
         legacy_max_tokens: true,
         ..OPENAI
     },
@@ -73,6 +73,10 @@ static OTHERS: [Server; 5] = [
 ];
 
 impl Server {
+    pub(super) fn is_ollama(&self) -> bool {
+        self.name == "ollama"
+    }
+
     pub(super) fn named(name: &str) -> &'static Self {
         OTHERS.iter().find(|server| server.name == name).unwrap_or(&OPENAI)
     }

@@ -51,7 +51,11 @@ impl<'a> Term<'a> {
         match sort {
             Sort::Text => Some(Self::Text(text)),
             Sort::Date => text.parse::<NaiveDate>().ok()?.term().map(Self::Date),
-            Sort::DateTime => text.parse::<DateTime<FixedOffset>>().ok()?.term().map(Self::DateTime),
+            Sort::DateTime => {
+                // Times without a zone are all taken to be in the same one.
+                let time = text.parse::<DateTime<FixedOffset>>().or_else(|_| format!("{text}Z").parse());
+                time.ok()?.term().map(Self::DateTime)
+            }
             _ => None,
         }
     }
