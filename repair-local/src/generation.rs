@@ -7,18 +7,26 @@ use ndarray::ArrayView2;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::Failure;
+use super::choosing::Chooser;
 use super::guess::Guesser;
 use super::network::{Feed, State};
-use super::sampling::{Sampler, rate};
+use super::sampling::{Sampler, log_softmax, rate};
 use super::vocabulary::Vocabulary;
-use crate::{Completion, Error, Finish, Output, Request, Token};
+use crate::{Completion, Error, Finish, Output, Request, StopRule, Token};
 
 pub(super) type Listener = UnboundedSender<Result<Output, Error>>;
+
+/// The stop rule is asked after every so many tokens.
+const STOP_INTERVAL: usize = 16;
+/// A pass reads no more of the tokens that all of a guide's choices go on with.
+const MOST_COMMON_TOKENS: usize = 32;
 
 pub(super) struct Generation {
     vocabulary: Arc<Vocabulary>,
     listener: Listener,
     grammar: Option<Matcher>,
+    chooser: Option<Chooser>,
+    stop_rule: Option<StopRule>,
     sampler: Sampler,
     guesser: Guesser,
     /// The prompt, and the reply so far.
@@ -40,13 +48,13 @@ pub(super) struct Generation {
 
 impl Generation {
     pub(super) fn new(
-        request: &Request,
+        mut request: Request,
         vocabulary: Arc<Vocabulary>,
         blank: State,
         context: usize,
         listener: Listener,
     ) -> Result<Self, Error> {
-        let prompt = vocabulary.prompt(request).map_err(|error| Error::Setup(error.to_string()))?;
+        let prompt = vocabulary.prompt(&request).map_err(|error| Error::Setup(error.to_string()))?;
         let mut tokens = vocabulary.encode(prompt.as_bytes());
         tokens.retain(|token| vocabulary.is_readable(*token));
         if tokens.is_empty() {
@@ -55,14 +63,17 @@ impl Generation {
         if tokens.len() >= context {
             return Err(Error::TooLong { tokens: tokens.len(), context });
         }
-        let grammar = request.schema.as_ref().map(|schema| vocabulary.grammar(schema)).transpose();
+        let schema = request.schema.as_ref().filter(|_| request.guide.is_none());
+        let grammar = schema.map(|schema| vocabulary.grammar(schema)).transpose();
         let grammar = grammar.map_err(|error| Error::Schema(error.to_string()))?;
         let wanted = tokens.len().saturating_add(request.max_tokens as usize);
         Ok(Self {
             vocabulary,
             listener,
             grammar,
-            sampler: Sampler::new(request),
+            chooser: request.guide.take().map(Chooser::new),
+            stop_rule: request.stop_rule.take(),
+            sampler: Sampler::new(&request),
             guesser: Guesser::new(prompt, request.turns.last().map_or("", |turn| &turn.content)),
             prompt_length: tokens.len(),
             tokens,
@@ -122,7 +133,13 @@ impl Generation {
             return Feed { tokens: unread[..room].to_vec(), outputs: 0, state: &mut self.state };
         }
         let mut tokens = unread.to_vec();
-        self.guesses = self.guess(guesses.min(self.limit.0.saturating_sub(self.tokens.len() + 1)));
+        let room = self.limit.0.saturating_sub(self.tokens.len() + 1);
+        self.guesses = match &self.chooser {
+            Some(chooser) => {
+                chooser.common_tokens(&self.vocabulary).into_iter().take(room.min(MOST_COMMON_TOKENS)).collect()
+            }
+            None => self.guess(guesses.min(room)),
+        };
         tokens.extend(&self.guesses);
         Feed { tokens, outputs: self.guesses.len() + 1, state: &mut self.state }
     }
@@ -131,7 +148,11 @@ impl Generation {
     pub(super) fn advance(&mut self, logits: ArrayView2<f32>) -> Result<(), Failure> {
         let guesses = std::mem::take(&mut self.guesses);
         for (index, logits) in logits.rows().into_iter().enumerate() {
-            let token = self.write_next(logits.as_slice().ok_or("the logits are not in rows")?)?;
+            let logits = logits.as_slice().ok_or("the logits are not in rows")?;
+            let token = match self.chooser {
+                Some(_) => self.write_choice(logits, guesses.get(index).copied())?,
+                None => self.write_next(logits)?,
+            };
             if self.finish.is_some() || guesses.get(index) != Some(&token) {
                 break;
             }
@@ -227,7 +248,7 @@ impl Generation {
         if let Some(rated) = &mut self.rated {
             rated.push(logits.map_or_else(
                 || Token { bytes: spelling.to_vec(), log_probability: 0.0, alternatives: Vec::new() },
-                |logits| rate(token, logits, &self.vocabulary),
+                |logits| rate(token, &log_softmax(logits), &self.vocabulary),
             ));
         }
         if let Some(grammar) = &mut self.grammar {
@@ -235,9 +256,36 @@ impl Generation {
         }
         if self.grammar.as_ref().is_some_and(Matcher::is_stopped) {
             self.finish = Some(Finish::Complete);
-        } else if self.tokens.len() >= self.limit.0 {
-            self.finish = Some(self.limit.1);
+        } else {
+            self.finish = self.cut();
         }
         Ok(())
+    }
+
+    fn write_choice(&mut self, logits: &[f32], common: Option<u32>) -> Result<u32, Failure> {
+        let Some(mut chooser) = self.chooser.take() else { return Err("there is no guide".into()) };
+        let (token, mut pieces) = chooser.write(logits, common, &mut self.sampler, &self.vocabulary)?;
+        self.tokens.push(token);
+        self.finish = if chooser.is_done { Some(Finish::Complete) } else { self.cut() };
+        if self.finish.is_some() {
+            pieces.append(&mut chooser.unfinished());
+        }
+        self.chooser = Some(chooser);
+        self.text.extend(pieces.iter().flat_map(|piece| &piece.bytes));
+        if let Some(rated) = &mut self.rated {
+            rated.append(&mut pieces);
+        }
+        Ok(token)
+    }
+
+    /// How the reply ends, if it may not go on.
+    fn cut(&self) -> Option<Finish> {
+        if self.tokens.len() >= self.limit.0 {
+            return Some(self.limit.1);
+        }
+        let written = &self.tokens[self.prompt_length..];
+        let stop_rule = self.stop_rule.as_ref().filter(|_| written.len().is_multiple_of(STOP_INTERVAL))?;
+        let bytes: Vec<_> = written.iter().flat_map(|token| self.vocabulary.spell(*token)).copied().collect();
+        stop_rule(&String::from_utf8_lossy(&bytes)).then_some(Finish::Length)
     }
 }

@@ -42,6 +42,7 @@ pub struct Model {
     blank: State,
     context: usize,
     engine: Sender<Generation>,
+    fingerprint: String,
 }
 
 impl Model {
@@ -57,17 +58,24 @@ impl Model {
     async fn start(location: &Location, options: &LoadOptions) -> Result<Self, Failure> {
         let files = Files::fetch(location, options.on_download.as_ref()).await?;
         let precision = options.precision;
-        let (network, vocabulary) = spawn_blocking(move || files.load(precision)).await??;
+        let load = move || Ok::<_, Failure>((files.load(precision)?, files.fingerprint()?));
+        let ((network, vocabulary), fingerprint) = spawn_blocking(load).await??;
         let (sender, requests) = std::sync::mpsc::channel();
         let model = Self {
             vocabulary: Arc::new(vocabulary),
             blank: State::new(&network.architecture),
             context: network.architecture.context,
             engine: sender,
+            fingerprint,
         };
         let engine = Engine::new(network, options.prefix_bytes);
         std::thread::Builder::new().name("repair-local".into()).spawn(move || engine.serve(&requests))?;
         Ok(model)
+    }
+
+    /// Tells these weights from others of the same name. It is a digest of their size and of a sample of their bytes.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
     }
 
     /// Starts a reply. Dropping the receiver stops it.
@@ -81,7 +89,7 @@ impl Model {
         let vocabulary = Arc::clone(&self.vocabulary);
         let blank = self.blank.clone();
         let context = self.context;
-        let preparing = spawn_blocking(move || Generation::new(&request, vocabulary, blank, context, listener));
+        let preparing = spawn_blocking(move || Generation::new(request, vocabulary, blank, context, listener));
         self.engine.send(preparing.await.map_err(|_| stopped())??).map_err(|_| stopped())?;
         Ok(receiver)
     }

@@ -21,33 +21,41 @@ impl Sampler {
     }
 
     pub(super) fn choose(&mut self, logits: &[f32], allowed: Option<&SimpleVob>) -> Result<u32, Failure> {
+        let all = (0..).zip(logits.iter().copied());
+        let best = self.choose_among(all.filter(|(token, _)| allowed.is_none_or(|allowed| allowed.is_allowed(*token))));
+        Ok(best.ok_or("the model gave no allowed token any chance; its weights may be damaged")?)
+    }
+
+    /// From tokens with their logits.
+    pub(super) fn choose_among(&mut self, tokens: impl Iterator<Item = (u32, f32)>) -> Option<u32> {
         let mut best = None;
         let mut highest = f32::NEG_INFINITY;
-        for (token, logit) in (0..).zip(logits) {
-            if allowed.is_some_and(|allowed| !allowed.is_allowed(token)) {
-                continue;
-            }
+        for (token, logit) in tokens {
             // The highest logit under Gumbel noise is a draw from their softmax.
             let score = if self.temperature > 0.0 {
                 logit - self.temperature * (-self.random.f64().ln()).ln() as f32
             } else {
-                *logit
+                logit
             };
             if score > highest {
                 highest = score;
                 best = Some(token);
             }
         }
-        Ok(best.ok_or("the model gave no allowed token any chance; its weights may be damaged")?)
+        best
     }
 }
 
-/// The token with the chance that the model gave it before the grammar had its say, and its likeliest rivals.
-pub(super) fn rate(token: u32, logits: &[f32], vocabulary: &Vocabulary) -> Token {
+pub(super) fn log_softmax(logits: &[f32]) -> Vec<f32> {
     let mut logarithms = logits.to_vec();
     LogSoftmax::new_mut(&mut logarithms).dispatch();
+    logarithms
+}
+
+/// The token with the chance that the model gave it before the grammar had its say, and its likeliest rivals.
+pub(super) fn rate(token: u32, logarithms: &[f32], vocabulary: &Vocabulary) -> Token {
     let mut likeliest: Vec<(u32, f32)> = Vec::new();
-    for (rival, &logarithm) in (0..).zip(&logarithms) {
+    for (rival, &logarithm) in (0..).zip(logarithms) {
         if likeliest.get(ALTERNATIVES - 1).is_none_or(|least| logarithm > least.1) {
             likeliest.insert(likeliest.partition_point(|other| other.1 >= logarithm), (rival, logarithm));
             likeliest.truncate(ALTERNATIVES);

@@ -51,6 +51,9 @@ impl Bench {
 
     fn generation(&self, request: &Request) -> (Generation, Answer) {
         let (listener, answer) = unbounded_channel();
+        let Request { temperature, seed, max_tokens, wants_probabilities, .. } = *request;
+        let copy = Request { temperature, seed, max_tokens, wants_probabilities, ..Request::default() };
+        let request = Request { turns: request.turns.clone(), schema: request.schema.clone(), ..copy };
         (Generation::new(request, Arc::clone(&self.vocabulary), self.blank.clone(), 512, listener).unwrap(), answer)
     }
 

@@ -60,6 +60,25 @@ impl Vocabulary {
         Ok(Matcher::new(Ok(self.grammars.create_parser(TopLevelGrammar::from_json_schema(schema))?)))
     }
 
+    pub(super) fn pattern(&self, pattern: &str) -> Result<Matcher, Failure> {
+        Ok(Matcher::new(Ok(self.grammars.create_parser(TopLevelGrammar::from_regex(pattern))?)))
+    }
+
+    /// The tokens that a text may start with.
+    pub(super) fn starts_of<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = u32> + 'a {
+        let trie = self.tokens.tok_trie();
+        let nodes = text.iter().scan(trie.root(), |node, byte| {
+            *node = trie.child_at_byte(node, *byte)?;
+            Some(*node)
+        });
+        nodes.filter_map(|node| node.token_id()).filter(|token| self.is_plain(*token))
+    }
+
+    /// Whether it is text, and one that the network knows.
+    pub(super) fn is_plain(&self, token: u32) -> bool {
+        self.is_readable(token) && !self.tokens.tok_trie().is_special_token(token)
+    }
+
     pub(super) fn encode(&self, text: &[u8]) -> Vec<u32> {
         self.tokens.tokenize_bytes(text)
     }

@@ -14,6 +14,7 @@ mod http;
 mod local;
 mod message;
 mod providers;
+mod repetition;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -39,6 +40,7 @@ pub use self::providers::gemini::Gemini;
 pub use self::providers::openai::OpenAi;
 #[cfg(feature = "rig")]
 pub use self::providers::rig::Rig;
+pub(crate) use self::repetition::repeats_itself;
 pub use crate::util::file::LostWrites;
 pub use repair_document::Media;
 

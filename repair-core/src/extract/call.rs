@@ -7,7 +7,10 @@ use tracing::{Instrument, Span};
 
 use super::bill::{Bill, Charge};
 use super::trace;
-use crate::client::{Chunk, Client, ClientError, ClientErrorKind, Reply, ReplyStream, Request};
+use crate::client::{Chunk, Client, ClientError, ClientErrorKind, Finish, Reply, ReplyStream, Request, repeats_itself};
+
+/// A stream is checked for a loop after every so many bytes.
+const LOOP_CHECK_BYTES: usize = 4096;
 
 pub(super) struct Call<'a> {
     client: &'a dyn Client,
@@ -54,7 +57,14 @@ impl<'a> Call<'a> {
     pub(super) async fn stream(mut self, most_bytes: usize) -> Result<Listener, ClientError> {
         let opened = timed(self.timeout, self.client.stream(self.request)).instrument(self.log.span.clone()).await;
         let chunks = opened.inspect_err(|error| self.log.close(Err(error)))?;
-        Ok(Listener { chunks, timeout: self.timeout, bytes_left: most_bytes, log: self.log })
+        Ok(Listener {
+            chunks,
+            timeout: self.timeout,
+            bytes_left: most_bytes,
+            log: self.log,
+            request: self.request.clone(),
+            text: String::new(),
+        })
     }
 }
 
@@ -62,6 +72,9 @@ pub(super) struct Listener {
     chunks: ReplyStream,
     timeout: Duration,
     bytes_left: usize,
+    request: Request,
+    /// The reply so far.
+    text: String,
     log: Log,
 }
 
@@ -90,6 +103,14 @@ impl Listener {
                 None => {
                     chunk = Err(ClientError::new(ClientErrorKind::Other, "the reply is past the parser's size limit"))
                 }
+            }
+        }
+        if let Ok(Chunk::Text(text)) = &chunk {
+            let checked = self.text.len() / LOOP_CHECK_BYTES;
+            self.text.push_str(text);
+            let input = self.request.origin().input.document();
+            if self.text.len() / LOOP_CHECK_BYTES > checked && repeats_itself(&self.text, input.text()) {
+                chunk = Ok(Chunk::Done(Reply::text(std::mem::take(&mut self.text)).with_finish(Finish::Length)));
             }
         }
         match &chunk {

@@ -20,7 +20,7 @@ pub(crate) struct Folder {
     config: Config,
     tokenizer: PathBuf,
     chat: Chat,
-    weights: Vec<PathBuf>,
+    pub(super) weights: Vec<PathBuf>,
 }
 
 #[derive(Deserialize)]

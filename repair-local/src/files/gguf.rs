@@ -50,7 +50,7 @@ impl<'a> Gguf<'a> {
         reader.rewind()?;
         let content = Content::read(&mut reader).map_err(|error| {
             if error.to_string().contains("unknown dtype") {
-                return "its kind of quantization is not supported; choose Q8_0, or one of Q2_K to Q6_K".into();
+                return "its kind of quantization is not supported; choose Q8_0, or one of Q4_K to Q8_0".into();
             }
             damaged(path, error)
         })?;

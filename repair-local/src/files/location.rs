@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hf_hub::api::tokio::{ApiBuilder, ApiError, Progress};
-use hf_hub::{Cache, Repo};
+use hf_hub::{Cache, Repo, RepoType};
 use reqwest::StatusCode;
 
 use crate::Failure;
@@ -16,7 +16,7 @@ pub type DownloadHook = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 /// Where a model's files are.
 #[derive(Clone, Debug)]
 pub enum Location {
-    /// On the Hugging Face Hub: `owner/model`, or `owner/model/file.gguf`.
+    /// On the Hugging Face Hub: `owner/model`, or `owner/model/file.gguf`. `owner/model@revision` pins a commit or a tag.
     Hub(String),
     /// A folder with `config.json`, `tokenizer.json`, a chat template and safetensors weights.
     Folder(PathBuf),
@@ -27,6 +27,7 @@ pub enum Location {
 pub(super) struct Finder<'a> {
     pub(super) location: &'a Location,
     pub(super) on_download: Option<&'a DownloadHook>,
+    pub(super) may_download: bool,
 }
 
 impl Finder<'_> {
@@ -60,10 +61,12 @@ impl Finder<'_> {
         let [owner, model, ..] = name.split('/').collect::<Vec<_>>()[..] else {
             return Err("expected a name such as owner/model; a file is opened with Local::from_gguf".into());
         };
-        let repository = Repo::model(format!("{owner}/{model}"));
+        let (model, revision) = model.split_once('@').unwrap_or((model, "main"));
+        let repository = Repo::with_revision(format!("{owner}/{model}"), RepoType::Model, revision.to_owned());
         let cache = std::env::var_os("HF_HUB_CACHE").map_or_else(Cache::from_env, |folder| Cache::new(folder.into()));
-        if let Some(path) = cache.repo(repository.clone()).get(file) {
-            return Ok(Some(path));
+        let cached = cache.repo(repository.clone()).get(file);
+        if cached.is_some() || !self.may_download {
+            return Ok(cached);
         }
         let token = std::env::var("HF_TOKEN").ok().or_else(|| Cache::from_env().token());
         let hub = ApiBuilder::from_env().with_cache_dir(cache.path().clone()).with_token(token).build()?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Input;
+use crate::model::rules::Locale;
 use crate::model::schema::Schema;
 
 /// A worked example.
@@ -30,7 +31,10 @@ impl Example {
 }
 
 /// Recordings know a request by this, so that they outlive a change to our prompts.
-#[cfg_attr(not(feature = "testing"), expect(dead_code, reason = "only recordings read it"))]
+#[cfg_attr(
+    not(all(feature = "testing", feature = "local")),
+    expect(dead_code, reason = "only recordings and the in-process model read it")
+)]
 pub(crate) struct Origin {
     pub(crate) schema: Schema,
     pub(crate) input: Input,
@@ -45,6 +49,8 @@ pub(crate) struct Origin {
     /// A hash of the reply that this request follows.
     pub(crate) follows: Option<u64>,
     pub(crate) asks_for_fields: bool,
+    /// The type of the whole reply, if nothing stands around its value, and how the input is read.
+    pub(crate) bare_type: Option<(Schema, Locale)>,
 }
 
 impl fmt::Debug for Origin {

@@ -8,7 +8,6 @@ use crate::util::named::named_enum;
 #[derive(Clone, Debug)]
 pub struct Request {
     parts: Arc<RequestParts>,
-    #[cfg_attr(not(feature = "testing"), expect(dead_code, reason = "only recordings read it"))]
     origin: Arc<Origin>,
 }
 
@@ -51,7 +50,6 @@ impl Request {
         Self { parts: Arc::new(parts), origin: Arc::new(origin) }
     }
 
-    #[cfg(feature = "testing")]
     pub(crate) fn origin(&self) -> &Origin {
         &self.origin
     }

@@ -35,7 +35,7 @@ impl Range {
 
     /// NaN is in no range that has a bound.
     #[inline(always)]
-    fn contains(&self, number: Number) -> bool {
+    pub(crate) fn contains(&self, number: Number) -> bool {
         let above = match self.low {
             Bound::Open => true,
             Bound::Inclusive(low) => number >= low,

@@ -97,6 +97,7 @@ impl<'a> Compiler<'a> {
         needs.normalizing |= note.has(Flag::Normalizes);
         // Only a part is seen both as it was written and as it is normalised.
         needs.by_parts |= needs.normalizing && needs.input;
+        node.grounded = note.has(Flag::Grounded);
         node.inferred = note.has(Flag::Inferred);
         node.default = schema.get("default").map(Json::from);
         node.sensitive = note.has(Flag::Sensitive);

@@ -50,6 +50,8 @@ pub(crate) struct Node {
     pub(crate) opaque: bool,
     pub(crate) confidence: bool,
     pub(crate) inferred: bool,
+    #[cfg_attr(not(feature = "local"), expect(dead_code, reason = "only the in-process model is guided"))]
+    pub(crate) grounded: bool,
     /// What stands in for an absent value, if the schema says.
     pub(crate) default: Option<Json>,
     #[cfg(feature = "json-schema")]

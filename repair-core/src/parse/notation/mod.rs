@@ -8,5 +8,5 @@ mod times;
 
 pub(crate) use self::currency::{currency_after, currency_before, is_currency, signs_of, writes_decimal_point};
 pub(crate) use self::cursor::{digit, is_digit};
-pub(crate) use self::dates::{DateReading, WrittenDate, dates_in};
+pub(crate) use self::dates::{WrittenDate, dates_in};
 pub(crate) use self::times::{WrittenTime, times_in};

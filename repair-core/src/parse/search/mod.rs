@@ -21,7 +21,7 @@ pub(crate) use self::numbers::NumberReading;
 use self::numbers::Numbers;
 use self::phrases::Phrases;
 use self::tokens::Breaks;
-pub(crate) use self::tokens::{is_unspaced, words_of};
+pub(crate) use self::tokens::words_of;
 use crate::model::rules::{DayOrder, Locale, Number};
 use crate::parse::notation::signs_of;
 

@@ -40,7 +40,11 @@ impl<T: Repairable> RepairLoop<T> {
         };
         turns.ask(&form, item, &ask);
         let Turns { system, messages, own_words, .. } = turns;
+        let is_whole = item.is_none() && !matches!(ask.remedy, Remedy::Fields(..) | Remedy::Continue(_));
+        let is_bare = !form.framing.wrapped && !policy.spec.may_decline() && !policy.spec.constrain_values();
+        let asked = brief.asked.as_ref().unwrap_or(self.parser.schema());
         let origin = Origin {
+            bare_type: (is_whole && is_bare).then(|| (asked.clone(), self.parser.locale())),
             schema: self.parser.schema().clone(),
             input,
             examples: Arc::clone(&brief.examples),

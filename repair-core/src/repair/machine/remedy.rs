@@ -1,7 +1,7 @@
 //! From a reply that gave no value to the next phase.
 
 use super::{Goal, Phase, RepairLoop, valid_attempt};
-use crate::client::{Mode, Reply};
+use crate::client::{Mode, Reply, repeats_itself};
 use crate::evidence::Rating;
 use crate::model::issue::{Code, Issues};
 use crate::model::schema::Framing;
@@ -11,7 +11,6 @@ use crate::repair::budget::tokens_in;
 use crate::repair::combine::{Kept, Patch};
 use crate::repair::judge::{ValidAnswer, WrongAnswer};
 use crate::repair::prompt::{Ask, Feedback, Rejected, Remedy, Reminder};
-use crate::repair::repeats_itself;
 use crate::repair::report::{Attempt, Blame, Call, Ending, ErrorKind, Verdict};
 use crate::repair::stall::Progress;
 

@@ -1,5 +1,13 @@
 //! A model in this process.
 
+mod guide;
+mod layout;
+mod passages;
+mod places;
+mod rows;
+mod steering;
+mod structure;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,17 +18,24 @@ use repair_local::{Completion, LoadOptions, Location, Model, Output, Precision, 
 use serde_json::json;
 use tokio::sync::OnceCell;
 
+use self::guide::DocumentGuide;
 use super::{
     Capabilities, Chunk, Client, ClientError, ClientErrorKind, Finish, Mode, Reply, ReplyStream, Request, Token, Usage,
+    repeats_itself,
 };
 use crate::model::schema::Dialect;
 
 const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
+/// Raised whenever the guide would lead to other replies, which stored replies and rows then no longer stand for.
+const GUIDE_VERSION: u32 = 1;
 const DEFAULT_MAX_TOKENS: u32 = 1024;
 /// Greedy votes would all be the same.
 const VOTE_TEMPERATURE: f32 = 0.7;
 
 /// A model that runs in this process, with no key and no server. Needs the feature `local`, and `--release`.
+///
+/// It chooses values among those that the input has, and leaves the input only where it clearly wants to, or for a field
+/// that is `inferred`.
 ///
 /// It runs Llama, Qwen 2 and 3, Gemma 3 and SmolLM3, from safetensors or GGUF. Clones share the model, and concurrent
 /// calls run as one batch.
@@ -41,7 +56,7 @@ pub struct Local {
 
 impl Local {
     /// A model by its Hugging Face name: `owner/model` for safetensors, or `owner/model/file.gguf`. It is downloaded
-    /// once.
+    /// once, and then loads without a network. `owner/model@revision` pins it to a commit or a tag.
     pub fn new(name: impl Into<String>) -> Self {
         let name = name.into();
         Self::at(name.clone(), Location::Hub(name))
@@ -123,9 +138,21 @@ fn for_model(request: &Request) -> Result<repair_local::Request, ClientError> {
     let system = Turn { role: "system", content: request.system().into() };
     let turns =
         request.messages().iter().map(|message| Turn { role: message.role().as_str(), content: message.text() });
+    let mut turns: Vec<_> = [system].into_iter().chain(turns).collect();
+    let input = request.origin().input.document().clone();
+    let guide = DocumentGuide::new(request);
+    if let Some(passages) = guide.as_ref().and_then(DocumentGuide::passages)
+        && let Some(turn) = turns.iter_mut().rfind(|turn| turn.content.contains(input.text()))
+    {
+        turn.content = turn.content.replacen(input.text(), &passages, 1);
+    }
+    // A guided list ends by itself, and has about a token for each byte of its rows.
+    let for_lists = if guide.is_some() { u32::try_from(input.text().len()).unwrap_or(0) } else { 0 };
     let default_temperature = if request.sample() > 0 { VOTE_TEMPERATURE } else { 0.0 };
     Ok(repair_local::Request {
-        turns: [system].into_iter().chain(turns).collect(),
+        turns,
+        guide: guide.map(|guide| Box::new(guide) as _),
+        stop_rule: Some(Box::new(move |reply| repeats_itself(reply, input.text()))),
         schema: match request.mode() {
             Mode::Text => None,
             Mode::Json => Some(json!({"type": "object"})),
@@ -133,7 +160,7 @@ fn for_model(request: &Request) -> Result<repair_local::Request, ClientError> {
         },
         temperature: request.temperature().unwrap_or(default_temperature),
         seed: u64::from(request.sample()) << 32 | u64::from(request.attempt()),
-        max_tokens: request.max_output_tokens().unwrap_or(DEFAULT_MAX_TOKENS),
+        max_tokens: request.max_output_tokens().unwrap_or(DEFAULT_MAX_TOKENS.saturating_add(for_lists)),
         wants_probabilities: request.log_probabilities(),
     })
 }
@@ -195,7 +222,12 @@ impl Client for Local {
     }
 
     fn cache_key(&self) -> String {
-        format!("{:?} {:?}", self.location, self.options.precision)
+        let weights = self.loaded.get().map_or("", Model::fingerprint);
+        format!("{:?} {:?} {weights} guide {GUIDE_VERSION}", self.location, self.options.precision)
+    }
+
+    async fn identity(&self) -> Result<String, ClientError> {
+        Ok(format!("{} {:?} guide {GUIDE_VERSION}", self.loaded().await?.fingerprint(), self.options.precision))
     }
 
     async fn stream(&self, request: &Request) -> Result<ReplyStream, ClientError> {
