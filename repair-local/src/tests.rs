@@ -108,6 +108,7 @@ fn request(text: &str, mode: Mode, temperature: f32) -> Request {
         seed: 1,
         max_tokens: 70,
         wants_probabilities: true,
+        ..Request::default()
     }
 }
 
@@ -190,7 +191,7 @@ async fn kept_prefixes_stay_within_their_limit() {
 async fn a_batch_gives_the_plain_replies_and_shares_its_passes() {
     let mut plain = Bench::plain().await;
     let mut batch = Bench::new(DEFAULT_PREFIX_BYTES).await;
-    let requests = [requests(), requests()].concat();
+    let requests: Vec<_> = requests().into_iter().chain(requests()).collect();
     let answers: Vec<_> = requests.iter().map(|request| batch.send(request)).collect();
     batch.run();
     for (request, answer) in requests.iter().zip(answers) {

@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use hf_hub::api::tokio::{ApiBuilder, ApiError, Progress};
 use hf_hub::{Cache, Repo, RepoType};
-use reqwest::StatusCode;
 
+use super::download::download;
 use crate::Failure;
 
 /// Is told a file's name, its bytes so far and its size.
@@ -62,48 +60,14 @@ impl Finder<'_> {
             return Err("expected a name such as owner/model; a file is opened with Local::from_gguf".into());
         };
         let (model, revision) = model.split_once('@').unwrap_or((model, "main"));
-        let repository = Repo::with_revision(format!("{owner}/{model}"), RepoType::Model, revision.to_owned());
+        let name = format!("{owner}/{model}");
+        let repository = Repo::with_revision(name.clone(), RepoType::Model, revision.to_owned());
         let cache = std::env::var_os("HF_HUB_CACHE").map_or_else(Cache::from_env, |folder| Cache::new(folder.into()));
         let cached = cache.repo(repository.clone()).get(file);
         if cached.is_some() || !self.may_download {
             return Ok(cached);
         }
-        let token = std::env::var("HF_TOKEN").ok().or_else(|| Cache::from_env().token());
-        let hub = ApiBuilder::from_env().with_cache_dir(cache.path().clone()).with_token(token).build()?;
-        let download = Download { hook: self.on_download.cloned(), file: file.into(), counts: Arc::default() };
-        match hub.repo(repository).download_with_progress(file, download).await {
-            Ok(path) => Ok(Some(path)),
-            Err(ApiError::RequestError(error)) if error.status() == Some(StatusCode::NOT_FOUND) => Ok(None),
-            Err(error) => Err(format!("{error}; check the name, and set HF_TOKEN if the model is gated").into()),
-        }
+        let advise = |error| format!("{error}; check the name, and set HF_TOKEN if the model is gated").into();
+        download(&cache, &name, &repository, file, self.on_download).await.map_err(advise)
     }
-}
-
-/// Each piece of a file that is downloaded at once has a clone.
-#[derive(Clone)]
-struct Download {
-    hook: Option<DownloadHook>,
-    file: Arc<str>,
-    counts: Arc<Counts>,
-}
-
-#[derive(Default)]
-struct Counts {
-    done: AtomicU64,
-    size: AtomicU64,
-}
-
-impl Progress for Download {
-    async fn init(&mut self, size: usize, _: &str) {
-        self.counts.size.store(size as u64, Ordering::Relaxed);
-    }
-
-    async fn update(&mut self, more: usize) {
-        let done = self.counts.done.fetch_add(more as u64, Ordering::Relaxed) + more as u64;
-        if let Some(hook) = &self.hook {
-            hook(&self.file, done, self.counts.size.load(Ordering::Relaxed));
-        }
-    }
-
-    async fn finish(&mut self) {}
 }

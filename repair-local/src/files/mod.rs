@@ -1,6 +1,7 @@
 //! From a model's files to its network and its vocabulary.
 
 mod config;
+mod download;
 mod folder;
 mod gguf;
 mod gguf_tokenizer;
