@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
     #[arg(long, help_heading = HEADING)]
     format: Option<Format>,
     #[command(flatten)]
-    reading: Reading,
+    pub(crate) reading: Reading,
 }
 
 #[derive(clap::Args)]

@@ -56,7 +56,7 @@ enum Command {
 }
 
 /// How a command that could run has ended.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Success = 0,
     /// Some input has no value, or there is a regression.

@@ -27,7 +27,13 @@ pub(crate) struct Arguments {
     /// The most answers for one document, the first included [default: 3]
     #[arg(long, value_name = "N", help_heading = HEADING)]
     max_attempts: Option<NonZeroU32>,
-    /// The room for the first answer; one that is cut off gets twice as much
+    /// Lets the model say that a document holds no such thing, which fails its row as declined
+    #[arg(long, help_heading = HEADING)]
+    may_decline: bool,
+    /// When an answer is cut off inside a list, asks for the rest so many times
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    may_continue: Option<u32>,
+    /// The limit of the first answer; one that is cut off gets twice as many
     #[arg(long, value_name = "N", help_heading = HEADING)]
     max_output_tokens: Option<NonZeroU32>,
     /// Starts no further call for a document that has cost so many tokens
@@ -45,6 +51,8 @@ impl Arguments {
         spec.instructions = self.instructions.clone();
         spec.chunked = self.chunk_bytes.map(NonZeroUsize::get);
         spec.votes = self.votes.map(NonZeroU32::get);
+        spec.may_decline = self.may_decline.then_some(true);
+        spec.may_continue = self.may_continue;
         spec.temperature = self.temperature;
         spec.max_attempts = self.max_attempts.map(NonZeroU32::get);
         spec.max_output_tokens = self.max_output_tokens.map(NonZeroU32::get);

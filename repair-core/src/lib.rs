@@ -83,7 +83,7 @@ pub use repair_document::{Digest, Document, Place};
 
 #[doc(no_inline)]
 pub use crate::client::{Client, ClientError, Mode, Reply, Request};
-pub use crate::evidence::{Calibration, Doubt, Field, Scores, Thresholds};
+pub use crate::evidence::{Calibration, Doubt, Field, Figure, Scores, Thresholds};
 pub use crate::extract::{Batch, BestEffort, Event, Events, Extraction, Extractor, Items, Partial, Plan, WithReport};
 pub use crate::model::issue::{Code, Fix, FixKind, Issue, Issues, Layer, Position};
 pub use crate::model::path::Path;

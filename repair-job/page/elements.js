@@ -1,5 +1,5 @@
 // Elements are made only here, and a string given to them is always text.
-/* exported element, button, byId */
+/* exported element, button, onPress, byId, tell */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -15,21 +15,38 @@ function element(tag, className, ...children) {
 }
 
 /**
+ * A double click counts once, even where the first click has put another button in this one's place.
+ * @param {HTMLElement} target
+ * @param {() => void} act
+ */
+function onPress(target, act) {
+  // The selection in the document must outlast the click.
+  target.addEventListener("mousedown", (event) => event.preventDefault());
+  target.addEventListener("dblclick", (event) => event.stopPropagation());
+  target.addEventListener("click", (event) => {
+    event.stopPropagation();
+    if (event.detail <= 1) act();
+  });
+}
+
+/**
  * @param {string} label
  * @param {string} key
  * @param {() => void} act
  */
 function button(label, key, act) {
-  const made = element("button", "", label, element("kbd", "", key));
+  const made = element("button", "", label, key && element("kbd", "", key));
   made.type = "button";
-  made.addEventListener("click", (event) => {
-    event.stopPropagation();
-    act();
-  });
+  onPress(made, act);
   return made;
 }
 
 /** @param {string} id */
 function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** @param {string} message */
+function tell(message) {
+  byId("message").textContent = message;
 }

@@ -1,6 +1,6 @@
 "use strict";
 // The schema, as far as an editor needs it.
-/* exported DATA, parseJson, isObject, formAt, leavesOf, blankOf */
+/* exported SETTINGS, parseJson, isObject, formAt, leavesOf, blankOf */
 
 /**
  * Keeps the digits of an integer that is too long for a JavaScript number.
@@ -14,8 +14,8 @@ function parseJson(text) {
   });
 }
 
-/** @type {{schema: JsonSchema, documents: Shown[]}} */
-const DATA = parseJson(document.getElementById("data")?.textContent ?? "");
+/** @type {Settings} */
+const SETTINGS = parseJson(document.querySelector("script.settings")?.textContent ?? "");
 
 /** References may run in a circle. */
 const MOST_DEPTH = 16;
@@ -42,7 +42,7 @@ function typeOf(value) {
  */
 function target(reference) {
   /** @type {any} */
-  let schema = DATA.schema;
+  let schema = SETTINGS.schema;
   for (const step of decodeURIComponent(reference).split("/").slice(1)) {
     schema = schema?.[step.replaceAll("~1", "/").replaceAll("~0", "~")];
   }
@@ -57,6 +57,9 @@ function target(reference) {
 function merged(outer, inner) {
   const both = { ...inner, ...outer };
   if (outer.properties && inner.properties) both.properties = { ...outer.properties, ...inner.properties };
+  for (const rules of /** @type {const} */ (["x-cross", "x-warn"])) {
+    if (outer[rules] && inner[rules]) both[rules] = [outer[rules], inner[rules]].flat();
+  }
   if (outer.required && inner.required) both.required = [...outer.required, ...inner.required];
   return both;
 }
@@ -151,7 +154,7 @@ function childOf(holder, step) {
  */
 function formAt(root, steps) {
   let value = root;
-  let form = formOf(DATA.schema, value, false);
+  let form = formOf(SETTINGS.schema, value, false);
   for (const step of steps) {
     value = childOf(value, step);
     form = childForm(form, step, value);

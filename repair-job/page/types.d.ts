@@ -14,6 +14,7 @@ interface JsonSchema {
   default?: Json;
   minimum?: number;
   maximum?: number;
+  minItems?: number;
   properties?: Record<string, JsonSchema>;
   required?: string[];
   additionalProperties?: JsonSchema | boolean;
@@ -22,30 +23,100 @@ interface JsonSchema {
   allOf?: JsonSchema[];
   anyOf?: JsonSchema[];
   oneOf?: JsonSchema[];
+  "x-cross"?: string | string[];
+  "x-warn"?: string | string[];
 }
+
+interface Settings {
+  schema: JsonSchema;
+  /** Every field must be decided, since the documents were drawn at random. */
+  is_sample: boolean;
+  reasons: Record<string, string>;
+  further_page: string | null;
+}
+
+/** In bytes of UTF-8. */
+type Span = [number, number];
+/** Left, top, right and bottom, as fractions of a page. */
+type Edges = [number, number, number, number];
 
 interface Evidence {
   path: string;
-  span: [number, number] | null;
-  quote: string | null;
+  span: Span | null;
   confidence: number | null;
   doubts: string[];
   needs_review: boolean;
 }
 
+interface Warning {
+  path: string;
+  code: string;
+  message: string;
+  rule?: string;
+  span?: Span;
+  quote?: string;
+}
+
 interface Shown {
   row: {
     id: string;
+    source: string | null;
     value: Json;
     error: { kind: string; message: string } | null;
     needs_review: boolean;
+    reviewed: boolean;
     fields: Evidence[];
-    warnings: { message: string }[];
+    warnings: Warning[];
+    copy_of?: string;
+    draft?: { value: Json; fields: Evidence[]; issues: Warning[] };
   };
   text: string | null;
   file: string | null;
   key: string;
 }
+
+interface Figure {
+  span: { start: number; end: number };
+  readings: string[];
+}
+
+/** The start, the end, the page and the box. */
+type Word = [number, number, number, Edges];
+
+interface Details {
+  pictures: string[];
+  words: Word[];
+  figures: Figure[];
+}
+
+/** A part of the document that is drawn in a colour, and can be clicked. */
+interface Marking {
+  span: Span;
+  kind: "sound" | "open" | "unclaimed" | "current";
+  title: string;
+  choose: () => void;
+}
+
+/** Words that a person has selected. */
+interface Selected {
+  text: string;
+  span: Span;
+}
+
+/** A rule that the value breaks now. */
+interface Problem {
+  steps: Steps;
+  message: string;
+  /** The names of the fields that a rule across fields reads. */
+  operands: string[];
+  /** It only warns, so the value can be saved. */
+  isWarning: boolean;
+}
+
+/** What part of an expression comes to. `undefined` is unknown, and a list comes of `[]`. */
+type Term = number | string | boolean | null | undefined | Term[] | { [key: string]: Json };
+
+declare const JsonSchemaLibrary: typeof import("@cfworker/json-schema");
 
 /** What a place in the value may hold. */
 interface Form {
@@ -67,6 +138,7 @@ interface Leaf {
 
 interface Mark {
   evidence: Evidence | null;
+  span: Span | null;
   isDoubtful: boolean;
   decision: "accepted" | "corrected" | null;
 }
@@ -78,9 +150,25 @@ interface Field extends Leaf, Mark {
 
 /** One thing that the person did. The stored work on a document is a list of them. */
 type Edit =
-  | { action: "accept" | "add" | "remove"; steps: Steps }
-  | { action: "set"; steps: Steps; value: Json }
+  | { action: "accept" | "remove"; steps: Steps }
+  | { action: "set"; steps: Steps; value: Json; span?: Span }
+  | { action: "add"; steps: Steps; index?: number; parts?: ItemPart[]; claims?: Span }
+  | { action: "accept seen"; seen: Steps[] }
+  | { action: "dismiss"; span: Span }
   | { action: "accept all" };
+
+/** A field of a new item, as unclaimed text suggests it. */
+interface ItemPart {
+  steps: Steps;
+  value: Json;
+  span: Span;
+}
+
+/** An edit, with the key of its document. */
+interface Move {
+  key: string;
+  edit: Edit;
+}
 
 interface JSON {
   parse(text: string, reviver: (key: string, value: Json, context?: { source?: string }) => Json): unknown;

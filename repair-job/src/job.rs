@@ -1,44 +1,68 @@
-use std::collections::HashSet;
 use std::fmt;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use futures_util::stream::BoxStream;
-use futures_util::{Stream, StreamExt};
-use repair_core::{Digest, Plan, Repairable, Schema};
+use repair_core::eval::Labelled;
+use repair_core::{Digest, Document, Figure, Plan, Repairable, Schema};
 use serde::Serialize;
 use tokio::task::spawn_blocking;
 
-use crate::error::{At, Error, Result};
-use crate::input::Found;
-use crate::output::{Output, Resume, replaced_rows_of};
-use crate::own_files::check_distinct;
-use crate::review::Review;
-use crate::running::{Finished, Limits, RowHook, Sinks, read_ahead, through_plan};
-use crate::{Entry, Inputs, Outcome, Row, Summary};
+use crate::error::{Error, Result};
+use crate::labels::Labels;
+use crate::output::Destination;
+use crate::running::{Limits, RowHook};
+use crate::{Estimate, Inputs, Row, Summary};
 
 /// Many documents on their way to rows. See [the crate's example](crate).
 #[must_use = "a job does nothing unless it is run"]
 pub struct Job {
-    inputs: Inputs,
-    out: Option<PathBuf>,
-    writer: Option<Box<dyn Write + Send>>,
-    review: Option<PathBuf>,
-    other_files: Vec<PathBuf>,
-    concurrency: Option<usize>,
-    limits: Limits,
-    on_row: Option<RowHook>,
+    pub(crate) inputs: Inputs,
+    pub(crate) out: Option<PathBuf>,
+    pub(crate) list: Option<String>,
+    pub(crate) writer: Option<Box<dyn Write + Send>>,
+    pub(crate) review: Option<PathBuf>,
+    pub(crate) sample: Option<usize>,
+    pub(crate) labels: Option<Box<dyn Labels>>,
+    pub(crate) keeps_drafts: bool,
+    pub(crate) is_dry: bool,
+    pub(crate) other_files: Vec<PathBuf>,
+    pub(crate) concurrency: Option<usize>,
+    pub(crate) limits: Limits,
+    pub(crate) on_row: Option<RowHook>,
 }
 
+pub(crate) type Figures = Box<dyn Fn(&Document) -> Vec<Figure> + Send>;
+
 /// What a job's rows are for.
-#[derive(Clone, Debug)]
 pub struct Target {
-    /// The schema of the values.
-    pub schema: Schema,
+    pub(crate) schema: Schema,
+    pub(crate) figures: Figures,
     /// The [digest of the plan](Plan::digest). With `None`, no earlier row of this release holds.
     pub plan: Option<Digest>,
+}
+
+impl Target {
+    /// For a plan that runs in this process.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Plan::digest`].
+    pub async fn of<T: Repairable + Send>(plan: &Plan<T>) -> Result<Self> {
+        Ok(Self { plan: Some(plan.digest().await?), ..Self::new(plan) })
+    }
+
+    /// With the plan's schema and its way of reading, but no digest.
+    pub fn new<T: Repairable + Send>(plan: &Plan<T>) -> Self {
+        let own = plan.clone();
+        Self { schema: plan.schema().clone(), figures: Box::new(move |document| own.figures(document)), plan: None }
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Target").field("plan", &self.plan).finish_non_exhaustive()
+    }
 }
 
 impl Job {
@@ -47,7 +71,12 @@ impl Job {
         Self {
             inputs: inputs.into(),
             out: None,
+            list: None,
             writer: None,
+            sample: None,
+            labels: None,
+            keeps_drafts: false,
+            is_dry: false,
             review: None,
             other_files: Vec::new(),
             concurrency: None,
@@ -56,7 +85,8 @@ impl Job {
         }
     }
 
-    /// Writes the rows to this file as they finish: a table if it ends in `.csv` or `.tsv`, and else JSONL.
+    /// Writes the rows to this file as they finish. Its name ends in `.jsonl`, `.csv`, `.tsv` or `.xlsx`. A workbook is
+    /// written at the end, from a JSONL file beside it.
     ///
     /// A later run does only the documents that are missing from it, have failed or have changed, and those that were
     /// done under another plan.
@@ -74,6 +104,31 @@ impl Job {
     /// Writes an HTML page at the end, on which a person checks the fields and saves them as labelled rows.
     pub fn review(mut self, page: impl AsRef<Path>) -> Self {
         self.review = Some(page.as_ref().to_owned());
+        self
+    }
+
+    /// Puts only so many documents on the review page, drawn at random, and asks for each of their fields. That makes
+    /// labels for a promise, and audits one.
+    pub fn review_sample(mut self, documents: usize) -> Self {
+        self.sample = Some(documents);
+        self
+    }
+
+    /// Gives the table one row for each item of this list, beside the other fields of its document.
+    pub fn rows_of(mut self, list: impl Into<String>) -> Self {
+        self.list = Some(list.into());
+        self
+    }
+
+    /// Gives each labelled document its reviewed value, with no call. A label of a text that has changed is not applied.
+    pub fn labels<T: Repairable + Send>(mut self, labels: Labelled<T>) -> Self {
+        self.labels = Some(Box::new(labels));
+        self
+    }
+
+    /// Keeps the best value of a failed document in its row, as [`Row::draft`]. The review page has it in any case.
+    pub fn drafts(mut self) -> Self {
+        self.keeps_drafts = true;
         self
     }
 
@@ -112,67 +167,39 @@ impl Job {
     ///
     /// # Errors
     ///
-    /// As for [`open`](Self::open) and [`OpenJob::run`]. A document that fails is a row, and no error.
+    /// As for [`open`](Self::open) and [`OpenJob::run`](crate::OpenJob::run). A document that fails is a row, and no error.
     pub async fn run<T: Repairable + Serialize + Send>(self, plan: &Plan<T>) -> Result<Summary> {
-        let target = Target { schema: plan.schema().clone(), plan: Some(plan.digest().await?) };
+        let target = Target::of(plan).await?;
         let opened = spawn_blocking(move || self.open(target)).await.map_err(Error::new)??;
         opened.run(plan).await
     }
 
-    /// Does all that comes before the first call: it checks the files, and finds out which documents are left to do.
+    /// Says what [`run`](Self::run) would do and cost. It calls no model and writes no file.
     ///
     /// # Errors
     ///
-    /// If an input is missing or a file of rows is broken, or if an output would replace a file of another kind.
-    pub fn open(self, target: Target) -> Result<OpenJob> {
-        self.check_outputs()?;
-        let replaced = self.out.as_deref().map(replaced_rows_of);
-        let outputs = [&self.out, &replaced, &self.review].into_iter().flatten();
-        let own_files: Vec<_> = outputs.chain(&self.other_files).map(PathBuf::as_path).collect();
-        let reader = self.inputs.reader_digest();
-        let spec = target.plan.map(|plan| spec_of(plan, reader));
-        let inputs = Found::new(self.inputs.clone(), &own_files)?;
-        let has_earlier_rows = self.out.as_ref().is_some_and(|out| out.metadata().is_ok_and(|file| file.len() > 0));
-        let survey = inputs.survey(has_earlier_rows)?;
-
-        let mut wanted: HashSet<_> = survey.keys().copied().collect();
-        let mut summary = Summary { documents: wanted.len(), ..Summary::default() };
-        let mut review = self.review.map(|page| Review::new(page, target.schema.clone(), wanted.len())).transpose()?;
-        let schema = target.schema.digest();
-        let output = match &self.out {
-            None => Output::lines(self.writer.unwrap_or_else(|| Box::new(io::sink()))),
-            Some(path) => {
-                let mut keep = |key, row| {
-                    wanted.remove(&key);
-                    summary.add_earlier(&row);
-                    if let Some(review) = &mut review {
-                        review.add_earlier(key, row);
-                    }
-                };
-                let mut resume = Resume::new(schema, spec, &survey, &mut keep);
-                let output = Output::open(path, &target.schema, &mut resume)?;
-                summary.notices = resume.notices(path);
-                output
-            }
-        };
-        let sinks = Sinks { plan: target.plan, reader, output, review, summary, on_row: self.on_row };
-        Ok(OpenJob {
-            inputs: Arc::new(inputs),
-            wanted,
-            schema,
-            concurrency: self.concurrency,
-            limits: self.limits,
-            sinks,
-        })
+    /// As for [`open`](Self::open).
+    pub async fn estimate<T: Repairable + Send>(mut self, plan: &Plan<T>) -> Result<Estimate> {
+        let mut target = Target::new(plan);
+        if self.has_earlier_rows(plan.schema())? {
+            target.plan = Some(plan.digest().await?);
+        }
+        self.is_dry = true;
+        let plan = plan.clone();
+        spawn_blocking(move || self.open(target)?.estimate(&plan)).await.map_err(Error::new)?
     }
 
-    fn check_outputs(&self) -> Result<()> {
-        let mut taken: Vec<_> = self.inputs.paths().chain(self.other_files.iter().map(PathBuf::as_path)).collect();
-        if let Some(out) = &self.out {
-            check_distinct(out, &taken).at(out.display())?;
-            taken.push(out);
-        }
-        self.review.as_deref().map_or(Ok(()), |page| Review::check(page, &taken))
+    /// Whether an earlier run has left rows to go on from.
+    ///
+    /// # Errors
+    ///
+    /// If the name of the output has an unknown ending.
+    pub fn has_earlier_rows(&self, schema: &Schema) -> Result<bool> {
+        Ok(self.destination(schema)?.is_some_and(|destination| destination.has_earlier_rows()))
+    }
+
+    pub(crate) fn destination(&self, schema: &Schema) -> Result<Option<Destination>> {
+        self.out.as_deref().map(|path| Destination::new(path, schema, self.list.as_deref())).transpose()
     }
 }
 
@@ -184,80 +211,5 @@ pub(crate) fn spec_of(plan: Digest, reader: Digest) -> Digest {
 impl fmt::Debug for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Job").field("inputs", &self.inputs).field("out", &self.out).finish_non_exhaustive()
-    }
-}
-
-/// A [`Job`] that knows which documents are left to do, and has spent nothing yet.
-#[must_use = "a job does nothing unless it is run"]
-pub struct OpenJob {
-    inputs: Arc<Found>,
-    wanted: HashSet<Digest>,
-    schema: Digest,
-    concurrency: Option<usize>,
-    limits: Limits,
-    sinks: Sinks,
-}
-
-impl OpenJob {
-    /// The counts so far: what is left to do, and what an earlier run has done.
-    pub fn summary(&self) -> &Summary {
-        &self.sinks.summary
-    }
-
-    /// Takes the summary's notices, to show them before the run spends anything.
-    pub fn take_notices(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.sinks.summary.notices)
-    }
-
-    /// Extracts the documents that are left, in this process.
-    ///
-    /// # Errors
-    ///
-    /// If a row or the review page cannot be written.
-    pub async fn run<T: Repairable + Serialize + Send>(self, plan: &Plan<T>) -> Result<Summary> {
-        let schema = self.schema;
-        let concurrency = self.concurrency;
-        self.finish(|entries| through_plan(plan, schema, concurrency, entries)).await
-    }
-
-    /// Lets another engine extract the documents that are left. `engine` must give one outcome for each entry, with the
-    /// digest of its plan as the row's `spec` unless the [`Target`] had one.
-    ///
-    /// # Errors
-    ///
-    /// As for [`run`](Self::run).
-    pub async fn run_on<S: Stream<Item = Outcome>>(
-        self,
-        engine: impl FnOnce(BoxStream<'static, Entry>) -> S,
-    ) -> Result<Summary> {
-        self.finish(|entries| engine(entries).map(Finished::from)).await
-    }
-
-    async fn finish<S: Stream<Item = Finished>>(
-        self,
-        engine: impl FnOnce(BoxStream<'static, Entry>) -> S,
-    ) -> Result<Summary> {
-        let Self { inputs, wanted, limits, mut sinks, .. } = self;
-        if !wanted.is_empty() {
-            let (entries, reading) = read_ahead(Arc::clone(&inputs), wanted);
-            sinks = sinks.take(engine(entries), limits).await?;
-            // It has failed only if a file has changed since the survey.
-            if sinks.summary.stop.is_none()
-                && let Ok(Err(error)) = reading.await
-            {
-                sinks.summary.notices.push(format!("error: {error}"));
-            }
-        }
-        let Sinks { review, mut summary, .. } = sinks;
-        let writing = spawn_blocking(move || {
-            review.map_or(Ok(()), |review| review.write(&inputs, &mut summary)).map(|()| summary)
-        });
-        writing.await.map_err(Error::new)?
-    }
-}
-
-impl fmt::Debug for OpenJob {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("OpenJob").field("summary", self.summary()).finish_non_exhaustive()
     }
 }

@@ -23,9 +23,12 @@
 //! # Ok(()) }
 //! ```
 
+mod copies;
 mod error;
 mod input;
 mod job;
+mod labels;
+mod open_job;
 mod output;
 mod own_files;
 mod review;
@@ -38,8 +41,9 @@ pub use repair_document::text::Encoding;
 
 pub use crate::error::{Error, Setting};
 pub use crate::input::{Entry, Format, Inputs};
-pub use crate::job::{Job, OpenJob, Target};
+pub use crate::job::{Job, Target};
+pub use crate::open_job::OpenJob;
 pub use crate::own_files::{check_output, replace_file};
-pub use crate::row::{Failure, Outcome, Row, Warning};
+pub use crate::row::{Draft, Failure, Outcome, Row, Warning};
 pub use crate::stop::{Stop, Watch};
-pub use crate::summary::Summary;
+pub use crate::summary::{Estimate, Summary};

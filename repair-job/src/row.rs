@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 
 use repair_core::client::Usage;
-use repair_core::{Digest, ErrorKind, Extracted, FailureScope, Field, Issue, Report};
+use repair_core::{Digest, ErrorKind, Extracted, FailureScope, Field, Issue, Place, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -42,6 +42,34 @@ pub struct Row {
     pub warnings: Vec<Warning>,
     /// What its calls have cost.
     pub usage: Usage,
+    /// The id of an equal file, whose result this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copy_of: Option<String>,
+    /// Beside an error, the best value that was found, if the job [keeps drafts](crate::Job::drafts).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draft: Option<Box<Draft>>,
+}
+
+/// The best value of a document that has failed. It breaks some rule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Draft {
+    /// The value.
+    pub value: Value,
+    /// The evidence for each of its leaves.
+    pub fields: Vec<Field>,
+    /// The rules that it breaks.
+    pub issues: Vec<Warning>,
+}
+
+impl Draft {
+    pub(crate) fn new<T: Serialize>(draft: &repair_core::Draft<T>) -> Option<Box<Self>> {
+        let issues = draft.issues.iter().map(Warning::from).collect();
+        Some(
+            Self { value: serde_json::to_value(&draft.value).ok()?, fields: draft.report.fields().to_vec(), issues }
+                .into(),
+        )
+    }
 }
 
 /// Why a [`Row`] has no value.
@@ -64,6 +92,18 @@ pub struct Warning {
     pub code: String,
     /// The whole line, with the path.
     pub message: String,
+    /// The expression of a `cross` rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// Where the text stands that no item claims, in bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<[usize; 2]>,
+    /// That text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+    /// Its page and box.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
 }
 
 /// A [`Row`], and what its failure says about the documents that are still to come.
@@ -127,7 +167,23 @@ impl Row {
         }
     }
 
-    fn of_report(schema: Digest, report: &Report) -> Self {
+    /// The same result for an equal file, at no cost.
+    pub(crate) fn copy_as(&self, id: String) -> Self {
+        let copy_of = self.copy_of.clone().unwrap_or_else(|| self.id.clone());
+        Self { id, copy_of: Some(copy_of), usage: Usage::default(), ..self.clone() }
+    }
+
+    /// Whether a later run would only pay for the same again: it has a value, or the model has declined.
+    pub(crate) fn is_final(&self) -> bool {
+        self.error.as_ref().is_none_or(|error| error.kind == ErrorKind::Declined.as_str())
+    }
+
+    /// The value, or else the draft's.
+    pub(crate) fn best_value(&self) -> &Value {
+        self.draft.as_ref().map_or(&self.value, |draft| &draft.value)
+    }
+
+    pub(crate) fn of_report(schema: Digest, report: &Report) -> Self {
         Self {
             version: VERSION,
             id: report.id().to_owned(),
@@ -142,6 +198,8 @@ impl Row {
             fields: report.fields().to_vec(),
             warnings: report.warnings().iter().map(Warning::from).collect(),
             usage: report.usage(),
+            copy_of: None,
+            draft: None,
         }
     }
 }
@@ -186,6 +244,14 @@ impl From<&repair_core::Error> for Failure {
 
 impl From<&Issue> for Warning {
     fn from(issue: &Issue) -> Self {
-        Self { path: issue.path().to_string(), code: issue.code().to_string(), message: issue.to_string() }
+        Self {
+            path: issue.path().to_string(),
+            code: issue.code().to_string(),
+            message: issue.to_string(),
+            rule: issue.rule().map(str::to_owned),
+            span: issue.span().map(|span| [span.start, span.end]),
+            quote: issue.quote().map(str::to_owned),
+            place: issue.place(),
+        }
     }
 }

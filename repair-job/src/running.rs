@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use std::future::{pending, ready};
 use std::num::NonZeroUsize;
 use std::pin::pin;
-use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
@@ -16,12 +15,13 @@ use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, spawn_blocking};
 
+use crate::copies::Copies;
 use crate::error::{Error, Result};
-use crate::input::{Found, Unread};
+use crate::input::{Source, Unread};
 use crate::job::spec_of;
 use crate::output::Output;
 use crate::review::Review;
-use crate::{Entry, Failure, Outcome, Row, Stop, Summary, Watch};
+use crate::{Draft, Entry, Failure, Outcome, Row, Stop, Summary, Watch};
 
 /// So many inputs are found ahead of the model.
 const READ_AHEAD: usize = 32;
@@ -53,17 +53,16 @@ impl From<Outcome> for Finished {
 
 /// The wanted documents in their order, and the task that goes through the inputs.
 pub(crate) fn read_ahead(
-    inputs: Arc<Found>,
+    source: Source,
     mut wanted: HashSet<Digest>,
 ) -> (BoxStream<'static, Entry>, JoinHandle<Result<()>>) {
     let (sender, mut receiver) = mpsc::channel(READ_AHEAD);
-    let finding = spawn_blocking(move || {
-        inputs.for_each(|unread| {
-            if wanted.remove(&unread.key) {
-                sender.blocking_send(unread).map_err(|_| Error::new("the run has ended"))?;
-            }
-            Ok(())
-        })
+    let send = move |unread| sender.blocking_send(unread).map_err(|_| Error::new("the run has ended"));
+    let finding = spawn_blocking(move || match source {
+        Source::Found(inputs) => {
+            inputs.for_each(|unread| if wanted.remove(&unread.key) { send(unread) } else { Ok(()) })
+        }
+        Source::Live(lines) => lines.for_each(send),
     });
     // Several at once, so that the task is not woken for each.
     let found =
@@ -101,12 +100,17 @@ pub(crate) fn through_plan<T: Repairable + Serialize + Send>(
     if let Some(calls) = concurrency {
         batch = batch.concurrency(calls);
     }
+    let plan = plan.clone();
     let answered = batch.with_report().map(move |(_, result)| match result {
         Ok(done) => {
             let tokens = done.report.usage().total_tokens();
             Finished { failure: None, tokens, row: Box::new(move || Row::new(schema, Ok(&done))) }
         }
-        Err(error) => Outcome::new::<T>(schema, Err(&error)).into(),
+        Err(error) => {
+            let mut outcome = Outcome::new::<T>(schema, Err(&error));
+            outcome.row.draft = plan.draft_of(&error).and_then(|draft| Draft::new(&draft));
+            outcome.into()
+        }
     });
     stream::select(answered, stream::poll_fn(move |context| unreadable.poll_recv(context)).map(Finished::from))
 }
@@ -117,14 +121,15 @@ pub(crate) struct Sinks {
     pub(crate) reader: Digest,
     pub(crate) output: Output,
     pub(crate) review: Option<Review>,
+    pub(crate) copies: Copies,
+    pub(crate) keeps_drafts: bool,
     pub(crate) summary: Summary,
     pub(crate) on_row: Option<RowHook>,
 }
 
 impl Sinks {
     /// Until the results end, or something stops the run.
-    pub(crate) async fn take(self, results: impl Stream<Item = Finished>, limits: Limits) -> Result<Self> {
-        let left = self.summary.left();
+    pub(crate) async fn take(self, results: impl Stream<Item = Finished>, left: usize, limits: Limits) -> Result<Self> {
         let (sender, receiver) = mpsc::channel(BACKLOG);
         let writing = spawn_blocking(move || self.write_all(receiver));
         let stop = tokio::select! {
@@ -146,19 +151,29 @@ impl Sinks {
             for row in rows.iter_mut().filter(|row| row.source.is_some()) {
                 row.spec = own_spec.or_else(|| Some(spec_of(row.spec?, self.reader)));
             }
-            self.output.write(&rows)?;
-            for row in rows {
-                self.summary.add(&row);
-                if let Some(hook) = &mut self.on_row {
-                    hook(&row, &self.summary);
-                }
-                if let Some(review) = &mut self.review {
-                    review.add(row);
-                }
-            }
+            let copies: Vec<_> = rows.iter().flat_map(|row| self.copies.of(row)).collect();
+            rows.extend(copies);
+            self.write(rows)?;
         }
         self.summary.elapsed = started.elapsed();
         Ok(self)
+    }
+
+    /// A draft goes to the review page in any case, so that nobody has to type a whole document.
+    pub(crate) fn write(&mut self, mut rows: Vec<Row>) -> Result<()> {
+        let drafts: Vec<_> = rows.iter_mut().map(|row| row.draft.take_if(|_| !self.keeps_drafts)).collect();
+        self.output.write(&rows)?;
+        for (mut row, draft) in rows.into_iter().zip(drafts) {
+            self.summary.add(&row);
+            if let Some(hook) = &mut self.on_row {
+                hook(&row, &self.summary);
+            }
+            if let Some(review) = &mut self.review {
+                row.draft = row.draft.or(draft);
+                review.add(row);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -19,6 +19,10 @@ pub struct Summary {
     pub earlier: usize,
     /// Of the values, those that need review.
     pub to_review: usize,
+    /// Of the values, those that a person has saved.
+    pub reviewed: usize,
+    /// Of the values, those of a file that is equal to another.
+    pub copies: usize,
     /// For each kind of failure, how many there are, and the first with its id.
     pub failures: BTreeMap<String, (usize, String)>,
     /// What this run has cost.
@@ -50,11 +54,18 @@ impl Summary {
     }
 
     pub(crate) fn add_earlier(&mut self, row: &Row) {
-        self.earlier += 1;
-        self.add_value(row);
+        self.earlier += usize::from(row.error.is_none());
+        self.count(row);
     }
 
     pub(crate) fn add(&mut self, row: &Row) {
+        self.count(row);
+        self.usage = self.usage + row.usage;
+        // Rows from a pipe are not counted beforehand.
+        self.documents = self.documents.max(self.values + self.failed());
+    }
+
+    fn count(&mut self, row: &Row) {
         match &row.error {
             Some(error) => {
                 let first = || (0, format!("{}: {}", row.id, error.message));
@@ -62,12 +73,13 @@ impl Summary {
             }
             None => self.add_value(row),
         }
-        self.usage = self.usage + row.usage;
     }
 
     fn add_value(&mut self, row: &Row) {
         self.values += 1;
         self.to_review += usize::from(row.needs_review);
+        self.reviewed += usize::from(row.reviewed);
+        self.copies += usize::from(row.copy_of.is_some());
     }
 }
 
@@ -76,6 +88,8 @@ impl fmt::Display for Summary {
         write!(f, "{} of {} documents have a value", self.values, self.documents)?;
         let counts = [
             (self.earlier, "from an earlier run"),
+            (self.reviewed, "reviewed"),
+            (self.copies, "copied from an equal file"),
             (self.to_review, "to review"),
             (self.failed(), "failed"),
             (self.left(), "not done"),
@@ -89,5 +103,31 @@ impl fmt::Display for Summary {
             write!(f, "\n  {count} {kind}, such as {}", first.replace('\n', " "))?;
         }
         self.notices.iter().try_for_each(|notice| write!(f, "\n{notice}"))
+    }
+}
+
+/// What a job would do, from [`Job::estimate`](crate::Job::estimate).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The counts that are known beforehand, and the notices.
+    pub summary: Summary,
+    /// How many documents would be extracted.
+    pub to_extract: usize,
+    /// How many more cannot be read.
+    pub unreadable: usize,
+    /// About how many tokens their first requests have; see [`Plan::input_tokens`](repair_core::Plan::input_tokens).
+    pub input_tokens: u64,
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { summary, to_extract, unreadable, input_tokens } = self;
+        write!(f, "{to_extract} of {} documents would be extracted, ", summary.documents)?;
+        write!(f, "with about {input_tokens} tokens in before any repair")?;
+        if *unreadable > 0 {
+            write!(f, "; {unreadable} cannot be read")?;
+        }
+        summary.notices.iter().try_for_each(|notice| write!(f, "\n{notice}"))
     }
 }

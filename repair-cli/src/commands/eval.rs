@@ -1,15 +1,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use repair_core::Profile;
 use repair_core::eval::Evaluation;
-use repair_core::observe::Observation;
-use repair_job::{Stop, Watch, check_output};
-use tokio::sync::mpsc;
+use repair_job::{Stop, check_output};
 
-use crate::{Status, model, progress, schema, settings, stop};
+use crate::{Status, inputs, model, progress, schema, settings, stop};
 
 /// Measures how many fields are right, on labelled rows.
 #[derive(clap::Args)]
@@ -17,7 +14,7 @@ use crate::{Status, model, progress, schema, settings, stop};
 pub(crate) struct Arguments {
     #[command(flatten)]
     schema: schema::Arguments,
-    /// Extracts as `repair tune` has found best
+    /// Extracts as `repair tune` has found best; the exit status is 1 if the rows refute the profile's promise
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
     /// An earlier --out; the exit status is 1 if this run is worse than luck explains
@@ -26,8 +23,12 @@ pub(crate) struct Arguments {
     /// Saves the evaluation
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// JSONL with id, text and the right value as gold, such as the review page saves
+    /// JSONL with id, text or file, and the right value as gold, such as the review page saves
     labelled: PathBuf,
+    #[command(flatten)]
+    budget: stop::Budget,
+    #[command(flatten)]
+    reading: inputs::Reading,
     #[command(flatten)]
     model: model::Arguments,
     #[command(flatten)]
@@ -40,8 +41,16 @@ Example:
   repair eval --schema invoice.json --instructions \"Amounts are in euros.\" --baseline before.json labelled.jsonl";
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
-    let rows = super::labelled(&arguments.labelled, &arguments.schema)?;
-    let profile = arguments.profile.as_ref().map(Profile::load).transpose()?;
+    let rows = super::labelled(&arguments.labelled, &arguments.schema, &arguments.reading.reader())?;
+    super::tell_of_outdated(&rows);
+    match rows.len() - rows.checked() {
+        0 => {}
+        all if all == rows.len() => {
+            bail!("each row has unchecked fields; `repair extract --review-sample` asks for them all")
+        }
+        some => progress::say(format_args!("left out, since they have unchecked fields: {some} rows")),
+    }
+    let profile = super::profile(arguments.profile.as_deref())?;
     let baseline = arguments.baseline.as_ref().map(Evaluation::load).transpose()?;
     if let Some(out) = &arguments.out {
         let read = [&arguments.labelled, &arguments.schema.schema].into_iter().chain(&arguments.profile);
@@ -49,17 +58,11 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         check_output(out, &others, "an evaluation", |old| Evaluation::load(old).is_ok())?;
     }
 
-    let (stop, mut stops) = mpsc::unbounded_channel();
-    let watch = Mutex::new(Watch::default());
-    let extractor = arguments.model.extractor()?.spec(arguments.settings.spec(&arguments.schema));
-    let extractor = extractor.observer(move |seen: &Observation<'_>| {
-        let failure = seen.error().map(|error| (error.scope(), error.reason()));
-        if let Some(found) = watch.lock().unwrap_or_else(PoisonError::into_inner).see(failure) {
-            let _ = stop.send(found);
-        }
-    });
+    let model = arguments.model.model(profile.as_ref().is_none_or(Profile::needs_model))?;
+    let (extractor, mut stops) =
+        arguments.budget.watch(model.extractor()?.spec(arguments.settings.spec(&arguments.schema)));
     let bar = progress::bar("rows");
-    progress::start(&bar, rows.len());
+    progress::start(&bar, rows.checked());
     let shown = bar.clone();
     let mut call = extractor
         .evaluate(&rows)
@@ -72,7 +75,7 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         biased;
         Some(stop) = stops.recv() => Err(stop),
         () = stop::interruption() => Err(Stop::Interrupted),
-        evaluation = call => stops.try_recv().map_or(Ok(evaluation), Err),
+        evaluation = call => stops.try_recv().ok().filter(|stop| *stop != Stop::Budget).map_or(Ok(evaluation), Err),
     };
     bar.finish_and_clear();
     let evaluation = match ended {
@@ -86,9 +89,11 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     write!(io::stdout(), "{evaluation}")?;
     let mut is_worse = false;
     if let Some(baseline) = baseline {
-        let comparison = evaluation.compare(&baseline).context("the baseline has none of these rows' ids")?;
+        let comparison =
+            evaluation.compare(&baseline).context("the baseline has fewer than half of these rows' ids")?;
         writeln!(io::stdout(), "\n{comparison}")?;
         is_worse = comparison.is_regression();
     }
-    Ok(if is_worse || evaluation.valid().value < 1.0 { Status::Incomplete } else { Status::Success })
+    let has_failed = is_worse || evaluation.refutes_promise() || evaluation.valid().value < 1.0;
+    Ok(model.report_lost_writes(if has_failed { Status::Incomplete } else { Status::Success }))
 }

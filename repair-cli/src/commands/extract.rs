@@ -1,8 +1,9 @@
-use std::num::NonZeroU64;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use indicatif::{HumanCount, ProgressBar};
-use repair_core::{ErrorKind, Parser, Profile};
+use repair_core::{ErrorKind, Plan, Profile};
 use repair_job::{Job, OpenJob, Summary, Target};
 use serde_json::Value;
 
@@ -18,18 +19,35 @@ a long answer needs a higher --max-output-tokens, or --chunk-bytes";
 pub(crate) struct Arguments {
     #[command(flatten)]
     schema: schema::Arguments,
-    /// JSONL, or a table if it ends in .csv or .tsv; a second run does only what is missing, failed or changed [default: standard output]
+    /// A file that ends in .jsonl, .csv, .tsv or .xlsx; a second run does only what is missing, failed or changed [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Gives the table one row for each item of this list
+    #[arg(long, value_name = "PATH")]
+    rows_of: Option<String>,
+    /// Keeps the best value of a failed document in its row, beside the error
+    #[arg(long)]
+    drafts: bool,
     /// Writes an HTML page on which a person checks the fields, and saves them as labelled rows
     #[arg(long, value_name = "PAGE")]
     review: Option<PathBuf>,
+    /// Puts only so many documents on the page, drawn at random, and asks for each of their fields
+    #[arg(long, value_name = "N", requires = "review")]
+    review_sample: Option<NonZeroUsize>,
+    /// Labelled rows, such as the page saves; each of their documents gets its reviewed value, and costs no call
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+    /// Labelled rows to show the model as worked examples
+    #[arg(long, value_name = "FILE", conflicts_with = "profile")]
+    examples: Option<PathBuf>,
     /// Extracts as `repair tune` has found best, and with its error rate
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
-    /// Stops the run once it has cost so many tokens
-    #[arg(long, value_name = "N")]
-    total_token_budget: Option<NonZeroU64>,
+    /// Says how many documents and tokens the run would take, and calls no model
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    budget: stop::Budget,
     #[command(flatten)]
     inputs: inputs::Arguments,
     #[command(flatten)]
@@ -52,8 +70,23 @@ Examples:
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let parser = arguments.schema.parser()?;
+    let profile = super::profile(arguments.profile.as_deref())?;
     let bar = progress::bar("documents");
-    let summary = arguments.extract(parser, &bar).await;
+    let job = arguments.job(&bar)?;
+    let model =
+        arguments.model.model(!arguments.is_submitted() && profile.as_ref().is_none_or(Profile::needs_model))?;
+    let mut plan = model.extractor()?.plan().parser(parser).spec(arguments.settings.spec(&arguments.schema));
+    if let Some(profile) = profile {
+        plan = plan.profile(profile);
+    }
+    if let Some(path) = &arguments.examples {
+        plan = plan.examples(&super::labelled(path, &arguments.schema, &arguments.inputs.reading.reader())?);
+    }
+    if arguments.dry_run {
+        writeln!(io::stdout(), "{}", job.estimate(&plan).await?)?;
+        return Ok(Status::Success);
+    }
+    let summary = arguments.extract(job, &plan, &bar).await;
     bar.finish_and_clear();
     let summary = summary?;
 
@@ -72,23 +105,25 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     for page in &summary.pages {
         progress::say(format_args!("to review, open {} in a browser", page.display()));
     }
-    Ok(status)
+    Ok(model.report_lost_writes(status))
 }
 
 impl Arguments {
-    async fn extract(&self, parser: Parser<Value>, bar: &ProgressBar) -> anyhow::Result<Summary> {
-        let profile = self.profile.as_ref().map(Profile::load).transpose()?;
-        let job = self.job(bar)?;
+    fn is_submitted(&self) -> bool {
         #[cfg(feature = "temporal")]
-        if self.temporal.address.is_some() {
-            return self.submit(job, parser, bar).await;
+        return self.temporal.address.is_some();
+        #[cfg(not(feature = "temporal"))]
+        false
+    }
+
+    async fn extract(&self, job: Job, plan: &Plan<Value>, bar: &ProgressBar) -> anyhow::Result<Summary> {
+        #[cfg(feature = "temporal")]
+        if self.is_submitted() {
+            return self.submit(job, plan, bar).await;
         }
-        let mut plan = self.model.extractor()?.plan().parser(parser).spec(self.settings.spec(&self.schema));
-        if let Some(profile) = profile {
-            plan = plan.profile(profile);
-        }
-        let target = Target { schema: plan.schema().clone(), plan: Some(plan.digest().await?) };
-        Ok(open(job, target, bar)?.run(&plan).await?)
+        let target = Target::of(plan).await?;
+        // Standard input may keep it waiting.
+        Ok(tokio::task::block_in_place(|| open(job, target, bar))?.run(plan).await?)
     }
 
     fn job(&self, bar: &ProgressBar) -> anyhow::Result<Job> {
@@ -109,8 +144,21 @@ impl Arguments {
             .stop_on(stop::interruption())
             .on_row(show)
             .uses(&self.schema.schema);
-        for path in self.model.files().chain(self.profile.as_deref()) {
+        let read = [&self.profile, &self.labels, &self.examples].into_iter().flatten();
+        for path in self.model.files().chain(read.map(PathBuf::as_path)) {
             job = job.uses(path);
+        }
+        if let Some(path) = &self.labels {
+            job = job.labels(super::labelled(path, &self.schema, &self.inputs.reading.reader())?);
+        }
+        if let Some(list) = &self.rows_of {
+            job = job.rows_of(list);
+        }
+        if let Some(documents) = self.review_sample {
+            job = job.review_sample(documents.get());
+        }
+        if self.drafts {
+            job = job.drafts();
         }
         if let Some(path) = &self.out {
             job = job.out(path);
@@ -118,20 +166,23 @@ impl Arguments {
         if let Some(page) = &self.review {
             job = job.review(page);
         }
-        if let Some(tokens) = self.total_token_budget {
-            job = job.token_budget(tokens.get());
+        if let Some(tokens) = self.budget.tokens() {
+            job = job.token_budget(tokens);
         }
         Ok(job)
     }
 
     #[cfg(feature = "temporal")]
-    async fn submit(&self, job: Job, parser: Parser<Value>, bar: &ProgressBar) -> anyhow::Result<Summary> {
+    async fn submit(&self, job: Job, plan: &Plan<Value>, bar: &ProgressBar) -> anyhow::Result<Summary> {
         use crate::temporal::{Order, Submitter};
 
-        let model::Arguments { model, concurrency, requests_per_minute, cache, ledger } = &self.model;
-        if requests_per_minute.is_some() || cache.is_some() || ledger.is_some() {
-            anyhow::bail!("with --temporal, give --requests-per-minute, --cache and --ledger to `repair worker`");
+        let model::Arguments { model, escalate_to, concurrency, requests_per_minute, cache, ledger } = &self.model;
+        if requests_per_minute.is_some() || cache.is_some() || ledger.is_some() || !escalate_to.is_empty() {
+            anyhow::bail!(
+                "with --temporal, give --requests-per-minute, --escalate-to, --cache and --ledger to `repair worker`"
+            );
         }
+        anyhow::ensure!(self.examples.is_none(), "with --temporal, examples come from a --profile");
         if model.is_some() {
             progress::say("with --temporal, the model is the one that the workers were started with");
         }
@@ -140,12 +191,13 @@ impl Arguments {
             spec: self.settings.spec(&self.schema),
             profile: self.profile.as_deref().map(inputs::read_text).transpose()?,
         };
-        let schema = parser.schema().clone();
-        let submitter = Submitter::connect(&self.temporal, order, schema.digest()).await?;
+        let submitter = Submitter::connect(&self.temporal, order, plan.schema().digest()).await?;
+        let mut target = Target::new(plan);
         // Only earlier rows need the workers' word before the inputs are checked.
-        let has_earlier_rows = self.out.as_ref().is_some_and(|out| out.metadata().is_ok_and(|file| file.len() > 0));
-        let plan = if has_earlier_rows { Some(submitter.plan().await?) } else { None };
-        let job = open(job, Target { schema, plan }, bar)?;
+        if job.has_earlier_rows(plan.schema())? {
+            target.plan = Some(submitter.plan().await?);
+        }
+        let job = open(job, target, bar)?;
         let summary = job.run_on(|entries| submitter.run(entries, concurrency.map(Into::into))).await?;
         submitter.finish(summary.stop.as_ref()).await;
         Ok(summary)

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::ensure;
-use repair_core::{Digest, Error, ErrorKind, Extractor, Plan, Profile, Spec};
+use repair_core::{Client, Digest, Error, ErrorKind, Extractor, Plan, Profile, Spec};
 use repair_job::{Failure, Outcome};
 use serde::Deserialize;
 use serde_json::Value;
@@ -23,7 +23,7 @@ const MOST_KNOWN_JOBS: usize = 32;
 
 pub(crate) struct Extractions {
     model: Model,
-    permits: Option<Permits>,
+    permits: Permits,
     /// By the digest of the order.
     prepared: Mutex<HashMap<Digest, Arc<Prepared>>>,
 }
@@ -96,9 +96,9 @@ impl Setback {
 }
 
 impl Extractions {
-    pub(super) fn new(model: Model, permits: Option<Permits>) -> anyhow::Result<Self> {
+    pub(super) fn new(model: Model, permits: Permits) -> anyhow::Result<Self> {
         // So that a cache which cannot be opened stops the worker, rather than fail each document.
-        model.extractor_through(Arc::clone(&model.client))?;
+        model.extractor_through(|client| client)?;
         Ok(Self { model, permits, prepared: Mutex::default() })
     }
 
@@ -149,9 +149,8 @@ impl Extractions {
     }
 
     fn extractor(&self, spec: Spec) -> anyhow::Result<Extractor> {
-        let model = Arc::clone(&self.model.client);
-        let Some(permits) = self.permits.clone() else { return Ok(self.model.extractor_through(model)?.spec(spec)) };
-        let limited = Limited { model, permits, timeout: spec.timeout.unwrap_or(self.model.timeout) };
+        let timeout = spec.timeout.unwrap_or(self.model.timeout);
+        let limited = |model| Arc::new(Limited { model, permits: self.permits.clone(), timeout }) as Arc<dyn Client>;
         Ok(self.model.extractor_through(limited)?.spec(spec).timeout(Duration::MAX))
     }
 }

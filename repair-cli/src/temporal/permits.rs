@@ -5,7 +5,7 @@
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use repair_core::client::{Capabilities, ClientErrorKind};
 use repair_core::{ClientError, Reply, Request, async_trait};
@@ -13,7 +13,14 @@ use temporalio_client::{Client, WorkflowStartOptions};
 use temporalio_macros::{activities, workflow, workflow_methods};
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use temporalio_sdk::{ActivityOptions, WorkerOptions, WorkflowContext, WorkflowResult};
+use tokio::sync::Mutex;
 
+use super::server;
+
+/// The server divides a rate among so many partitions, and each grants one permit at once.
+const LEAST_PER_MINUTE: u32 = 4;
+/// A worker with no limit of its own asks so often whether another has set one.
+const LOOK_INTERVAL: Duration = Duration::from_secs(5);
 /// After that, nobody is waiting for it.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
@@ -21,21 +28,50 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 pub(super) struct Permits {
     client: Client,
     task_queue: String,
-    per_second: f64,
+    /// `None` if this worker only keeps to a limit that others set.
+    per_second: Option<f64>,
+    /// When it has last looked for such a limit, and whether there was one.
+    last_look: Arc<Mutex<Option<(Instant, bool)>>>,
 }
 
 impl Permits {
-    pub(super) fn new(client: Client, documents_queue: &str, per_minute: NonZeroU32) -> Self {
-        let per_second = f64::from(per_minute.get()) / 60.0;
-        Self { client, task_queue: format!("{documents_queue}-permits"), per_second }
+    pub(super) fn new(client: Client, documents_queue: &str, per_minute: Option<NonZeroU32>) -> anyhow::Result<Self> {
+        let is_possible = per_minute.is_none_or(|limit| limit.get() >= LEAST_PER_MINUTE);
+        anyhow::ensure!(is_possible, "Temporal cannot hold a queue to fewer than {LEAST_PER_MINUTE} requests a minute");
+        let per_second = per_minute.map(|limit| f64::from(limit.get()) / 60.0);
+        Ok(Self { client, task_queue: format!("{documents_queue}-permits"), per_second, last_look: Arc::default() })
     }
 
-    pub(super) fn worker_options(&self) -> anyhow::Result<WorkerOptions> {
-        let options = WorkerOptions::new(&self.task_queue).max_task_queue_activities_per_second(self.per_second);
-        Ok(options.register_workflow::<PermitWorkflow>()?.register_activities(Grants).build())
+    /// `None` for a worker that grants no permits.
+    pub(super) fn worker_options(&self) -> anyhow::Result<Option<WorkerOptions>> {
+        let Some(per_second) = self.per_second else { return Ok(None) };
+        let options = WorkerOptions::new(&self.task_queue).max_task_queue_activities_per_second(per_second);
+        Ok(Some(options.register_workflow::<PermitWorkflow>()?.register_activities(Grants).build()))
     }
 
+    async fn are_needed(&self) -> anyhow::Result<bool> {
+        let mut last_look = self.last_look.lock().await;
+        match *last_look {
+            _ if self.per_second.is_some() => Ok(true),
+            Some((time, are_needed)) if time.elapsed() < LOOK_INTERVAL => Ok(are_needed),
+            _ => Ok(last_look
+                .insert((Instant::now(), server::is_served(self.client.clone(), &self.task_queue).await?))
+                .1),
+        }
+    }
+
+    /// Until a permit comes, or no worker is left that sets a limit.
     async fn wait(&self) -> anyhow::Result<()> {
+        let mut granted = std::pin::pin!(self.ask());
+        while self.are_needed().await? {
+            if let Ok(result) = tokio::time::timeout(LOOK_INTERVAL, &mut granted).await {
+                return result;
+            }
+        }
+        Ok(())
+    }
+
+    async fn ask(&self) -> anyhow::Result<()> {
         let id = format!("repair-permit-{:032x}", fastrand::u128(..));
         let options = WorkflowStartOptions::new(&self.task_queue, id).execution_timeout(LONGEST_WAIT).build();
         let workflow = self.client.start_workflow(PermitWorkflow::run, (), options).await?;
@@ -81,6 +117,10 @@ impl repair_core::Client for Limited {
         self.permits.wait().await.map_err(refused)?;
         let late = |_| ClientError::new(ClientErrorKind::Timeout, format!("no reply within {:?}", self.timeout));
         tokio::time::timeout(self.timeout, self.model.complete(request)).await.map_err(late)?
+    }
+
+    async fn forget(&self, request: &Request) {
+        self.model.forget(request).await;
     }
 
     fn capabilities(&self) -> Capabilities {

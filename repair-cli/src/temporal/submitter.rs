@@ -14,7 +14,7 @@ use temporalio_client::{
 };
 use temporalio_common::error::IncomingError;
 
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 
 use super::Arguments;
 use super::server::{self, Patience};
@@ -23,6 +23,8 @@ use crate::progress;
 
 /// Enough to keep 32 workers busy at their default.
 const DEFAULT_CONCURRENCY: usize = 256;
+/// A server takes 1,200 long polls for a namespace, and the workers need some of them.
+const MOST_POLLS: usize = 256;
 
 pub(crate) struct Submitter {
     client: Client,
@@ -32,6 +34,7 @@ pub(crate) struct Submitter {
     schema: Digest,
     plan: OnceCell<Digest>,
     patience: Patience,
+    polls: Semaphore,
     /// The ids of the workflows that are waited for.
     pending: RefCell<HashSet<String>>,
     /// How many workflows had completed before this run.
@@ -56,6 +59,7 @@ impl Submitter {
             schema,
             plan: OnceCell::new(),
             patience: Patience::default(),
+            polls: Semaphore::new(MOST_POLLS),
             pending: RefCell::default(),
             collected: Cell::new(0),
         })
@@ -97,6 +101,9 @@ impl Submitter {
         for field in &mut outcome.row.fields {
             field.place_in(&document);
         }
+        for warning in &mut outcome.row.warnings {
+            warning.place = warning.span.and_then(|[start, end]| document.place(start..end));
+        }
         outcome
     }
 
@@ -116,13 +123,20 @@ impl Submitter {
         let task = serde_json::to_value(task)?;
         let workflow_id = format!("repair-{}-{}", self.job_id, Digest::of(task.to_string()));
         self.pending.borrow_mut().insert(workflow_id.clone());
-        let result = self.result(&workflow_id, task).await;
+        let mut result = self.result(&workflow_id, &task).await;
+        // Another run that had the same document may have stopped, and ended the workflow that the two shared.
+        if result
+            .as_ref()
+            .is_err_and(|error| matches!(error.downcast_ref(), Some(WorkflowGetResultError::Terminated { .. })))
+        {
+            result = self.result(&workflow_id, &task).await;
+        }
         self.pending.borrow_mut().remove(&workflow_id);
         Ok(serde_json::from_value(result?)?)
     }
 
     /// Of the workflow that is running or has completed, or else of a new one.
-    async fn result(&self, workflow_id: &str, task: Value) -> anyhow::Result<Value> {
+    async fn result(&self, workflow_id: &str, task: &Value) -> anyhow::Result<Value> {
         let start = async || {
             let options = WorkflowStartOptions::new(&self.task_queue, workflow_id)
                 .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
@@ -137,7 +151,7 @@ impl Submitter {
             }
             started => started?,
         };
-        drop(task);
+        let _polling = self.polls.acquire().await?;
         match self.patience.until_answered(async || workflow.get_result(Default::default()).await).await {
             Err(WorkflowGetResultError::Failed(error)) => last_result(&error).ok_or_else(|| anyhow::Error::new(*error)),
             result => Ok(result?),

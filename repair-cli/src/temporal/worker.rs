@@ -23,7 +23,7 @@ const WORKFLOW_SLOTS: usize = 100;
 #[command(after_help = "Example:\n  repair worker --temporal 127.0.0.1:7233 --model ollama/llama3.2 --concurrency 4")]
 #[command(mut_arg("temporal", |address| address.required(true)))]
 #[command(mut_arg("concurrency", |it| it.help("The most documents at a time on this worker [default: 8]")))]
-#[command(mut_arg("requests_per_minute", |it| it.help("Of all the queue's workers together; give each the same")))]
+#[command(mut_arg("requests_per_minute", |it| it.help("Of all the queue's workers together, those without this flag too")))]
 pub(crate) struct Arguments {
     #[command(flatten)]
     temporal: super::Arguments,
@@ -37,11 +37,13 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let queue = &arguments.temporal.task_queue;
     // For its error: the SDK would tell of a wrong namespace only after the model has loaded, and less plainly.
     server::is_served(client.clone(), queue).await?;
-    let permits = arguments.model.requests_per_minute.map(|limit| Permits::new(client.clone(), queue, limit));
-    let of_permits = permits.as_ref().map(Permits::worker_options).transpose()?;
-    let model = arguments.model.model()?;
+    let permits = Permits::new(client.clone(), queue, arguments.model.requests_per_minute)?;
+    let of_permits = permits.worker_options()?;
+    let model = arguments.model.model(true)?;
     // So that a model whose files are missing stops the worker, rather than fail each job.
-    model.client.identity().await?;
+    for client in &model.clients {
+        client.identity().await?;
+    }
     let extractions = Extractions::new(model, permits)?;
 
     let slots = TunerHolder::builder()

@@ -36,6 +36,27 @@ named_enum! {
     }
 }
 
+impl Doubt {
+    /// The reason as a sentence, for the person who reviews the field.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::NotInInput => "The document does not say this, at least not in these words.",
+            Self::Repaired => "The model changed this when it was asked again.",
+            Self::Removed => "A value was taken out here, since the document does not seem to hold it.",
+            Self::Warned => "It is part of a rule that does not hold.",
+            Self::Disputed => "The answers disagree on it.",
+            Self::Unlikely => "It is not sure enough to go through unseen.",
+            Self::Ambiguous => "The document writes this in a way that can be read as two values.",
+            Self::Unchecked => "It could not be checked against a text or a sum.",
+            Self::HardToRead => "The scan is hard to read here.",
+            Self::Misplaced => {
+                "It may belong to another field or row, or the document has a value that is missing here."
+            }
+            Self::Unfamiliar => "This document is unlike those that the profile has learnt from.",
+        }
+    }
+}
+
 /// The evidence for one leaf of a value: a scalar, a `null` or an empty list. Its `Debug` shows no quote.
 ///
 /// It serializes as an object with the keys `path`, `span`, `quote`, `place`, `confidence`, `doubts` and `needs_review`.
@@ -105,6 +126,13 @@ impl Field {
     /// Sets its place from its span, for a field that was worked out on the document's text alone.
     pub fn place_in(&mut self, document: &Document) {
         self.place = self.span().and_then(|span| document.place(span));
+    }
+
+    /// Takes its doubts away, since a person has checked it.
+    pub fn confirm(&mut self) {
+        self.doubts.clear();
+        self.confidence = None;
+        self.is_sure = None;
     }
 
     pub(crate) fn add_doubt(&mut self, doubt: Doubt) {

@@ -3,6 +3,7 @@
 mod calibration;
 pub(crate) mod claims;
 mod field;
+mod figure;
 mod groups;
 pub(crate) mod labels;
 mod leaves;
@@ -23,6 +24,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 pub use self::calibration::{Calibration, Scores};
 pub use self::field::{Doubt, Field};
+pub use self::figure::Figure;
 pub(crate) use self::groups::{ListGroup, ValueGroup, Wanted};
 use self::labels::Labels;
 pub(crate) use self::leaves::{Leaf, Leaves};
@@ -103,7 +105,7 @@ impl Evidence {
         let subject = Arc::clone(&answer);
         let work = move || {
             let Weighed { mut fields, warnings: incomplete } = weigh(&subject, &context);
-            add_estimates(&mut fields, &subject);
+            add_estimates(&mut fields, &subject, context.thresholds);
             let unread = context.source.document().warnings().iter().map(|warning| Issue::here(Code::Unread, warning));
             Weighed { fields, warnings: unread.chain(subject.warnings.iter().cloned()).chain(incomplete).collect() }
         };
@@ -142,17 +144,34 @@ impl Evidence {
     }
 }
 
-fn add_estimates(fields: &mut [Field], answer: &Answer) {
+fn add_estimates(fields: &mut [Field], answer: &Answer, thresholds: Thresholds) {
     let Some(estimates) = &answer.estimates else { return };
-    for field in fields {
-        field.is_sure = Some(false);
-        let Some(chance) = estimates.chances.get(&field.path).copied() else { continue };
-        field.confidence = Some(chance);
-        field.doubts.retain(|doubt| *doubt != Doubt::Unlikely);
-        match estimates.threshold {
-            Some(threshold) if chance >= threshold => field.is_sure = Some(true),
-            Some(_) => field.add_doubt(Doubt::Unlikely),
-            None => {}
+    for field in fields.iter_mut() {
+        let chance = estimates.chances.get(&field.path).copied();
+        if estimates.is_unfamiliar {
+            field.add_doubt(Doubt::Unfamiliar);
         }
+        if let Some(chance) = chance {
+            field.confidence = Some(chance);
+            field.doubts.retain(|doubt| *doubt != Doubt::Unlikely);
+        }
+        let is_known = |doubt: &Doubt| *doubt != Doubt::Unfamiliar && estimates.known_doubts.contains(doubt.as_str());
+        let is_unlikely = match estimates.threshold {
+            _ if estimates.leaves_it_to_doubts => chance.is_some_and(|chance| thresholds.warns_of(chance)),
+            threshold => chance.zip(threshold).is_some_and(|(chance, threshold)| chance < threshold),
+        };
+        let is_sure = chance.and(estimates.threshold).is_some() && !is_unlikely && field.doubts.iter().all(is_known);
+        field.is_sure = (!estimates.leaves_it_to_doubts).then_some(is_sure);
+        if is_unlikely {
+            field.add_doubt(Doubt::Unlikely);
+        }
+    }
+    let is_stated = |field: &&mut Field| answer.json.at(&field.path).is_some_and(|value| !value.is_blank());
+    let mut accepted: Vec<_> =
+        fields.iter_mut().filter(|field| field.is_sure == Some(true)).filter(is_stated).collect();
+    accepted.sort_by(|a, b| b.confidence.unwrap_or(0.0).total_cmp(&a.confidence.unwrap_or(0.0)));
+    for field in accepted.into_iter().skip(estimates.most_accepted) {
+        field.is_sure = Some(false);
+        field.add_doubt(Doubt::Unfamiliar);
     }
 }

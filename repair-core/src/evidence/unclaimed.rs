@@ -9,7 +9,7 @@ use super::{ListGroup, Survey};
 use crate::parse::notation::{is_currency, is_digit};
 use crate::parse::search::Sought;
 
-const MOST_FINDINGS: usize = 20;
+pub(super) const MOST_FINDINGS: usize = 20;
 /// The search beyond the first and last item ends after so many other lines.
 const MOST_OTHER_LINES: usize = 3;
 const LONGEST_ROW: usize = 400;

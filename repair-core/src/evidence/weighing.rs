@@ -49,7 +49,7 @@ pub(crate) fn weigh(answer: &Answer, context: &Context) -> Weighed {
     for index in check.misplaced() {
         fields[index].add_doubt(Doubt::Misplaced);
     }
-    Weighed { fields, warnings: incomplete_lists(&survey, &leaves, &spans, &claims) }
+    Weighed { fields, warnings: incomplete_lists(&survey, &leaves, &spans, &claims, answer) }
 }
 
 /// With the doubts that its own span gives.
@@ -175,6 +175,7 @@ fn incomplete_lists(
     leaves: &Leaves<'_>,
     spans: &[Option<Range<usize>>],
     claims: &Claims,
+    answer: &Answer,
 ) -> Vec<Issue> {
     let document = survey.source.document();
     let totals =
@@ -182,7 +183,18 @@ fn incomplete_lists(
     let search = unclaimed::Search { survey, spans, claims, totals: totals.collect() };
     let mut warnings = Vec::new();
     for list in &leaves.root.lists {
-        for span in search.unclaimed(list) {
+        let mut unclaimed = search.unclaimed(list);
+        let read = answer
+            .estimates
+            .iter()
+            .flat_map(|estimates| &estimates.lacking_items)
+            .filter(|(path, _)| *path == list.path);
+        for (_, span) in read.take(unclaimed::MOST_FINDINGS) {
+            if !unclaimed.iter().any(|known| known.start < span.end && span.start < known.end) {
+                unclaimed.push(span.clone());
+            }
+        }
+        for span in unclaimed {
             let quote = if list.is_secret { None } else { document.text().get(span.clone()).map(Box::from) };
             let excerpt = Excerpt { quote, place: document.place(span.clone()), span };
             let issue = Issue::here(Code::Incomplete, "may lack an item: no item has this part of the document");

@@ -17,6 +17,7 @@ mod pacer;
 mod parts;
 mod plan;
 mod profiled;
+mod reading_first;
 mod route;
 mod run;
 mod setters;
@@ -49,7 +50,7 @@ pub(crate) use self::{
     setters::{profile_setter, typed_setters},
     slots::{DEFAULT_CONCURRENCY, Slots},
 };
-use crate::client::{Client, Input};
+use crate::client::{Client, ClientError, Input, from_fn};
 use crate::observe::{Observation, Observer};
 use crate::parse::check::Repairable;
 use crate::repair::report::{Error, ErrorKind};
@@ -103,6 +104,12 @@ impl Extractor {
             label: None,
             policy: Policy::default(),
         }
+    }
+
+    /// An extractor for a [profile that needs no model](crate::Profile::needs_model), and to tune one. Any call to a
+    /// model is a `config` error.
+    pub fn without_model() -> Self {
+        Self::new(from_fn(|_| async { Err(ClientError::config("this extractor has no model")) }))
     }
 
     /// Extracts one value. Nothing happens until the result is awaited, and dropping it stops the work.

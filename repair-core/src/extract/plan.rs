@@ -5,21 +5,22 @@ use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, try_join_all};
 use futures_util::{Stream, StreamExt};
-use repair_document::Digest;
+use repair_document::{Digest, Document};
 use serde_json::json;
 
 use super::setters::{profile_setter, typed_setters};
 use super::{Batch, Extraction, Extractor};
 use crate::client::{ClientError, Example, Input};
+use crate::evidence::Figure;
 use crate::model::issue::Issue;
 use crate::model::path::{Path, Segment};
 use crate::model::schema::Schema;
 use crate::parse::check::Repairable;
 use crate::parse::parser::Parser;
-use crate::profile::Profile;
-use crate::repair::Spec;
+use crate::profile::{Profile, Shown};
 use crate::repair::prompt::{Forms, WORDING_VERSION};
-use crate::repair::report::Error;
+use crate::repair::report::{Draft, Error};
+use crate::repair::{Spec, salvage};
 use crate::util::text::quote;
 
 type CheckResult = Result<Vec<Issue>, Box<dyn std::error::Error + Send + Sync>>;
@@ -45,7 +46,9 @@ pub struct Plan<T> {
     pub(crate) forms: Arc<Forms>,
     pub(crate) checks: Vec<Arc<Check<T>>>,
     pub(super) fallback: Option<Arc<Fallback<T>>>,
-    pub(super) profile: Option<Profile>,
+    pub(crate) profile: Option<Profile>,
+    /// Set by tuning, for a row that the profile has learnt from.
+    pub(crate) known_familiarity: Option<f64>,
     /// A value that breaks rules will do, if there is no better one.
     pub(super) accepts_draft: bool,
     /// The inputs are labelled rows, and one that is shown as its own example would give its answer away.
@@ -85,7 +88,8 @@ impl<T: Repairable + Send> Plan<T> {
     /// If a client cannot tell its [identity](crate::Client::identity), as when a model's files are missing.
     pub async fn digest(&self) -> Result<Digest, ClientError> {
         let mut clients = Vec::new();
-        for route in &self.extractor.routes {
+        let needs_model = self.profile.as_ref().is_none_or(Profile::needs_model);
+        for route in self.extractor.routes.iter().take(if needs_model { usize::MAX } else { 0 }) {
             clients.push((route.client.model(), route.client.identity().await?));
         }
         let examples = self.examples.iter().map(|example| (example.input.document().digest(), example.sorted_value()));
@@ -100,6 +104,36 @@ impl<T: Repairable + Send> Plan<T> {
         });
         parts.sort_all_objects();
         Ok(Digest::of(parts.to_string()))
+    }
+
+    /// The best value that a failed extraction of this plan came to, as [`Extraction::best_effort`] would give it.
+    pub fn draft_of(&self, error: &Error) -> Option<Draft<T>> {
+        let parser = self.parser_for(error.report().document());
+        Some(salvage(&parser, error)?.into_draft(&parser, &self.extractor.policy, error))
+    }
+
+    /// The numbers and dates of a document, read as this plan reads them. A review page corrects fields by them.
+    pub fn figures(&self, document: &Document) -> Vec<Figure> {
+        Figure::all_in(document, self.parser_for(document).locale())
+    }
+
+    /// About how many tokens the first request for this document has, at four bytes to a token and without pictures.
+    pub fn input_tokens(&self, document: &Document) -> u64 {
+        let examples =
+            self.examples.iter().map(|it| it.input.document().text().len() + it.json.as_ref().map_or(0, String::len));
+        let spec = self.own_spec();
+        let shown = self.profile.iter().flat_map(|profile| profile.0.examples.for_input(document.text(), false));
+        let prompt = self.schema().to_string().len() + spec.instructions.as_ref().map_or(0, String::len);
+        let bytes = prompt + examples.sum::<usize>() + shown.map(Shown::size).sum::<usize>() + document.text().len();
+        let calls = if self.profile.as_ref().is_none_or(Profile::needs_model) { spec.votes() } else { 0 };
+        bytes.div_ceil(4) as u64 * u64::from(calls)
+    }
+
+    fn parser_for(&self, document: &Document) -> Parser<T> {
+        let mut parser = self.parser.clone().grounded_in(document);
+        let of_profile = self.profile.as_ref().map(|profile| profile.0.spec.clone());
+        self.own_spec().or(of_profile.unwrap_or_default()).apply_to(&mut parser);
+        parser
     }
 
     /// Makes a value for an input that every client has failed on; see [`Extraction::fallback_with`].
@@ -127,6 +161,7 @@ impl<T: Repairable + Send> Plan<T> {
             checks: self.checks.iter().cloned().map(on_each_item).collect(),
             fallback: None,
             profile: self.profile.clone(),
+            known_familiarity: self.known_familiarity,
             accepts_draft: self.accepts_draft,
             hides_own_example: self.hides_own_example,
             choices: Vec::new(),
@@ -194,6 +229,7 @@ impl<T: Repairable> From<Extractor> for Plan<T> {
             checks: Vec::new(),
             fallback: None,
             profile: None,
+            known_familiarity: None,
             accepts_draft: false,
             hides_own_example: false,
             choices: Vec::new(),
@@ -212,6 +248,7 @@ impl<T> Clone for Plan<T> {
             checks: self.checks.clone(),
             fallback: self.fallback.clone(),
             profile: self.profile.clone(),
+            known_familiarity: self.known_familiarity,
             accepts_draft: self.accepts_draft,
             hides_own_example: self.hides_own_example,
             choices: self.choices.clone(),

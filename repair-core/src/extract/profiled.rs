@@ -1,7 +1,6 @@
 //! An extraction under a profile: its settings and examples before the calls, and its remedies after them.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use super::Plan;
 use super::run::Run;
@@ -9,9 +8,8 @@ use crate::client::Input;
 use crate::model::path::Path;
 use crate::parse::answer::{Answer, Estimates};
 use crate::parse::check::Repairable;
-use crate::profile::{Profile, Revision, Tuned, with_estimates};
-use crate::repair::prompt::WORDING_VERSION;
-use crate::repair::report::{Extracted, Report};
+use crate::profile::{Chances, Profile, Revision, Tuned, with_estimates};
+use crate::repair::report::Report;
 use crate::repair::{Brief, RepairLoop, Spec, Subject};
 use crate::util::text::quote;
 
@@ -45,7 +43,7 @@ impl<T: Repairable + Send> Plan<T> {
             let now = quote(schema.title());
             return Err(format!("the profile was tuned for {}, and {now} has another schema", quote(&tuned.type_name)));
         }
-        if tuned.model.as_deref() != self.model() {
+        if !tuned.is_without_model && tuned.model.as_deref() != self.model() {
             let [tuned, own] = [tuned.model.as_deref(), self.model()].map(|name| name.map_or("no name".into(), quote));
             return Err(format!("the profile was tuned on the model {tuned}, and the client has {own}"));
         }
@@ -64,54 +62,54 @@ impl<T: Repairable + Send> Plan<T> {
         }
     }
 
-    /// Whether the labelled rows say anything about this call. They were texts, and were asked for in certain words.
+    /// Whether the labelled rows say anything about this input.
     pub(super) fn covers(&self, input: &Input) -> bool {
         let Some(Profile(tuned)) = &self.profile else { return false };
         let reads_as_tuned = tuned.knows_reading || self.own_spec().of_reading() == Spec::default();
-        reads_as_tuned && tuned.wording == WORDING_VERSION && input.document().media().is_empty()
+        reads_as_tuned && (tuned.promise.covers_scans || input.document().media().is_empty())
     }
 }
 
 impl<T: Repairable + Send> Run<T> {
-    pub(super) async fn revise(&self, done: Extracted<T>, profile: &Profile) -> Extracted<T> {
-        let Some(first) = done.report.answer().cloned() else { return done };
-        let Extracted { mut value, mut report } = done;
+    /// Applies the profile's remedies to a model's answer, and gives each leaf's chance. `None` if the profile's lessons
+    /// are not about such an answer.
+    pub(super) async fn revise(
+        &self,
+        first: &Answer,
+        report: &mut Report,
+        tuned: &Tuned,
+    ) -> Option<(Option<T>, Answer, Chances)> {
         let Plan { parser, checks, .. } = &self.plan;
         let policy = self.policy();
-        let mut revision = Revision::new(parser, policy, &profile.0.lessons, &first);
-        let lacks_signals = policy.spec.log_probabilities() && !revision.has_chances();
-        if !self.has_promise.load(Ordering::Relaxed) || lacks_signals {
-            return Extracted { value, report: self.without_promise(report) };
+        let mut revision = Revision::new(parser, policy, &tuned.lessons, first);
+        if policy.spec.log_probabilities() && !revision.has_chances() {
+            return None;
         }
         let asked = revision.doubtful_nulls();
-        let second = self.ask_again(&asked, &mut report).await;
+        let second = self.ask_again(&asked, report).await;
         if let Some(second) = &second {
             revision.offer(second, &asked);
         }
         for edits in revision.edits() {
-            let mut answer = Answer::clone(&first);
-            if !edits.is_empty() {
-                let Some((changed, changed_answer)) = revision.apply(&edits) else { continue };
-                let issues = self.clock.in_time(self.check(checks, &changed, &self.id)).await.flatten();
-                if !issues.is_ok_and(|issues| issues.is_empty()) {
-                    continue;
-                }
-                value = changed;
-                answer = changed_answer;
+            if edits.is_empty() {
+                return Some((None, first.clone(), revision.estimate(&edits, first)));
             }
-            let estimates = revision.estimate(&edits, &answer, profile.threshold());
-            report = with_estimates(report, answer, estimates, parser, policy);
-            break;
+            let Some((value, answer)) = revision.apply(&edits) else { continue };
+            let issues = self.clock.in_time(self.check(checks, &value, &self.id)).await.flatten();
+            if issues.is_ok_and(|issues| issues.is_empty()) {
+                let chances = revision.estimate(&edits, &answer);
+                return Some((Some(value), answer, chances));
+            }
         }
-        Extracted { value, report }
+        None
     }
 
     /// Under a profile, every field of a value that it was not tuned on needs review.
     pub(super) fn without_promise(&self, report: Report) -> Report {
-        match report.answer().cloned() {
-            Some(answer) if self.plan.profile.is_some() => {
-                let answer = Arc::unwrap_or_clone(answer);
-                with_estimates(report, answer, Estimates::default(), &self.plan.parser, self.policy())
+        match (report.answer().cloned(), &self.plan.profile) {
+            (Some(answer), Some(Profile(tuned))) => {
+                let estimates = Estimates { leaves_it_to_doubts: tuned.promise.is_waived, ..Estimates::default() };
+                with_estimates(report, Arc::unwrap_or_clone(answer), estimates, &self.plan.parser, self.policy())
             }
             _ => report,
         }

@@ -92,7 +92,8 @@ impl<T: Repairable + Send> Run<T> {
     /// Starts once the first client may be called, so that the deadline does not run in the batch's queue.
     pub(crate) async fn in_batch(plan: Plan<T>, input: Input, id: String, slots: Arc<Slots>) -> Self {
         let mut first_turn = None;
-        if Handle::try_current().is_ok() {
+        let may_need_no_call = plan.profile.as_ref().is_some_and(|profile| profile.0.reader.is_some());
+        if Handle::try_current().is_ok() && !may_need_no_call {
             let _alone = slots.enter().await;
             let interval = plan.extractor.policy.spec.interval();
             first_turn = Some(plan.extractor.routes[0].pacer.turn(interval, Some(&slots)).await);
@@ -141,11 +142,12 @@ impl<T: Repairable + Send> Run<T> {
 
     /// A model's value or else the fallback. The observers are told of it.
     pub(super) async fn valid_value(&self) -> Done<T> {
-        let error = match self.value().await {
+        let result = match &self.plan.profile {
+            Some(profile) => Box::pin(self.under_profile(&profile.0)).await,
+            None => self.value().await,
+        };
+        let error = match result {
             Ok(mut done) => {
-                if let Some(profile) = &self.plan.profile {
-                    done = Box::pin(self.revise(done, profile)).await;
-                }
                 done.report = done.report.of(self.input.document());
                 self.observe(&done.report, None);
                 return Ok(done);
@@ -160,7 +162,7 @@ impl<T: Repairable + Send> Run<T> {
         done
     }
 
-    async fn value(&self) -> Done<T> {
+    pub(super) async fn value(&self) -> Done<T> {
         let Plan { parser, checks, .. } = &self.plan;
         let whole = |route| self.vote(route, parser, self.brief(route, parser.schema()), checks);
         match self.whole_or_long(whole).await {

@@ -123,7 +123,8 @@ macro_rules! profile_setter {
         /// decide which fields [need review](crate::Field::needs_review).
         ///
         /// Another type or model, examples of your own, or a setting that contradicts the profile's is a `config` error.
-        /// Every field of an escalated value, of a draft and of an input with a picture needs review.
+        /// Every field needs review in an escalated value, a draft, an unfamiliar document, and a scan if the labelled
+        /// rows were texts.
         #[must_use = "the setting is on the value that is returned"]
         pub fn profile(mut self, profile: $crate::Profile) -> Self {
             self$(.$path)*.set_profile(profile);

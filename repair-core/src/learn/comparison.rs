@@ -27,10 +27,13 @@ pub struct Comparison {
 type Pair<'a> = [&'a RowResult; 2];
 
 impl Evaluation {
-    /// `None` if the two have no id in common.
+    /// `None` unless the baseline has at least half of these rows' ids, since a few rows could hide any regression.
     pub fn compare(&self, baseline: &Self) -> Option<Comparison> {
         let before: HashMap<_, _> = baseline.0.rows.iter().map(|row| (&row.id, row)).collect();
         let pairs: Vec<Pair> = self.0.rows.iter().filter_map(|row| Some([row, *before.get(&row.id)?])).collect();
+        if 2 * pairs.len() < self.0.rows.len() {
+            return None;
+        }
         let parts: Vec<_> = pairs.iter().map(|pair| pair.map(|row| row.right(|_| true))).collect();
         let change = |rows: &[usize]| {
             let [now, before] = [0, 1].map(|side| ratio(rows.iter().map(|row| parts[*row][side])));

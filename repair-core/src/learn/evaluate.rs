@@ -25,7 +25,8 @@ pub struct Evaluate<T> {
 }
 
 impl Extractor {
-    /// Extracts each labelled row, and measures the results. A row that fails is a result too. Needs the feature `eval`.
+    /// Extracts each labelled row that has nothing unchecked, and measures the results.
+    /// A row that fails is a result too. Needs the feature `eval`.
     pub fn evaluate<T: Repairable + Send>(&self, rows: &Labelled<T>) -> Evaluate<T> {
         Evaluate {
             plan: plan_for(self, rows),
@@ -55,18 +56,20 @@ impl<T: Repairable + Send> Evaluate<T> {
     async fn run(self) -> Evaluation {
         let started = Instant::now();
         let mut results = Vec::new();
-        let work = self.rows.rows.iter().map(|row| extract(&self.plan, row, &self.slots));
+        let rows: Vec<_> = self.rows.rows.iter().filter(|row| row.is_checked()).collect();
+        let work = rows.iter().map(|row| extract(&self.plan, row, &self.slots));
         let mut finished = run_all(work.collect(), &self.slots);
         while let Some((index, result)) = finished.next().await {
-            results.push((index, mark(&self.rows, &self.rows.rows[index], &result)));
+            results.push((index, mark(&self.rows, rows[index], &result)));
             if let Some(hook) = &self.on_progress {
-                hook(results.len(), self.rows.len());
+                hook(results.len(), rows.len());
             }
             // Rows that end at once would leave the caller no moment to drop this future.
             tokio::task::yield_now().await;
         }
         results.sort_by_key(|(index, _)| *index);
-        Evaluation::new(results.into_iter().map(|(_, result)| result).collect(), started.elapsed())
+        let promise = self.plan.profile.as_ref().and_then(|profile| profile.threshold().map(|_| profile.max_error()));
+        Evaluation::new(results.into_iter().map(|(_, result)| result).collect(), started.elapsed(), promise)
     }
 }
 

@@ -27,6 +27,9 @@ pub struct Evaluation(pub(super) Stored);
 pub(super) struct Stored {
     version: u32,
     elapsed_ms: u64,
+    /// The share of accepted values that the profile has promised to be wrong at most.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) promise: Option<f64>,
     pub(super) rows: Vec<RowResult>,
 }
 
@@ -42,6 +45,9 @@ pub(super) struct RowResult {
     pub(super) items: BTreeMap<String, ItemCounts>,
     /// One for each of the report's fields.
     pub(super) reviews: Vec<Review>,
+    /// The fields of items that the value lacks, in a row that needs no review.
+    #[serde(default)]
+    missed_in_silence: usize,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -51,6 +57,9 @@ pub(super) struct Review {
     pub(super) is_accepted: bool,
     #[serde(rename = "right")]
     pub(super) is_right: bool,
+    /// The label has nothing there.
+    #[serde(default, rename = "unstated")]
+    is_unstated: bool,
 }
 
 impl RowResult {
@@ -61,6 +70,7 @@ impl RowResult {
             confidence: field.confidence(),
             is_accepted: !field.needs_review(),
             is_right: marks.truth(field.path()).is_right,
+            is_unstated: marks.truth(field.path()).is_unstated,
         };
         Self {
             id: id.to_owned(),
@@ -69,6 +79,7 @@ impl RowResult {
             calls: report.attempts().len(),
             usage: report.usage(),
             reviews: fields.iter().map(review).collect(),
+            missed_in_silence: if result.is_ok() && !report.needs_review() { marks.missed } else { 0 },
             fields: marks.fields,
             items: marks.items,
         }
@@ -85,10 +96,11 @@ impl RowResult {
 }
 
 impl Evaluation {
-    pub(super) fn new(rows: Vec<RowResult>, elapsed: Duration) -> Self {
+    pub(super) fn new(rows: Vec<RowResult>, elapsed: Duration, promise: Option<f64>) -> Self {
         Self(Stored {
             version: FORMAT.version,
             elapsed_ms: u64::try_from(elapsed.as_millis()).unwrap_or(u64::MAX),
+            promise,
             rows,
         })
     }
@@ -152,9 +164,19 @@ impl Evaluation {
         self.share(accepted).unwrap_or(NOTHING)
     }
 
-    /// The share of the accepted fields that are wrong.
+    /// The share of the accepted values that are wrong. A right `null` counts for nothing, and each field of an item that
+    /// is missed in a row without a doubt counts as wrong.
     pub fn accepted_error(&self) -> Option<Estimate> {
-        self.of_reviews(|review| review.is_accepted.then_some(!review.is_right))
+        self.share(|row| {
+            let at_stake =
+                row.reviews.iter().filter(|review| review.is_accepted && !(review.is_right && review.is_unstated));
+            count(at_stake.map(|review| !review.is_right).chain(std::iter::repeat_n(true, row.missed_in_silence)))
+        })
+    }
+
+    /// Whether the accepted values are wrong more often than the profile has promised, beyond what luck explains.
+    pub fn refutes_promise(&self) -> bool {
+        self.0.promise.zip(self.accepted_error()).is_some_and(|(promised, error)| error.low > promised)
     }
 
     /// The share of the wrong fields of valid values that need review.

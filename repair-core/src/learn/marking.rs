@@ -10,6 +10,9 @@ use crate::model::json::Json;
 use crate::model::path::{Path, Segment};
 use crate::model::schema::{Kind, Shape, Spot};
 
+/// An item is compared with so many on each side of its place.
+const NEAR: usize = 12;
+
 type Comparer = dyn Fn(&Value, &Value) -> bool + Send + Sync;
 /// By pattern.
 pub(super) type Comparers = HashMap<String, Arc<Comparer>>;
@@ -19,6 +22,8 @@ pub(super) struct Marks {
     /// One for each leaf of either value. A list of scalars is one field.
     pub(super) fields: Vec<FieldMark>,
     pub(super) items: BTreeMap<String, ItemCounts>,
+    /// How many leaves the labelled items have that the value lacks.
+    pub(super) missed: usize,
     /// By the paths of the value that was marked. Each also holds for what is under it.
     truths: HashMap<Path, Truth>,
 }
@@ -103,6 +108,8 @@ impl<'a> Marker<'a> {
         self.marks.fields.push(FieldMark { pattern, is_stated, is_right });
         if got.is_some() {
             self.marks.truths.insert(self.path.clone(), Truth { is_right, is_unstated: !is_stated });
+        } else {
+            self.marks.missed += 1;
         }
     }
 
@@ -191,9 +198,20 @@ impl<'a> Marker<'a> {
         }
         let mut partners: Vec<_> = given.iter().map(|item| free.get_mut(&plain(item))?.pop()).collect();
         let mut left: HashSet<_> = free.into_values().flatten().collect();
+        let mut holders = HashMap::<_, Vec<_>>::new();
+        for index in (0..labelled.len()).filter(|index| left.contains(index)) {
+            members(&labelled[index]).for_each(|member| holders.entry(member).or_default().push(index));
+        }
         let mut pairs = Vec::new();
         for (index, item) in given.iter().enumerate().filter(|(index, _)| partners[*index].is_none()) {
-            for partner in &left {
+            // Those that share a member with it, and those near its own place, which a comparer may find equal.
+            let near = |all: &'_ [usize]| {
+                let next = all.partition_point(|other| *other < index);
+                all[next.saturating_sub(NEAR)..all.len().min(next + NEAR)].to_vec()
+            };
+            let sharing = members(item).filter_map(|member| holders.get(&member)).flat_map(|all| near(all));
+            let candidates: HashSet<_> = sharing.chain(index.saturating_sub(NEAR)..index + NEAR).collect();
+            for partner in candidates.intersection(&left) {
                 let path = self.path.join(Segment::Index(index));
                 let mut trial = Marker { path, marks: Marks::default(), ..*self };
                 trial.visit(Some(item), Some(&labelled[*partner]), spot);
@@ -211,6 +229,10 @@ impl<'a> Marker<'a> {
         }
         partners
     }
+}
+
+fn members(item: &Json) -> impl Iterator<Item = (Segment, String)> {
+    item.children().into_iter().filter(|(_, member)| !member.is_blank()).map(|(key, member)| (key, plain(member)))
 }
 
 fn is_nothing(value: &Json) -> bool {

@@ -24,11 +24,12 @@ mod marking;
 mod rows;
 mod statistics;
 mod table;
+mod teach;
 mod tune;
 
 pub use self::comparison::Comparison;
 pub use self::evaluate::Evaluate;
 pub use self::evaluation::Evaluation;
-pub use self::labelled::Labelled;
+pub use self::labelled::{Label, Labelled};
 pub use self::statistics::Estimate;
 pub use self::tune::Tune;

@@ -27,11 +27,11 @@ pub(super) fn plan_for<T: Repairable + Send>(extractor: &Extractor, rows: &Label
 
 pub(super) async fn start<T: Repairable + Send>(plan: &Plan<T>, row: &LabelledRow, slots: &Arc<Slots>) -> Run<T> {
     let mut plan = plan.clone();
-    let is_own = |example: &Example| example.input.document().text() == row.text;
+    let is_own = |example: &Example| example.input.document().text() == row.text();
     if plan.examples.iter().any(is_own) {
         plan.set_examples(plan.examples.iter().filter(|example| !is_own(example)).cloned().collect());
     }
-    Run::in_batch(plan, row.text.clone().into(), row.id.clone(), Arc::clone(slots)).await
+    Run::in_batch(plan, row.document.clone().into(), row.id.clone(), Arc::clone(slots)).await
 }
 
 pub(super) async fn extract<T: Repairable + Send>(

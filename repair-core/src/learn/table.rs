@@ -27,7 +27,15 @@ impl fmt::Display for Evaluation {
             [one_line(id), wrong, one_line(&paths.join(", "))]
         });
         write_table(f, ["worst row", "wrong", "at"], worst.collect())?;
-        write_table(f, ["rows without a value", "error"], self.error_lines())
+        write_table(f, ["rows without a value", "error"], self.error_lines())?;
+        let Some(promised) = self.0.promise else { return Ok(()) };
+        let verdict = match self.accepted_error() {
+            _ if self.refutes_promise() => "fails on these rows; tune again",
+            None => "is not put to the test, since no value is accepted",
+            Some(error) if error.value > promised => "is missed on these rows, though by no more than luck explains",
+            Some(_) => "holds on these rows",
+        };
+        writeln!(f, "\nthe promise of {}% {verdict}", (promised * 1e4).round() / 100.0)
     }
 }
 

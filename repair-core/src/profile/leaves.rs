@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::evidence::labels::Labels;
-use crate::evidence::{Context, Doubt, Field, Leaf, Leaves, weigh};
+use crate::evidence::{Context, Doubt, Field, Leaf, Leaves, Weighed, weigh};
 use crate::model::json::Json;
 use crate::parse::answer::Answer;
 use crate::profile::{Neighbours, Signals};
@@ -11,15 +11,17 @@ use crate::profile::{Neighbours, Signals};
 /// The most of a neighbouring word that is kept.
 const WORD_CHARS: usize = 24;
 
-pub(crate) fn signals(answer: &Answer, context: &Context) -> Vec<Signals> {
+/// Says too whether a list may lack an item.
+pub(crate) fn signals(answer: &Answer, context: &Context) -> (Vec<Signals>, bool) {
     let labels = Labels::default();
     let leaves = Leaves::new(&answer.json, context.schema.shape(), &labels);
-    let fields = weigh(answer, context).fields;
+    let Weighed { fields, warnings } = weigh(answer, context);
     let is_shared = shared_spans(&fields);
     let text = context.source.text();
     let of_leaf = |((leaf, field), is_shared): ((&Leaf, Field), bool)| Signals {
         is_open: *leaf.value == Json::Null && leaf.path.is_declared() && !field.doubts.contains(&Doubt::Removed),
         is_second_answer: answer.facts.get(&leaf.path).is_some_and(|facts| facts.is_second_answer),
+        opinion: answer.facts.get(&leaf.path).and_then(|facts| facts.opinion),
         chance: field.confidence,
         chance_of_null: field.chance_of_null,
         neighbours: field.span.map(|span| neighbours(text, span, is_shared)),
@@ -27,7 +29,7 @@ pub(crate) fn signals(answer: &Answer, context: &Context) -> Vec<Signals> {
         doubts: field.doubts.into_iter().filter(|doubt| *doubt != Doubt::Unlikely).map(Doubt::as_str).collect(),
         ..bare(leaf)
     };
-    leaves.all.iter().zip(fields).zip(is_shared).map(of_leaf).collect()
+    (leaves.all.iter().zip(fields).zip(is_shared).map(of_leaf).collect(), !warnings.is_empty())
 }
 
 /// The leaves of a value that no model wrote.

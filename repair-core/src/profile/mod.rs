@@ -2,15 +2,21 @@
 
 mod cues;
 mod examples;
+mod familiarity;
+pub(crate) mod joining;
 mod leaves;
 mod lessons;
+pub(crate) mod reader;
 mod regression;
 mod revision;
 mod signals;
 mod stored;
+mod summary;
 mod upgrade;
 
 pub(crate) use self::examples::Examples;
+pub(crate) use self::familiarity::Familiarity;
+pub(crate) use self::joining::{Chances, RatedReader};
 pub(crate) use self::leaves::signals;
 pub(crate) use self::lessons::{Lessons, Prediction};
 pub(crate) use self::revision::{Revision, with_estimates};
@@ -19,11 +25,12 @@ pub use self::stored::Profile;
 pub(crate) use self::stored::Tuned;
 #[cfg(feature = "eval")]
 pub(crate) use self::{
-    cues::Cues,
+    cues::{Cues, Hints},
     examples::{MOST_EXAMPLE_BYTES, Shown},
     leaves::bare_signals,
-    regression::{Regression, logistic},
+    regression::Regression,
     revision::with_second_answers,
     signals::Features,
-    stored::{HeldOut, PROFILE_VERSION, Promise},
+    stored::{PROFILE_VERSION, Promise},
+    summary::{Counts, HeldOut},
 };

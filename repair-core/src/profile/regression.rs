@@ -56,7 +56,7 @@ impl Regression {
     }
 }
 
-pub(crate) fn logistic(log_odds: f64) -> f64 {
+fn logistic(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
 }
 

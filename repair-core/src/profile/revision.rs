@@ -11,7 +11,7 @@ use crate::model::schema::Framing;
 use crate::parse::answer::{Answer, Chance, Estimates};
 use crate::parse::check::{Located, Repairable};
 use crate::parse::parser::{Given, Parser};
-use crate::profile::{Lessons, Prediction, Signals, Terms, signals, terms};
+use crate::profile::{Chances, Lessons, Prediction, Signals, Terms, signals, terms};
 use crate::repair::Policy;
 use crate::repair::report::Report;
 
@@ -99,7 +99,7 @@ impl<'a, T: Repairable> Revision<'a, T> {
     }
 
     /// Gives each leaf of the answer that `edits` have led to its chance.
-    pub(crate) fn estimate(&self, edits: &Edits, answer: &Answer, threshold: Option<f64>) -> Estimates {
+    pub(crate) fn estimate(&self, edits: &Edits, answer: &Answer) -> Chances {
         let mut chances = HashMap::new();
         let mut note = |path: Path, chance: f64| {
             chances.entry(path).and_modify(|least: &mut f64| *least = least.min(chance)).or_insert(chance);
@@ -117,7 +117,7 @@ impl<'a, T: Repairable> Revision<'a, T> {
             // A list that has lost all its items is a leaf itself.
             note(moved.unwrap_or_else(|| answer.moved(&leaf.path.parent()).unwrap_or_default()), chance);
         }
-        Estimates { chances, threshold }
+        chances
     }
 
     fn weigh(&self, answer: &Answer) -> Vec<(Signals, Prediction)> {
@@ -125,7 +125,7 @@ impl<'a, T: Repairable> Revision<'a, T> {
             let prediction = self.lessons.predict(&leaf, &self.input);
             (leaf, prediction)
         };
-        signals(answer, &self.policy.evidence_context(self.parser)).into_iter().map(with_prediction).collect()
+        signals(answer, &self.policy.evidence_context(self.parser)).0.into_iter().map(with_prediction).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::cues::Hints;
 use crate::model::path::Path;
+use crate::parse::answer::Opinion;
 
 /// A longer value does not come twice, so nothing can be learnt of it.
 const LONGEST_VALUE: usize = 48;
@@ -25,6 +26,9 @@ pub(crate) struct Signals {
     pub(crate) chance_of_null: Option<f64>,
     pub(crate) neighbours: Option<Neighbours>,
     pub(crate) doubts: Vec<&'static str>,
+    pub(crate) opinion: Option<Opinion>,
+    /// Features of the whole answer.
+    pub(crate) of_whole: Vec<(&'static str, f64)>,
 }
 
 /// How a value stands in the input.
@@ -50,6 +54,11 @@ impl Signals {
         let hinted =
             [("stated", hints.stated), ("unstated", hints.unstated), ("own", hints.own), ("rival", hints.rival)];
         common.extend(hinted.into_iter().filter_map(|(name, chance)| Some((name, 2.0 * odds(chance?)))));
+        common.extend(self.of_whole.iter().copied());
+        if let Some(Opinion { agrees, chance }) = self.opinion {
+            common.push((if agrees { "agrees" } else { "differs" }, 1.5));
+            common.extend(chance.map(|chance| (if agrees { "agrees surely" } else { "differs surely" }, odds(chance))));
+        }
         if self.is_second_answer {
             common.push(("second_answer", 1.0));
         }

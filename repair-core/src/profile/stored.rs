@@ -1,21 +1,26 @@
 //! The result of tuning, and its stored form.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::summary::HeldOut;
 use super::upgrade::upgrade;
-use super::{Examples, Lessons};
+use super::{Examples, Familiarity, Lessons, RatedReader};
+use crate::parse::answer::Estimates;
 use crate::repair::Spec;
+use crate::repair::prompt::WORDING_VERSION;
 use crate::util::file;
 
 pub(crate) const PROFILE_VERSION: u32 = 2;
 const FORMAT: file::Format = file::Format { name: "profile", version: PROFILE_VERSION };
 
-/// What `Extractor::tune` has learnt of one type and one model: examples, remedies, each field's chance of being right,
-/// and the chance from which a field needs no review. [`Extraction::profile`](crate::Extraction::profile) uses it.
+/// What `Extractor::tune` has learnt of one type and one model: a reader that needs no model, examples, remedies, each
+/// field's chance of being right, and the chance from which a field needs no review.
+/// [`Extraction::profile`](crate::Extraction::profile) uses it.
 ///
 /// It holds texts and values of the labelled rows, so keep it as you keep those. It displays as a summary without them.
 /// Clones are cheap.
@@ -41,9 +46,38 @@ pub(crate) struct Tuned {
     pub(crate) promise: Promise,
     pub(crate) examples: Examples,
     pub(crate) lessons: Lessons,
+    #[serde(default)]
+    pub(crate) reader: Option<RatedReader>,
+    /// The reader does all, and no model is ever asked.
+    #[serde(default)]
+    pub(crate) is_without_model: bool,
+    #[serde(default)]
+    pub(crate) familiarity: Familiarity,
+}
+
+impl Tuned {
+    /// A release that words its prompts otherwise, or cannot use the reader, reads otherwise than was measured.
+    pub(crate) fn is_of_this_release(&self) -> bool {
+        (self.is_without_model || self.wording == WORDING_VERSION)
+            && self.reader.as_ref().is_none_or(|it| it.reader.is_usable())
+    }
+
+    /// Without any leaf's chance. `is_covered` says whether the promise holds for this document and model.
+    pub(crate) fn estimates(&self, familiarity: f64, is_covered: bool) -> Estimates {
+        let Promise { threshold, most_accepted, known_doubts, is_waived, .. } = &self.promise;
+        Estimates {
+            threshold: threshold.filter(|_| is_covered && self.is_of_this_release()),
+            most_accepted: *most_accepted,
+            known_doubts: known_doubts.clone(),
+            is_unfamiliar: self.familiarity.is_unfamiliar(familiarity),
+            leaves_it_to_doubts: *is_waived,
+            ..Estimates::default()
+        }
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Promise {
     pub(crate) max_error: f64,
     /// `None` accepts nothing.
@@ -51,16 +85,18 @@ pub(crate) struct Promise {
     pub(crate) missing_rows: Option<usize>,
     pub(crate) rows: usize,
     pub(crate) calls: usize,
-    /// On the rows that only the threshold was chosen on.
+    pub(crate) tokens: u64,
+    /// None was asked for.
+    pub(crate) is_waived: bool,
+    pub(crate) most_accepted: usize,
+    pub(crate) known_doubts: BTreeSet<String>,
+    /// Enough of the rows were scans or pictures.
+    pub(crate) covers_scans: bool,
+    /// The client's identity, and the names that the server gave for its model.
+    pub(crate) identity: String,
+    pub(crate) reported_models: BTreeSet<String>,
+    /// On the rows that the threshold was chosen on.
     pub(crate) held_out: HeldOut,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct HeldOut {
-    pub(crate) rows: usize,
-    pub(crate) fields: usize,
-    pub(crate) right: usize,
-    pub(crate) accepted: usize,
 }
 
 impl Profile {
@@ -70,9 +106,19 @@ impl Profile {
     }
 
     /// The [confidence](crate::Field::confidence) from which a field needs no review. `None` if the labelled rows
-    /// could not support the promise, so that every field needs review.
+    /// could not support the promise, or an earlier release made it.
     pub fn threshold(&self) -> Option<f64> {
-        self.0.promise.threshold
+        self.0.promise.threshold.filter(|_| self.0.is_of_this_release())
+    }
+
+    /// Whether it ever asks a model. One that was tuned with no calls does not, and works with any extractor.
+    pub fn needs_model(&self) -> bool {
+        !self.0.is_without_model
+    }
+
+    /// Whether it was tuned by an earlier release. It works, but every field needs review until it is tuned again.
+    pub fn is_outdated(&self) -> bool {
+        !self.0.is_of_this_release()
     }
 
     /// Without a threshold, about how many more labelled rows would give one. `None` if there is one, or if even the
@@ -107,39 +153,6 @@ impl Profile {
     /// If the text is damaged, or is from a later release.
     pub fn from_json(text: &str) -> io::Result<Self> {
         Ok(Self(Arc::new(FORMAT.read(text, upgrade)?)))
-    }
-}
-
-impl fmt::Display for Profile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tuned { type_name, model, promise, examples, lessons, .. } = &*self.0;
-        let model = model.as_deref().unwrap_or("an unnamed model");
-        writeln!(f, "{type_name} on {model}, tuned on {} rows with {} calls", promise.rows, promise.calls)?;
-        match examples.nearest {
-            Some(count) => writeln!(f, "examples: the nearest {count} of {}", examples.rows.len())?,
-            None => writeln!(f, "examples: {}", examples.rows.len())?,
-        }
-        for (remedy, patterns) in [("removes unlikely values", &lessons.removes), ("asks again", &lessons.asks_again)] {
-            if !patterns.is_empty() {
-                writeln!(f, "{remedy} at: {}", patterns.iter().map(String::as_str).collect::<Vec<_>>().join(", "))?;
-            }
-        }
-        let HeldOut { rows, fields, right, accepted } = promise.held_out;
-        let percent = |count: usize| 100.0 * count as f64 / fields.max(1) as f64;
-        writeln!(
-            f,
-            "on {rows} held-out rows: {:.1}% of fields right, {:.1}% accepted",
-            percent(right),
-            percent(accepted)
-        )?;
-        let most = (promise.max_error * 1e4).round() / 100.0;
-        match (promise.threshold, promise.missing_rows) {
-            (Some(_), _) => write!(f, "at most {most}% of accepted fields are wrong, with 90% confidence"),
-            (None, Some(rows)) => {
-                write!(f, "accepts nothing: a promise of {most}% needs about {rows} more labelled rows")
-            }
-            (None, None) => write!(f, "accepts nothing: over {most}% of even the surest fields are wrong"),
-        }
     }
 }
 

@@ -15,7 +15,7 @@ use super::{Format, Inputs, Setting, table};
 use crate::error::{At, Result};
 use crate::own_files::{resolved, with_resolved_folder};
 
-const STANDARD_INPUT: &str = "-";
+pub(super) const STANDARD_INPUT: &str = "-";
 /// What Windows leaves in folders. Other systems hide theirs with a dot.
 const LITTER: [&str; 2] = ["thumbs.db", "desktop.ini"];
 
@@ -107,7 +107,7 @@ impl InputFile {
         file
     }
 
-    fn of_pipe(mut pipe: impl Read, name: String, inputs: &Inputs) -> Result<Self> {
+    pub(super) fn of_pipe(mut pipe: impl Read, name: String, inputs: &Inputs) -> Result<Self> {
         let mut copy = NamedTempFile::new()?;
         io::copy(&mut pipe, &mut copy).at(&name)?;
         let format = inputs.format.or_else(|| starts_with_row(copy.path(), inputs).then_some(Format::Jsonl));
@@ -126,8 +126,12 @@ fn starts_with_row(path: &Path, inputs: &Inputs) -> bool {
     let Ok(file) = File::open(path) else { return false };
     let lines = BufReader::new(text::decoded(file, inputs.encoding).take(text::MOST_BYTES)).lines();
     let first = lines.map_while(io::Result::ok).find(|line| !line.trim().is_empty());
-    let row = first.and_then(|line| serde_json::from_str::<Map<String, Value>>(&line).ok());
-    row.is_some_and(|row| row.keys().any(|key| is_named(key, &inputs.columns.text)))
+    first.is_some_and(|line| is_row(line.as_bytes(), inputs))
+}
+
+pub(super) fn is_row(line: &[u8], inputs: &Inputs) -> bool {
+    let row = serde_json::from_slice::<Map<String, Value>>(line);
+    row.is_ok_and(|row| row.keys().any(|key| is_named(key, &inputs.columns.text)))
 }
 
 fn has_column_of_texts(path: &Path, inputs: &Inputs) -> bool {

@@ -24,7 +24,7 @@ pub(super) fn read(file: &mut dyn Read, columns: &Columns, visit: Visitor<'_>) -
     Ok(())
 }
 
-fn row(line: &[u8], columns: &Columns) -> Result<InputRow> {
+pub(super) fn row(line: &[u8], columns: &Columns) -> Result<InputRow> {
     if line.len() as u64 > text::MOST_BYTES {
         return Err(text::too_large().into());
     }

@@ -3,10 +3,12 @@
 mod columns;
 mod files;
 mod lines;
+mod live;
 mod table;
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,7 +16,8 @@ use repair_core::{Digest, Document, Reader};
 use repair_document::text::{self, Encoding};
 
 use self::columns::Columns;
-use self::files::InputFile;
+use self::files::{InputFile, STANDARD_INPUT};
+pub(crate) use self::live::Live;
 use crate::error::{At, Error, Result, Setting};
 use crate::own_files::with_resolved_folder;
 use crate::row::Failure;
@@ -96,6 +99,13 @@ impl Inputs {
         self.paths.iter().map(PathBuf::as_path)
     }
 
+    fn with_encoding_in_reader(mut self) -> Self {
+        if let Some(encoding) = self.encoding {
+            self.reader = self.reader.encoding(encoding);
+        }
+        self
+    }
+
     pub(crate) fn reader_digest(&self) -> Digest {
         self.reader.digest()
     }
@@ -129,6 +139,11 @@ pub(crate) struct Found {
     inputs: Inputs,
 }
 
+pub(crate) enum Source {
+    Found(Arc<Found>),
+    Live(Live),
+}
+
 /// A document that is not read yet.
 pub(crate) struct Unread {
     pub(crate) id: String,
@@ -155,19 +170,27 @@ type Visitor<'a> = &'a mut dyn FnMut(InputRow) -> Result<()>;
 pub(crate) type Survey = HashMap<Digest, Option<Digest>>;
 
 impl Found {
+    /// A pipe of which `start` has been read already.
+    fn of_standard_input(inputs: Inputs, start: Vec<u8>) -> Result<Self> {
+        let inputs = inputs.with_encoding_in_reader();
+        let file = InputFile::of_pipe(io::Cursor::new(start).chain(io::stdin()), STANDARD_INPUT.into(), &inputs)?;
+        Ok(Self { files: vec![Arc::new(file)], inputs })
+    }
+
     /// `own_files` are the run's other files, which a folder of inputs may hold too.
-    pub(crate) fn new(mut inputs: Inputs, own_files: &[&Path]) -> Result<Self> {
-        if let Some(encoding) = inputs.encoding {
-            inputs.reader = inputs.reader.encoding(encoding);
-        }
+    pub(crate) fn new(inputs: Inputs, own_files: &[&Path]) -> Result<Self> {
+        let inputs = inputs.with_encoding_in_reader();
         Ok(Self { files: files::find(&inputs, own_files)?.into_iter().map(Arc::new).collect(), inputs })
     }
 
-    /// Fails at the first mistake in a file of rows. Documents are hashed only `with_digests`.
+    /// Fails at the first mistake in a file of rows. Rows are hashed only `with_digests`.
     pub(crate) fn survey(&self, with_digests: bool) -> Result<Survey> {
         let mut survey = Survey::new();
         self.for_each(|unread| {
-            if survey.insert(unread.key, with_digests.then(|| unread.digest()).flatten()).is_some() {
+            if survey
+                .insert(unread.key, (with_digests || unread.is_file()).then(|| unread.digest()).flatten())
+                .is_some()
+            {
                 return Err(Error::new(format_args!(
                     "duplicate id {:?}; each input needs an id of its own",
                     unread.id
@@ -179,6 +202,12 @@ impl Found {
             return Err(Error::new("the inputs hold no document"));
         }
         Ok(survey)
+    }
+
+    /// The key and the id of each file that is one document.
+    pub(crate) fn single_files(&self) -> impl Iterator<Item = (Digest, &str)> {
+        let single = self.files.iter().filter(|file| matches!(file.format, Some(Format::Text) | None));
+        single.map(|file| (Digest::of(&file.key), file.name.as_str()))
     }
 
     pub(crate) fn for_each(&self, mut visit: impl FnMut(Unread) -> Result<()>) -> Result<()> {
@@ -217,6 +246,16 @@ pub(crate) fn key_in(survey: &Survey, id: &str) -> Option<Digest> {
 impl Unread {
     pub(crate) fn is_file(&self) -> bool {
         matches!(self.content, Content::File(..))
+    }
+
+    /// With a picture of each page, and the file's full path unless it was a row or came through a pipe.
+    pub(crate) fn read_for_review(mut self) -> (Entry, Option<String>) {
+        let mut path = None;
+        if let Content::File(file, reader) = &mut self.content {
+            *reader = reader.clone().draw_pages();
+            path = Some(file.key.clone()).filter(|key| Path::new(key).is_file());
+        }
+        (self.read(), path)
     }
 
     pub(crate) fn read(self) -> Entry {

@@ -6,6 +6,7 @@
 use std::io;
 
 use serde::Serialize;
+use serde_json::Value;
 use serde_json::ser::{Formatter, Serializer};
 
 const SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -28,6 +29,15 @@ pub(super) fn as_text(cell: &str, delimiter: u8) -> String {
         }
     }
     guarded
+}
+
+/// A list or an object stands as JSON.
+pub(super) fn as_cell(value: &Value, delimiter: u8) -> serde_json::Result<String> {
+    match value {
+        Value::Null => Ok(String::new()),
+        Value::String(text) => Ok(as_text(text, delimiter)),
+        other => as_json(other),
+    }
 }
 
 /// JSON of the same meaning, in whose strings no separator stands before a formula.

@@ -1,6 +1,6 @@
 //! Decides which rows of an earlier run still hold. A row belongs to its document's content and to its spec.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,8 @@ pub(crate) struct Resume<'a> {
     schema: Digest,
     spec: Option<Digest>,
     survey: &'a Survey,
+    /// By their inputs' keys, the rows that labels give.
+    reviewed: &'a HashMap<Digest, Row>,
     /// Is shown each value that still holds, with its input's key.
     on_kept: &'a mut dyn FnMut(Digest, Row),
     kept: HashSet<Digest>,
@@ -36,7 +38,7 @@ enum Fate {
 }
 
 /// The file that keeps the rows which a later run has replaced.
-pub(crate) fn replaced_rows_of(out: &Path) -> PathBuf {
+pub(super) fn replaced_rows_of(out: &Path) -> PathBuf {
     out.with_added_extension("replaced")
 }
 
@@ -45,6 +47,7 @@ impl<'a> Resume<'a> {
         schema: Digest,
         spec: Option<Digest>,
         survey: &'a Survey,
+        reviewed: &'a HashMap<Digest, Row>,
         on_kept: &'a mut dyn FnMut(Digest, Row),
     ) -> Self {
         let kept = HashSet::new();
@@ -52,6 +55,7 @@ impl<'a> Resume<'a> {
             schema,
             spec,
             survey,
+            reviewed,
             on_kept,
             kept,
             changed_documents: 0,
@@ -59,6 +63,13 @@ impl<'a> Resume<'a> {
             unknown: 0,
             has_set_aside: false,
         }
+    }
+
+    pub(super) fn look(&mut self, path: &Path, format: &mut Format) -> Result<()> {
+        for stored in earlier::read(&File::open(path)?, format)? {
+            self.fate(stored?.content, format)?;
+        }
+        Ok(())
     }
 
     /// Replaces the file, in one step, by one without the rows that are to be done again. Gives it open at its end.
@@ -105,8 +116,14 @@ impl<'a> Resume<'a> {
         if self.kept.contains(&key) {
             return Ok(Fate::SetAside);
         }
-        let fate = match (&row.error, row.source) {
-            (Some(_), _) => Fate::Dropped,
+        let is_same = |label: &Row| {
+            row.reviewed
+                && (&label.value, label.source, label.needs_review) == (&row.value, row.source, row.needs_review)
+        };
+        let fate = match (self.reviewed.get(&key), row.source) {
+            _ if !row.is_final() => Fate::Dropped,
+            (Some(label), _) if is_same(label) => Fate::Stays,
+            (Some(_), _) => Fate::SetAside,
             (None, None) => {
                 self.unknown += 1;
                 Fate::Stays
@@ -115,7 +132,7 @@ impl<'a> Resume<'a> {
                 self.changed_documents += 1;
                 Fate::SetAside
             }
-            (None, _) if row.spec != self.spec => {
+            (None, _) if row.spec != self.spec && !row.reviewed => {
                 self.changed_specs += 1;
                 Fate::SetAside
             }

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use csv::ByteRecord;
 use repair_core::Schema;
-use serde_json::Value;
 
-use super::formulas::{as_json, as_text};
+use super::columns::Column;
+use super::formulas::{as_cell, as_json, as_text};
 use crate::error::{Error, Result, Setting};
 use crate::row::Row;
 
@@ -14,16 +14,13 @@ const BEFORE: [&str; 1] = ["id"];
 /// The whole row as JSON, by which a later run goes on.
 pub(super) const DETAILS: &str = "details";
 const AFTER: [&str; 4] = ["needs_review", "review", "error", DETAILS];
-/// Deeper objects stand as JSON in one cell, as lists do.
-const MOST_DEPTH: usize = 3;
 /// Without it, Excel takes the file for one in the computer's own code page.
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone)]
 pub(super) struct Table {
     pub(super) delimiter: u8,
-    /// For each column of the value, the keys that lead to it.
-    columns: Vec<Vec<String>>,
+    columns: Vec<Column>,
     /// The file's header, to which a person may have added.
     names: ByteRecord,
     /// Where each of our own columns stands in it.
@@ -34,11 +31,8 @@ pub(super) struct Table {
 
 impl Table {
     pub(super) fn new(schema: &Schema, delimiter: u8) -> Self {
-        let root = schema.to_value();
-        let mut columns = Vec::new();
-        add_columns(&mut columns, &root, &root, Vec::new());
-        let name = |keys: &Vec<String>| match keys.join(".") {
-            _ if keys.is_empty() => "value".to_owned(),
+        let columns = Column::all(&schema.to_value());
+        let name = |column: &Column| match column.name() {
             name if BEFORE.contains(&&*name) || AFTER.contains(&&*name) => format!("value.{name}"),
             name => as_text(&name, delimiter),
         };
@@ -103,15 +97,13 @@ impl Table {
     fn cells(&self, row: &Row) -> Result<Vec<String>> {
         let text = |text: &str| as_text(text, self.delimiter);
         let mut cells = vec![text(&row.id)];
-        for keys in &self.columns {
-            cells.push(match keys.iter().fold(&row.value, |value, key| &value[key]) {
-                Value::Null => String::new(),
-                Value::String(string) => text(string),
-                other => as_json(other)?,
-            });
+        for column in &self.columns {
+            cells.push(as_cell(column.value_in(row.best_value()), self.delimiter)?);
         }
         let doubtful = row.fields.iter().filter(|field| field.needs_review()).map(|field| field.path().to_string());
-        let review: Vec<_> = doubtful.chain(row.warnings.iter().map(|warning| warning.message.clone())).collect();
+        let warnings = row.warnings.iter().map(|warning| warning.message.clone());
+        let review: Vec<_> =
+            doubtful.chain(warnings).chain(row.copy_of.iter().map(|id| format!("a copy of {id}"))).collect();
         let error = row.error.as_ref().map(|error| format!("{}: {}", error.kind, error.message));
         cells.push(row.needs_review.to_string());
         cells.push(text(&review.join(", ")));
@@ -119,35 +111,4 @@ impl Table {
         cells.push(as_json(row)?);
         Ok(cells)
     }
-}
-
-fn add_columns(columns: &mut Vec<Vec<String>>, root: &Value, schema: &Value, keys: Vec<String>) {
-    match properties(root, schema) {
-        Some(properties) if keys.len() < MOST_DEPTH => {
-            for (name, property) in properties {
-                add_columns(columns, root, property, [&keys[..], std::slice::from_ref(name)].concat());
-            }
-        }
-        _ => columns.push(keys),
-    }
-}
-
-/// Of a schema that is one object with fixed keys, or that or `null`.
-fn properties<'a>(root: &'a Value, mut schema: &'a Value) -> Option<&'a serde_json::Map<String, Value>> {
-    // References may run in a circle.
-    for _ in 0..10 {
-        let parts = ["anyOf", "oneOf", "allOf"].iter().filter_map(|key| schema[key].as_array()).flatten();
-        let mut inner: Vec<_> = parts.filter(|part| part["type"] != "null").collect();
-        if let Some(reference) = schema["$ref"].as_str() {
-            inner.push(root.pointer(reference.strip_prefix('#')?)?);
-        }
-        let keeps_others = schema.get("patternProperties").is_some()
-            || schema.get("additionalProperties").is_some_and(|others| *others != false);
-        match (schema["properties"].as_object(), &inner[..]) {
-            (Some(properties), []) if !properties.is_empty() && !keeps_others => return Some(properties),
-            (None, [only]) => schema = only,
-            _ => break,
-        }
-    }
-    None
 }

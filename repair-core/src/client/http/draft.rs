@@ -33,6 +33,7 @@ pub(crate) struct Draft {
     fresh: String,
     size: usize,
     pub(crate) tokens: Vec<Token>,
+    model: Option<String>,
     pub(crate) refusal: Option<String>,
     /// The parameter that the refusal is about.
     pub(crate) refused: Option<Parameter>,
@@ -115,6 +116,23 @@ impl Draft {
         self.into_reply(request)
     }
 
+    /// Takes the model's name from a body or an event, wherever its provider has that.
+    pub(super) fn note_model(&mut self, data: &str) {
+        #[derive(serde::Deserialize)]
+        struct Named {
+            #[serde(alias = "modelVersion")]
+            model: Option<String>,
+            #[serde(alias = "response")]
+            message: Option<Box<Named>>,
+        }
+
+        if self.model.is_none()
+            && let Ok(named) = serde_json::from_str::<Named>(data)
+        {
+            self.model = named.model.or_else(|| named.message?.model);
+        }
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.size
     }
@@ -147,6 +165,7 @@ impl Draft {
             hidden_reasoning: self.hidden_reasoning,
             tokens: self.tokens,
             refused: self.refused,
+            model: self.model,
             ..Reply::text("")
         }
     }

@@ -110,6 +110,7 @@ impl Reading {
                 "[DONE]" => self.draft.ended = true,
                 _ if self.draft.size() > self.http.max_response_bytes => break Err(self.http.too_large()),
                 data => {
+                    self.draft.note_model(data);
                     if let Err(fault) = (self.read)(&mut self.draft, data) {
                         let explained = self.http.explain(fault, 200, &HeaderMap::new(), data, self.sent);
                         break explained.map(|reply| self.draft.unless_given(reply, &self.request));
@@ -184,7 +185,9 @@ impl Http {
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         let body = Limited::new(reqwest::Body::from(response), self.max_response_bytes).collect().await;
         let body = body.map_err(|error| self.broken(&*error))?.to_bytes();
-        let (body, mut draft) = (String::from_utf8_lossy(&body), Draft::default());
+        let body = String::from_utf8_lossy(&body);
+        let mut draft = Draft::default();
+        draft.note_model(&body);
         match if status.is_success() { read(&mut draft, &body) } else { Err(Unread::Reported) } {
             Ok(()) if draft.is_answer => Ok(draft.into_reply(request)),
             Ok(()) => Err(ClientError::new(ClientErrorKind::Other, "the response holds no reply; check the base URL")),

@@ -43,6 +43,8 @@ pub struct Reply {
     /// The parameter that a refusal is about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) refused: Option<Parameter>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) model: Option<String>,
     /// Set by a replay, where the recorded request asked for some fields and today's asks for the whole value.
     #[serde(skip)]
     pub(crate) answers_fields: bool,
@@ -62,6 +64,7 @@ impl Reply {
             hidden_reasoning: false,
             tokens: Vec::new(),
             refused: None,
+            model: None,
             answers_fields: false,
             is_from_disk: false,
         }
@@ -102,6 +105,18 @@ impl Reply {
     pub fn with_hidden_reasoning(mut self) -> Self {
         self.hidden_reasoning = true;
         self
+    }
+
+    /// Sets the name that the server gives for its model, which may be more exact than the one that was asked for.
+    #[must_use]
+    pub fn with_model(mut self, name: impl Into<String>) -> Self {
+        self.model = Some(name.into());
+        self
+    }
+
+    /// The name that the server gave for its model. A profile's promise holds only for those that tuning has seen.
+    pub fn model(&self) -> Option<&str> {
+        self.model.as_deref()
     }
 
     /// The text, without tool calls.

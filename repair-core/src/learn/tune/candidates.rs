@@ -37,7 +37,7 @@ pub(super) fn candidates(rows: &[&LabelledRow], own: Vec<Shown>, shape: &Shape) 
 }
 
 fn shown(row: &LabelledRow) -> Shown {
-    Shown { text: row.text.clone(), value: row.gold.to_string() }
+    Shown { text: row.text().to_owned(), value: row.gold.to_string() }
 }
 
 /// Rows that between them show each field stated and null, and each of its choices, as evenly as they can.

@@ -1,10 +1,8 @@
 //! From marked answers to lessons.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::threshold::Scored;
 use crate::eval::marking::Truth;
-use crate::evidence::Doubt;
 use crate::profile::{Cues, Features, Lessons, Prediction, Regression, Signals, Terms};
 
 const FOLDS: usize = 5;
@@ -22,8 +20,6 @@ pub(super) struct Learnt {
     pub(super) lessons: Lessons,
     /// For each leaf of each row, by lessons that were learnt without that row.
     pub(super) predictions: Vec<Vec<Prediction>>,
-    /// The fields as the remedies would leave them, by those predictions.
-    pub(super) cross_validated: Vec<Scored>,
     pub(super) gained_by_removal: i64,
 }
 
@@ -56,16 +52,7 @@ pub(super) fn learn(rows: &[&Answered]) -> Learnt {
     let helpful = |gains: &Gains| gains.iter().filter(|(_, gain)| **gain > 0).map(|(it, _)| (*it).clone()).collect();
     let lessons =
         Lessons { cues: cues(None), removes: helpful(&removal), asks_again: helpful(&second_ask), ..fit(None) };
-    Learnt {
-        cross_validated: rows
-            .iter()
-            .zip(&predictions)
-            .map(|(row, predictions)| score_after_remedies(row, predictions, &lessons))
-            .collect(),
-        gained_by_removal: removal.values().filter(|gain| **gain > 0).sum(),
-        lessons,
-        predictions,
-    }
+    Learnt { gained_by_removal: removal.values().filter(|gain| **gain > 0).sum(), lessons, predictions }
 }
 
 /// By pattern, the fields that a remedy makes right less those that it makes wrong.
@@ -84,21 +71,4 @@ fn gains<'a>(rows: &[&'a Answered], predictions: &[Vec<Prediction>]) -> [Gains<'
         }
     }
     [removal, second_ask]
-}
-
-fn score_after_remedies(row: &Answered, predictions: &[Prediction], lessons: &Lessons) -> Scored {
-    let is_offer = |leaf: &Signals| leaf.is_second_answer && lessons.asks_again.contains(&leaf.pattern);
-    let offered: BTreeSet<_> =
-        row.leaves.iter().filter(|(leaf, _)| is_offer(leaf)).map(|(it, _)| &it.pattern).collect();
-    let mut scored = Scored::new();
-    for ((leaf, truth), prediction) in row.leaves.iter().zip(predictions) {
-        let stands = if leaf.is_second_answer { is_offer(leaf) } else { !offered.contains(&leaf.pattern) };
-        if !stands || leaf.doubts.contains(&Doubt::Warned.as_str()) {
-            continue;
-        }
-        let goes =
-            prediction.prefers_nothing(leaf) && (leaf.is_second_answer || lessons.removes.contains(&leaf.pattern));
-        scored.push(if goes { (prediction.unstated, truth.is_unstated) } else { (prediction.right, truth.is_right) });
-    }
-    scored
 }

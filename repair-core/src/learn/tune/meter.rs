@@ -1,7 +1,7 @@
 //! Holds a tuning to its budget of calls.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use async_trait::async_trait;
 
@@ -12,6 +12,7 @@ pub(super) struct Meter {
     pub(super) client: Arc<dyn Client>,
     pub(super) budget: usize,
     pub(super) calls: AtomicUsize,
+    pub(super) tokens: AtomicU64,
     pub(super) on_progress: Option<Progress>,
 }
 
@@ -34,7 +35,13 @@ impl Client for Meter {
         if let Some(hook) = &self.on_progress {
             hook(earlier + 1, self.budget);
         }
-        self.client.complete(request).await
+        let reply = self.client.complete(request).await?;
+        self.tokens.fetch_add(reply.paid_usage().unwrap_or_default().total_tokens(), Ordering::Relaxed);
+        Ok(reply)
+    }
+
+    async fn forget(&self, request: &Request) {
+        self.client.forget(request).await;
     }
 
     fn capabilities(&self) -> Capabilities {

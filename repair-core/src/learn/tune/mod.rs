@@ -1,9 +1,13 @@
 //! Learns a profile from labelled rows.
 
 mod candidates;
+mod copies;
 mod learning;
 mod meter;
+mod readers;
+mod scoring;
 mod threshold;
+mod trial;
 mod tuning;
 
 use std::fmt;
@@ -21,7 +25,8 @@ use crate::repair::report::Error;
 
 /// A builder, and a future of a [`Profile`]. From [`Extractor::tune`].
 ///
-/// Half of the rows choose the examples and teach the remedies and the confidence. The other half choose the threshold.
+/// All rows teach the reader, and each is also read by a reader that has not seen it. With a model, half of the rows
+/// choose the examples and teach the remedies and the confidence, and the other half choose the threshold.
 /// It fails if the settings are wrong, if the client refuses its key or is down, or if no row gets a value.
 #[must_use = "a tuning does nothing unless it is awaited"]
 pub struct Tune<T> {
@@ -31,6 +36,7 @@ pub struct Tune<T> {
     on_progress: Option<Progress>,
     max_error: f64,
     max_calls: Option<usize>,
+    waives_promise: bool,
 }
 
 impl Extractor {
@@ -44,21 +50,37 @@ impl Extractor {
             on_progress: None,
             max_error: 0.05,
             max_calls: None,
+            waives_promise: false,
         }
     }
 }
 
 impl<T: Repairable + Send> Tune<T> {
-    /// Sets the share of accepted fields that may be wrong, between 0 and 1. The default is 0.05.
+    /// Sets the share of accepted values that may be wrong or missed, between 0 and 1. The default is 0.05.
     pub fn max_error(mut self, share: f64) -> Self {
         self.max_error = share;
         self
     }
 
-    /// Caps the model calls. The default is five for each row and vote, and the least is one.
+    /// Caps the model calls. The default is five for each row and vote, and the least is one. With 0, the profile
+    /// reads by its learned reader alone, and [never asks a model](Profile::needs_model).
     pub fn max_calls(mut self, calls: usize) -> Self {
         self.max_calls = Some(calls);
         self
+    }
+
+    /// Makes no promise, for when the rows are too few for one. The ordinary doubts then decide what needs review.
+    pub fn no_promise(mut self) -> Self {
+        self.waives_promise = true;
+        self
+    }
+
+    /// How many more distinct, checked rows the promise would need even if no value were wrong. It costs nothing to ask.
+    pub fn missing_rows(&self) -> usize {
+        let halves = if self.max_calls == Some(0) { 1 } else { 2 };
+        let checked = copies::distinct(&self.rows.rows).iter().filter(|row| row.is_checked()).count();
+        let needed = if self.waives_promise { 0 } else { threshold::least_rows(self.max_error).saturating_mul(halves) };
+        needed.saturating_sub(checked)
     }
 
     /// Calls `hook` at each model call, with the number of calls so far and the most that there may be.

@@ -1,79 +1,99 @@
 //! The confidence from which fields are accepted, by Learn then Test (arXiv:2110.01052).
 //!
-//! Thresholds are tested from a strict one downwards, until one fails. Each test is a bet, row by row, that the
-//! accepted fields are wrong less often than promised. Were that false, the stake would grow tenfold at most one time in
-//! ten, however the errors cluster within rows (Ville's inequality).
+//! Thresholds are tested from a strict one downwards, until one fails. Whole rows are the unit, since the fields of one
+//! row go wrong together. The test is Gaffke's for a bounded mean: beside the rows that were seen it counts one that is
+//! as bad as a row can be. For rows of one field each, it is the exact binomial test.
 
-use crate::profile::logistic;
+/// The normal quantile for 90% confidence.
+const Z: f64 = 1.2816;
+/// At first, a row is accepted only so many values as this share of the rows have at most.
+const USUAL_ROWS: f64 = 0.8;
+/// Each threshold has so many times the odds of the next.
+const STEP: f64 = 1.1;
 
-/// How much the stake must grow, for 90% confidence.
-const GROWTH: f64 = 10.0;
-/// Shares of the stake that a row could lose, if it had the most accepted fields and all were wrong.
-const RISKS: [f64; 4] = [0.95, 0.8, 0.65, 0.5];
-/// The thresholds run from these log odds down to even odds, in steps of a tenth.
-const STRICTEST: u8 = 70;
+/// The values of one row that may be accepted. A right `null` is not among them.
+#[derive(Clone, Default)]
+pub(super) struct Scored {
+    /// The confidence of each stated value, and whether it is right. The surest come first.
+    pub(super) stated: Vec<(f64, bool)>,
+    /// The confidence at which each wrong `null`, and each field of a missed item, would pass in silence.
+    pub(super) lacking: Vec<f64>,
+}
 
-/// The confidence of each field of a row that may be accepted, and whether it is right.
-pub(super) type Scored = Vec<(f64, bool)>;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Acceptance {
+    pub(super) threshold: f64,
+    pub(super) most_values: usize,
+}
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Finding {
-    Threshold(f64),
-    /// About so many held-out rows would give one.
-    NeedsRows(usize),
+    Accepts(Acceptance),
+    /// About so many times the rows would give a threshold.
+    NeedsTimes(f64),
     TooOftenWrong,
 }
 
-/// `rehearsal` only says where to start and how much to risk, so it may be the rows that the confidences were fitted on.
-pub(super) fn choose(cross_validated: &[Scored], held_out: &[Scored], max_error: f64) -> Finding {
-    let thresholds = (0..=STRICTEST).rev().map(|tenths| (logistic(f64::from(tenths) / 10.0) * 1e6).round() / 1e6);
-    let bets: Vec<_> = thresholds.map(|threshold| Bet::new(threshold, max_error, cross_validated, held_out)).collect();
-    let gains: Vec<_> = bets.iter().map(|bet| bet.gain(cross_validated)).collect();
-    let best = gains.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    // The rehearsal's best is partly luck, and a failure at the start would end the search.
-    let start = gains.iter().position(|gain| *gain >= best - 0.1 * best.abs()).unwrap_or(0);
-    if let Some(last) = bets[start..].iter().take_while(|bet| bet.is_won(held_out)).last() {
-        return Finding::Threshold(last.threshold);
-    }
-    let all = [cross_validated, held_out].concat();
-    let gain = bets.iter().map(|bet| bet.gain(&all)).fold(0.0, f64::max) / all.len() as f64;
-    // With a margin, since a bet that is expected to just suffice fails half the time.
-    if gain > 0.0 { Finding::NeedsRows((1.5 * GROWTH.ln() / gain).ceil() as usize) } else { Finding::TooOftenWrong }
+/// The fewest rows that can support a promise, if none has a fault.
+pub(super) fn least_rows(max_error: f64) -> usize {
+    (0.1_f64.ln() / (1.0 - max_error).ln()).ceil() as usize
 }
 
-#[derive(Clone, Copy)]
-struct Bet {
-    threshold: f64,
-    max_error: f64,
-    /// The share of the stake that one accepted field carries.
-    unit: f64,
+/// Where the tests start, and in which order they go, depends on no label.
+pub(super) fn choose(rows: &[Scored], max_error: f64) -> Finding {
+    let quantile = |mut all: Vec<f64>, share: f64| {
+        all.sort_by(f64::total_cmp);
+        all.get((share * all.len().saturating_sub(1) as f64).ceil() as usize).copied()
+    };
+    let confidences = rows.iter().flat_map(|row| &row.stated).map(|(confidence, _)| *confidence).collect();
+    let Some(upper) = quantile(confidences, 0.75) else { return Finding::TooOftenWrong };
+    let size = |share| {
+        quantile(rows.iter().map(|row| row.stated.len() as f64).collect(), share)
+            .map_or(1, |size| size.max(1.0) as usize)
+    };
+    // A value is worth accepting as long as it is likelier right than the promise needs.
+    let first = upper.clamp(0.5, (1.0 - max_error).max(0.5));
+    let odds = std::iter::successors(Some(first / (1.0 - first)), |odds| Some(odds / STEP).filter(|odds| *odds > 1.0));
+    let thresholds = odds.map(|odds| (odds / (1.0 + odds) * 1e6).floor() / 1e6).chain([0.5]);
+    let usual = thresholds.map(|threshold| Acceptance { threshold, most_values: size(USUAL_ROWS) });
+    let larger = [0.9, 0.95, 1.0].map(|share| Acceptance { threshold: 0.5, most_values: size(share) });
+    let all: Vec<_> = usual.chain(larger).collect();
+    if let Some(last) = all.iter().take_while(|acceptance| acceptance.is_safe(rows, max_error, 1.0)).last() {
+        return Finding::Accepts(*last);
+    }
+    let mut factors = (1..60).map(|step| 1.1_f64.powi(step));
+    factors.find(|times| all[0].is_safe(rows, max_error, *times)).map_or(Finding::TooOftenWrong, Finding::NeedsTimes)
 }
 
-impl Bet {
-    fn new(threshold: f64, max_error: f64, cross_validated: &[Scored], held_out: &[Scored]) -> Self {
-        let accepted = |row: &Scored| row.iter().filter(|(confidence, _)| *confidence >= threshold).count();
-        let most = cross_validated.iter().chain(held_out).map(accepted).max().unwrap_or(0).max(1);
-        let bets = RISKS.map(|risk| Self { threshold, max_error, unit: risk / (1.0 - max_error) / most as f64 });
-        bets.into_iter().max_by(|a, b| a.gain(cross_validated).total_cmp(&b.gain(cross_validated))).unwrap_or(bets[0])
+impl Acceptance {
+    /// The row's wrong values, less those that the promise allows it.
+    fn excess(self, row: &Scored, max_error: f64) -> f64 {
+        let stated = row.stated.iter().take(self.most_values).filter(|(confidence, _)| *confidence >= self.threshold);
+        let lacking = row.lacking.iter().filter(|confidence| **confidence >= self.threshold).map(|_| false);
+        stated.map(|(_, is_right)| *is_right).chain(lacking).map(|is_right| f64::from(!is_right) - max_error).sum()
     }
 
-    /// The logarithm of the factor by which a row changes the stake.
-    fn step(&self, row: &Scored) -> f64 {
-        let accepted = row.iter().filter(|(confidence, _)| *confidence >= self.threshold);
-        let margin: f64 = accepted.map(|(_, is_right)| self.max_error - f64::from(u8::from(!is_right))).sum();
-        (self.unit * margin).ln_1p()
-    }
-
-    fn gain(&self, rows: &[Scored]) -> f64 {
-        rows.iter().map(|row| self.step(row)).sum()
-    }
-
-    fn is_won(&self, rows: &[Scored]) -> bool {
-        let mut gain = 0.0;
-        rows.iter().any(|row| {
-            gain += self.step(row);
-            gain >= GROWTH.ln()
-        })
+    /// Whether the excesses, each weighed by an exponential draw, sum to less than zero nine times in ten. That chance is
+    /// found by the saddlepoint method. Each row counts `times` times.
+    fn is_safe(self, rows: &[Scored], max_error: f64, times: f64) -> bool {
+        let mut excesses: Vec<_> = rows.iter().map(|row| (self.excess(row, max_error), times)).collect();
+        let worst =
+            excesses.iter().map(|(excess, _)| *excess).fold(self.most_values as f64 * (1.0 - max_error), f64::max);
+        excesses.push((worst, 1.0));
+        let sum = |term: &dyn Fn(f64) -> f64| excesses.iter().map(|(excess, count)| count * term(*excess)).sum::<f64>();
+        let slope = |tilt: f64| sum(&|excess| excess / (1.0 - tilt * excess));
+        if slope(0.0) >= 0.0 {
+            return false;
+        }
+        let mut tilts = 0.0..1.0 / worst;
+        for _ in 0..40 {
+            let middle = tilts.start.midpoint(tilts.end);
+            tilts = if slope(middle) < 0.0 { middle..tilts.end } else { tilts.start..middle };
+        }
+        let tilt = tilts.start;
+        let root = (2.0 * sum(&|excess| (-tilt * excess).ln_1p())).sqrt();
+        let scaled = tilt * sum(&|excess| (excess / (1.0 - tilt * excess)).powi(2)).sqrt();
+        root + (scaled / root).ln() / root >= Z
     }
 }
 
@@ -81,37 +101,62 @@ impl Bet {
 mod tests {
     use super::*;
 
-    /// One row in 40 is wrong throughout, whatever its confidences. The other fields are as often right as they say.
-    const BAD_ROWS: f64 = 0.025;
+    fn row(stated: &[(f64, bool)]) -> Scored {
+        Scored { stated: stated.to_vec(), lacking: Vec::new() }
+    }
 
-    fn rows(random: &mut fastrand::Rng, count: usize) -> Vec<Scored> {
-        let mut row = || {
-            let is_bad = random.f64() < BAD_ROWS;
-            let mut field = |confidence: f64| (confidence, !is_bad && random.f64() < confidence);
-            [0.999, 0.999, 0.99, 0.9, 0.8].map(&mut field).to_vec()
-        };
-        (0..count).map(|_| row()).collect()
+    /// Of 200 seeded tunings: how many accept something, and how many of those break the promise.
+    fn tunings(count: usize, draw: impl Fn(&mut fastrand::Rng) -> Scored) -> (usize, usize) {
+        let mut random = fastrand::Rng::with_seed(7);
+        let population: Vec<_> = (0..4000).map(|_| draw(&mut random)).collect();
+        let mut accepted = Vec::new();
+        for _ in 0..200 {
+            let rows: Vec<_> = (0..count).map(|_| population[random.usize(..population.len())].clone()).collect();
+            if let Finding::Accepts(acceptance) = choose(&rows, 0.05) {
+                accepted.push(acceptance);
+            }
+        }
+        let is_broken = |it: &&Acceptance| population.iter().map(|row| it.excess(row, 0.05)).sum::<f64>() > 0.0;
+        (accepted.len(), accepted.iter().filter(is_broken).count())
     }
 
     #[test]
-    fn clustered_errors_break_the_promise_in_at_most_a_tenth_of_choices() {
-        let mut random = fastrand::Rng::with_seed(7);
-        let findings: Vec<_> =
-            (0..200).map(|_| choose(&rows(&mut random, 30), &rows(&mut random, 250), 0.05)).collect();
-        let below =
-            |limit: f64| findings.iter().filter(|it| matches!(it, Finding::Threshold(at) if *at <= limit)).count();
-        // Down to 0.99 the true error is 2.9%, and with 0.9 it is 5.2%.
-        assert!(below(0.9) <= 20, "{}", below(0.9));
-        assert!(below(1.0) >= 60, "{}", below(1.0));
+    fn clustered_errors_break_the_promise_in_at_most_a_tenth_of_tunings() {
+        // One row in 40 is wrong throughout. The other fields are as often right as they say.
+        let (accepting, broken) = tunings(250, |random| {
+            let is_bad = random.f64() < 0.025;
+            row(&[0.999, 0.999, 0.99, 0.9, 0.8].map(|confidence| (confidence, !is_bad && random.f64() < confidence)))
+        });
+        assert!(accepting >= 60 && broken <= 20, "{accepting} {broken}");
+    }
+
+    #[test]
+    fn a_rare_huge_row_does_not_break_it() {
+        let (accepting, broken) = tunings(100, |random| match random.f64() {
+            ..0.01 => row(&Vec::from_iter((0..200).map(|_| (0.99, random.f64() > 0.3)))),
+            _ => row(&[(0.99, true); 5]),
+        });
+        assert!(accepting >= 150 && broken <= 20, "{accepting} {broken}");
+    }
+
+    #[test]
+    fn missed_items_and_wrong_nulls_count_against_it() {
+        // A tenth of the rows lack two values, and are a little less sure than the others.
+        let (accepting, broken) = tunings(200, |random| match random.f64() {
+            ..0.1 => Scored { stated: vec![(0.9, true); 2], lacking: vec![0.9; 2] },
+            _ => row(&[(0.99, true); 2]),
+        });
+        assert!(accepting >= 150 && broken <= 20, "{accepting} {broken}");
     }
 
     #[test]
     fn few_rows_ask_for_more_and_a_poor_model_for_none() {
-        let flawless = vec![vec![(0.99, true); 4]; 20];
-        assert_eq!(choose(&flawless, &flawless, 0.05), Finding::NeedsRows(71));
-        let enough = vec![flawless[0].clone(); 71];
-        assert_eq!(choose(&flawless, &enough, 0.05), Finding::Threshold(0.5));
-        let poor = vec![vec![(0.99, true), (0.99, false)]; 500];
-        assert_eq!(choose(&poor, &poor, 0.05), Finding::TooOftenWrong);
+        let flawless = |count| vec![row(&[(0.99, true); 4]); count];
+        assert!(matches!(choose(&flawless(least_rows(0.05) - 2), 0.05), Finding::NeedsTimes(..1.3)));
+        assert_eq!(
+            choose(&flawless(least_rows(0.05) + 2), 0.05),
+            Finding::Accepts(Acceptance { threshold: 0.5, most_values: 4 })
+        );
+        assert_eq!(choose(&vec![row(&[(0.99, true), (0.99, false)]); 500], 0.05), Finding::TooOftenWrong);
     }
 }

@@ -1,73 +1,73 @@
-//! The steps of a tuning, and the calls that each may make.
+//! The order of a tuning's steps, and the rows that each may see.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use futures_util::StreamExt;
 
 use super::Tune;
-use super::candidates::candidates;
-use super::learning::{Answered, Learnt, learn};
+use super::copies::distinct;
 use super::meter::Meter;
-use super::threshold::{Finding, Scored, choose};
+use super::readers::{Cases, FOLDS, Readers, fit};
+use super::scoring::{Tested, missing_rows, settle};
+use super::trial::Trial;
 use crate::client::ClientErrorKind;
 use crate::eval::Labelled;
 use crate::eval::labelled::LabelledRow;
-use crate::eval::marking::Truth;
-use crate::eval::rows::{extract, run_all, start};
-use crate::evidence::{Doubt, Field};
+use crate::eval::marking::Marks;
+use crate::eval::rows::{extract, run_all};
 use crate::extract::{Plan, Slots};
-use crate::parse::answer::Answer;
 use crate::parse::check::Repairable;
+use crate::profile::joining::{chances, join, note_opinions, signals_of_reader};
 use crate::profile::{
-    Examples, HeldOut, Lessons, PROFILE_VERSION, Profile, Promise, Shown, Signals, Tuned, bare_signals, signals, terms,
-    with_second_answers,
+    Examples, Familiarity, Lessons, PROFILE_VERSION, Profile, Promise, RatedReader, Regression, Shown, Tuned, signals,
+    terms,
 };
 use crate::repair::prompt::WORDING_VERSION;
 use crate::repair::report::{Ending, Error, ErrorKind, FailureScope, Report, Transcript};
-use crate::util::hash::stable;
 
 const CALLS_A_ROW: usize = 5;
-/// The candidates run on a third of the rows in each round, and half of them go on.
-const ROUNDS: usize = 3;
-/// With fewer rows, a round would choose by luck.
-const LEAST_ROWS_A_ROUND: usize = 5;
-/// The nearest rows share no prefix, so they must be this much more accurate than a fixed set.
-const CLEARLY_BETTER: f64 = 0.02;
+/// After so many rows without an answer, the server is taken to be down.
+const MOST_OUTAGES: usize = 3;
+/// The share of all fields that may go wrong for the sake of calls that are not made.
+const PRICE_OF_SKIPPING: f64 = 0.005;
 
 pub(super) struct Tuning<T> {
-    plan: Plan<T>,
-    rows: Labelled<T>,
-    slots: Arc<Slots>,
-    meter: Arc<Meter>,
-    own_examples: Vec<Shown>,
+    pub(super) plan: Plan<T>,
+    pub(super) rows: Labelled<T>,
+    pub(super) slots: Arc<Slots>,
+    pub(super) meter: Arc<Meter>,
+    pub(super) own_examples: Vec<Shown>,
     /// With neither examples nor lessons.
-    blank: Tuned,
+    pub(super) blank: Tuned,
 }
 
-/// A set of examples, and the answers under it to the first rows.
-struct Trial {
-    examples: Examples,
-    marked_rows: Vec<MarkedRow>,
-}
-
-struct MarkedRow {
-    result: Result<Report, Error>,
-    answered: Answered,
-    right: usize,
-    fields: usize,
+/// The distinct rows, and what is known of them before any call.
+pub(super) struct Work<'a> {
+    pub(super) rows: Vec<&'a LabelledRow>,
+    pub(super) readers: Arc<Readers>,
+    /// The indexes of the rows that teach the model's part, and of those that only choose the threshold.
+    pub(super) teaching: Vec<usize>,
+    held_out: Vec<usize>,
+    /// For each row, by the reader that has not seen it.
+    cases: Vec<Cases>,
+    pub(super) accuracy_of_reader: f64,
 }
 
 impl<T: Repairable + Send> Tuning<T> {
     pub(super) fn new(tune: Tune<T>) -> Result<Self, Error> {
-        let Tune { mut plan, rows, slots, on_progress, max_error, max_calls } = tune;
-        let mut spec = plan.own_spec().with_defaults().of_answer();
-        let least = rows.len() * spec.votes() as usize;
-        let budget = max_calls.unwrap_or(CALLS_A_ROW * least);
-        if !(max_error > 0.0 && max_error < 1.0) {
+        if !(tune.max_error > 0.0 && tune.max_error < 1.0) {
             return Err(config("`max_error` must be between 0 and 1, such as 0.05".into()));
         }
-        if budget < least {
-            return Err(config(format!("`max_calls` is {budget}, and these rows need at least {least}")));
+        let missing = tune.missing_rows();
+        let Tune { mut plan, rows, slots, on_progress, max_error, max_calls, waives_promise } = tune;
+        let mut spec = plan.own_spec().with_defaults().of_answer();
+        let least = rows.checked() * spec.votes() as usize;
+        let budget = max_calls.unwrap_or(CALLS_A_ROW * rows.len() * spec.votes() as usize);
+        if budget > 0 && budget < least {
+            return Err(config(format!(
+                "`max_calls` is {budget}, and these rows need at least {least}, or 0 for no model"
+            )));
         }
         let mut own_examples = Vec::new();
         for example in std::mem::take(&mut plan.examples).iter() {
@@ -79,208 +79,240 @@ impl<T: Repairable + Send> Tuning<T> {
         spec.log_probabilities = Some(true);
         let client = plan.extractor.first_client();
         let schema = plan.parser.schema();
+        let missing_rows = (missing > 0).then(|| missing_rows((missing + rows.checked()) as f64, rows.checked()));
         let blank = Tuned {
             version: PROFILE_VERSION,
             type_name: schema.title().to_owned(),
             schema: schema.hash(),
-            model: client.model().map(str::to_owned),
+            model: client.model().filter(|_| budget > 0).map(str::to_owned),
             spec,
             knows_reading: true,
             wording: WORDING_VERSION,
             has_own_wording: plan.extractor.policy.wording.is_own(),
-            promise: Promise { max_error, rows: rows.len(), ..Promise::default() },
+            promise: Promise {
+                max_error,
+                rows: rows.len(),
+                is_waived: waives_promise,
+                missing_rows,
+                covers_scans: true,
+                ..Promise::default()
+            },
             examples: Examples::default(),
             lessons: Lessons::default(),
+            reader: None,
+            is_without_model: budget == 0,
+            familiarity: Familiarity::default(),
         };
-        let meter = Arc::new(Meter { client, budget, calls: 0.into(), on_progress });
+        let meter = Arc::new(Meter { client, budget, calls: 0.into(), tokens: 0.into(), on_progress });
         plan.extractor.use_only(Arc::clone(&meter));
         Ok(Self { plan, rows, slots, meter, own_examples, blank })
     }
 
     pub(super) async fn run(mut self) -> Result<Profile, Error> {
         let all = Arc::clone(&self.rows.rows);
-        let (teaching, held_out) = split(&all);
-        let mut trial = self.choose_examples(&teaching, held_out.len()).await?;
+        let work = self.prepare(&all).await?;
+        let mut tuned = if self.blank.is_without_model {
+            let reader = work.readers.whole.clone();
+            let reader = reader.ok_or_else(|| {
+                config("no field can be learnt without a model: the texts lack the labelled values".into())
+            })?;
+            let alone = fit(work.cases.iter());
+            let rated = RatedReader { reader, alone, beside_model: Regression::default(), suffices_from: None };
+            Tuned { reader: Some(rated), ..self.blank.clone() }
+        } else {
+            self.teach_model(&work).await?
+        };
+        tuned.familiarity = work.readers.familiarity.clone();
+        let tested = self.test(&tuned, &work).await?;
+        settle(&mut tuned.promise, &tested, work.rows.iter().filter(|row| row.is_checked()).count());
+        tuned.promise.calls = self.meter.calls();
+        tuned.promise.tokens = self.meter.tokens.load(Ordering::Relaxed);
+        Ok(Profile(Arc::new(tuned)))
+    }
+
+    async fn prepare<'a>(&self, all: &'a [LabelledRow]) -> Result<Work<'a>, Error> {
+        let own_rows = Arc::clone(&self.rows.rows);
+        let parser = self.plan.parser.clone();
+        let policy = self.plan.extractor.policy.clone();
+        let spec = self.blank.spec.clone();
+        let teaching = tokio::task::spawn_blocking(move || {
+            Readers::new(&distinct(&own_rows), &policy, |row| {
+                let mut parser = parser.clone().grounded_in(&row.document);
+                spec.apply_to(&mut parser);
+                parser
+            })
+        });
+        let readers = Arc::new(teaching.await.map_err(|_| config("a rule panicked".into()))?);
+        let rows = distinct(all);
+        let cases_of = |(index, row): (usize, &&LabelledRow)| {
+            readers.rows[index]
+                .answer
+                .as_ref()
+                .map(|answer| readers.cases(index, answer, row, &self.rows))
+                .unwrap_or_default()
+        };
+        let cases: Vec<_> = rows.iter().enumerate().map(cases_of).collect();
+        let marks = rows
+            .iter()
+            .zip(&readers.rows)
+            .map(|(row, read)| self.rows.mark(row, read.answer.as_ref().map(|it| &it.json)));
+        let (right, fields) =
+            marks.fold((0, 0), |(right, fields), marks| (right + marks.right(), fields + marks.fields.len()));
+        // The checked rows come first.
+        let checked = rows.iter().filter(|row| row.is_checked()).count();
+        let first_held_out = match &self.blank.promise {
+            _ if self.blank.is_without_model => 0,
+            Promise { is_waived: false, missing_rows: None, .. } => checked.div_ceil(2),
+            _ => checked,
+        };
+        // Unchecked labels are most likely a model's own, and so say little of its faults.
+        let teaching = if checked == 0 { 0..rows.len() } else { 0..first_held_out };
+        let accuracy_of_reader = right as f64 / fields.max(1) as f64;
+        Ok(Work {
+            teaching: teaching.collect(),
+            held_out: (first_held_out..checked).collect(),
+            rows,
+            readers,
+            cases,
+            accuracy_of_reader,
+        })
+    }
+
+    async fn teach_model(&mut self, work: &Work<'_>) -> Result<Tuned, Error> {
+        let identity =
+            self.meter.client.identity().await.map_err(|error| Error::new(error.into(), Report::default()))?;
+        self.blank.promise.identity = identity;
+        let mut trial = self.choose_examples(work, work.teaching.len(), work.held_out.len()).await?;
         if let Some(first) = trial.marked_rows.first()
             && let Err(error) = &first.result
             && trial.marked_rows.iter().all(|marked| marked.result.is_err())
         {
             return Err(error.clone());
         }
-        let reports = || trial.marked_rows.iter().filter_map(|marked| marked.result.as_ref().ok());
-        let has_tokens = reports().flat_map(Report::attempts).any(|attempt| !attempt.reply().tokens().is_empty());
-        self.blank.spec.log_probabilities = Some(has_tokens);
-        self.ask_again(&mut trial, &teaching, held_out.len()).await;
-
-        let Learnt { lessons, cross_validated, .. } = trial.learn();
-        let mut tuned = Tuned { examples: trial.examples, lessons, ..self.blank.clone() };
-        let plan = self.plan_under(tuned.clone());
-        let results = self.all(held_out.iter().map(|row| extract(&plan, row, &self.slots)).collect()).await?;
-        let mut counts = HeldOut { rows: results.len(), ..HeldOut::default() };
-        let scored: Vec<_> = held_out.iter().zip(&results).map(|(row, it)| self.score(row, it, &mut counts)).collect();
-        let promise = &mut tuned.promise;
-        match choose(&cross_validated, &scored, promise.max_error) {
-            Finding::Threshold(threshold) => {
-                promise.threshold = Some(threshold);
-                counts.accepted = scored.iter().flatten().filter(|(confidence, _)| *confidence >= threshold).count();
-            }
-            Finding::NeedsRows(rows) => {
-                let missing = (2 * rows).saturating_sub(all.len()).max(all.len() / 4);
-                promise.missing_rows = Some(missing.max(1).next_multiple_of(10));
-            }
-            Finding::TooOftenWrong => {}
-        }
-        promise.held_out = counts;
-        promise.calls = self.meter.calls();
-        Ok(Profile(Arc::new(tuned)))
+        let replies = || {
+            trial.marked_rows.iter().flat_map(|marked| &marked.result).flat_map(Report::attempts).map(|it| it.reply())
+        };
+        self.blank.spec.log_probabilities = Some(replies().any(|reply| !reply.tokens().is_empty()));
+        self.blank.promise.reported_models = replies().filter_map(|reply| reply.model()).map(str::to_owned).collect();
+        self.ask_again(&mut trial, work, work.held_out.len()).await;
+        let lessons = trial.learn().lessons;
+        let reader = self.rate_reader(work, &trial, &lessons);
+        Ok(Tuned { examples: trial.examples, lessons, reader, ..self.blank.clone() })
     }
 
-    /// Successive halving, among as many candidates as the budget allows. The winner has answered every row.
-    async fn choose_examples(&self, rows: &[&LabelledRow], held_out: usize) -> Result<Trial, Error> {
-        let mut candidates = candidates(rows, self.own_examples.clone(), self.plan.parser.schema().shape());
-        let step = rows.len().div_ceil(ROUNDS);
-        let calls_of_rivals =
-            |count: usize| (0..ROUNDS).map(|round| (count.div_ceil(1 << round) - 1) * step).sum::<usize>();
-        // Each row keeps a call for its answer, and one for a repair or a second ask.
-        let spare = (self.meter.left() / self.votes()).saturating_sub(2 * (rows.len() + held_out));
-        while candidates.len() > 1 && (calls_of_rivals(candidates.len()) > spare || step < LEAST_ROWS_A_ROUND) {
-            candidates.pop();
+    /// Measures the reader beside the model, and from which chance on the model adds too little to be asked.
+    fn rate_reader(&self, work: &Work<'_>, trial: &Trial, lessons: &Lessons) -> Option<RatedReader> {
+        let reader = work.readers.whole.clone()?;
+        let alone =
+            fit(work.cases.iter().enumerate().filter(|(index, _)| !work.held_out.contains(index)).map(|(_, it)| it));
+        let mut pairs = Vec::new();
+        for (index, marked) in work.teaching.iter().zip(&trial.marked_rows) {
+            let Some((model, mut read)) =
+                marked.result.as_ref().ok().and_then(Report::answer).zip(work.readers.rows[*index].answer.clone())
+            else {
+                continue;
+            };
+            note_opinions(&mut read, model);
+            pairs.push((*index, work.with_opinions(*index, model), read));
         }
-        let mut trials: Vec<_> =
-            candidates.into_iter().map(|examples| Trial { examples, marked_rows: Vec::new() }).collect();
-        for rows in rows.chunks(step.max(1)) {
-            for trial in &mut trials {
-                let plan = self.plan_under(Tuned { examples: trial.examples.clone(), ..self.blank.clone() });
-                let results = self.all(rows.iter().map(|row| extract(&plan, row, &self.slots)).collect()).await?;
-                trial.marked_rows.extend(rows.iter().zip(results).map(|(row, result)| self.mark(row, result)));
-            }
-            if trials.len() > 1 {
-                let mut ranked: Vec<_> = trials.into_iter().map(|trial| (trial.merit(), trial)).collect();
-                ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-                ranked.truncate(ranked.len().div_ceil(2));
-                trials = ranked.into_iter().map(|(_, trial)| trial).collect();
+        let cases: Vec<_> = pairs
+            .iter()
+            .map(|(index, _, read)| work.readers.cases(*index, read, work.rows[*index], &self.rows))
+            .collect();
+        let beside_model = fit(cases.iter());
+        // For each row that the reader could do alone: its least chance, and how many more fields are then wrong.
+        let mut losses = Vec::new();
+        let mut fields = 0;
+        for (index, model, read) in &pairs {
+            let row = work.rows[*index];
+            let known = &work.readers.rows[*index];
+            let (leaves, is_incomplete) = signals_of_reader(read, &known.context, known.familiarity);
+            let input = terms(row.text());
+            let of_model = signals(model, &known.context)
+                .0
+                .into_iter()
+                .map(|leaf| (leaf.path.clone(), lessons.predict(&leaf, &input).right))
+                .collect();
+            let parser = self.plan.parser.clone().grounded_in(&row.document);
+            let joined = join(&parser, (model, &of_model), (read, &chances(&beside_model, &leaves)))
+                .map(|(_, answer, _)| answer);
+            let [together, by_reader] =
+                [joined.as_ref().unwrap_or(model), read].map(|answer| self.rows.mark(row, Some(&answer.json)));
+            fields += together.fields.len();
+            if known.is_valid && !is_incomplete {
+                let least = work.cases[*index].iter().map(|(features, _)| alone.chance(features)).fold(1.0, f64::min);
+                let wrong = |marks: &Marks| (marks.fields.len() - marks.right()) as f64;
+                losses.push((least, wrong(&by_reader) - wrong(&together)));
             }
         }
-        Ok(trials.swap_remove(0))
+        losses.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let sums = losses.iter().scan(0.0, |sum, (least, loss)| {
+            *sum += loss;
+            Some((*least, *sum))
+        });
+        let affordable = sums.take_while(|(least, sum)| *least >= 0.5 && *sum <= PRICE_OF_SKIPPING * fields as f64);
+        let suffices_from = affordable.last().map(|(least, _)| (least * 1e4).floor() / 1e4);
+        Some(RatedReader { reader, alone, beside_model, suffices_from })
     }
 
-    /// Adds the second answers to doubtful nulls, as far as the calls last that the held-out rows will not need.
-    async fn ask_again(&self, trial: &mut Trial, rows: &[&LabelledRow], held_out: usize) {
-        let spare = self.meter.left().saturating_sub(held_out * (self.votes() + 1));
-        let plan = self.plan_under(Tuned { examples: trial.examples.clone(), ..self.blank.clone() });
-        let predictions = trial.learn().predictions;
-        let mut asks = Vec::new();
-        for ((marked, row), predictions) in trial.marked_rows.iter_mut().zip(rows).zip(predictions) {
-            let leaves = marked.answered.leaves.iter().zip(predictions);
-            let doubtful = leaves.filter(|((leaf, _), prediction)| prediction.doubts_null(leaf));
-            let paths: Vec<_> = doubtful.map(|((leaf, _), _)| leaf.path.clone()).collect();
-            let plan = &plan;
-            if let Ok(report) = &mut marked.result
-                && !paths.is_empty()
-                && asks.len() < spare
-            {
-                let leaves = &mut marked.answered.leaves;
-                asks.push(async move {
-                    let second = start(plan, row, &self.slots).await.ask_again(&paths, report).await?;
-                    let merged = with_second_answers(report.answer()?, &second, &paths);
-                    leaves.extend(self.leaves(row, &merged).into_iter().filter(|(leaf, _)| leaf.is_second_answer));
-                    Some(())
-                });
+    /// Extracts each held-out row as the profile would, but with nothing that was learnt from that row.
+    async fn test<'a>(&self, tuned: &Tuned, work: &Work<'a>) -> Result<Vec<Tested<'a>>, Error> {
+        let plan_of = |fold: usize| {
+            let mut own = tuned.clone();
+            own.reader =
+                own.reader.zip(work.readers.without_row(fold)).map(|(rated, reader)| RatedReader { reader, ..rated });
+            if let Some(rated) = own.reader.as_mut().filter(|_| tuned.is_without_model) {
+                rated.alone =
+                    fit(work.cases.iter().enumerate().filter(|(index, _)| index % FOLDS != fold).map(|(_, it)| it));
             }
+            self.plan_under(own)
+        };
+        let plans: Vec<_> = (0..FOLDS).map(plan_of).collect();
+        let mut runs = Vec::new();
+        for index in work.held_out.iter().copied() {
+            let mut plan = plans[index % FOLDS].clone();
+            plan.known_familiarity = Some(work.readers.rows[index].familiarity);
+            runs.push(async move { extract(&plan, work.rows[index], &self.slots).await });
         }
-        run_all(asks, &self.slots).count().await;
+        let results = self.all(runs).await?;
+        let tested = |(index, result): (&usize, Result<Report, Error>)| {
+            let row = work.rows[*index];
+            let report = result.ok();
+            Tested {
+                row,
+                marks: self.rows.mark(row, report.as_ref().and_then(Report::answer).map(|answer| &answer.json)),
+                report,
+            }
+        };
+        Ok(work.held_out.iter().zip(results).map(tested).collect())
     }
 
     /// The results in order, up to the first row that the budget did not cover.
-    async fn all<F>(&self, work: Vec<F>) -> Result<Vec<Result<Report, Error>>, Error>
+    pub(super) async fn all<F>(&self, work: Vec<F>) -> Result<Vec<Result<Report, Error>>, Error>
     where
         F: Future<Output = Result<Report, Error>>,
     {
         let mut results: Vec<_> = work.iter().map(|_| None).collect();
         let mut finished = run_all(work, &self.slots);
+        let mut outages = 0;
         while let Some((index, result)) = finished.next().await {
+            outages += usize::from(
+                result.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Transport | ErrorKind::Timeout)),
+            );
             match result {
                 Err(error) if is_past_budget(&error) => {}
-                Err(error) if is_fatal(&error) => return Err(error),
+                Err(error) if is_fatal(&error) || outages >= MOST_OUTAGES => return Err(error),
                 result => results[index] = Some(result),
             }
         }
         Ok(results.into_iter().map_while(|result| result).collect())
     }
 
-    fn plan_under(&self, tuned: Tuned) -> Plan<T> {
+    pub(super) fn plan_under(&self, tuned: Tuned) -> Plan<T> {
         let mut plan = self.plan.clone();
         plan.set_profile(Profile(Arc::new(tuned)));
         plan
     }
-
-    fn votes(&self) -> usize {
-        self.blank.spec.votes().max(1) as usize
-    }
-
-    fn mark(&self, row: &LabelledRow, result: Result<Report, Error>) -> MarkedRow {
-        let answer = result.as_ref().ok().and_then(Report::answer);
-        let marks = self.rows.mark(row, answer.map(|answer| &answer.json));
-        let answered = Answered {
-            input: terms(&row.text),
-            gold: bare_signals(&row.gold, self.plan.parser.schema().shape()),
-            leaves: answer.map_or_else(Vec::new, |answer| self.leaves(row, answer)),
-        };
-        MarkedRow { result, answered, right: marks.right(), fields: marks.fields.len() }
-    }
-
-    fn leaves(&self, row: &LabelledRow, answer: &Answer) -> Vec<(Signals, Truth)> {
-        let marks = self.rows.mark(row, Some(&answer.json));
-        let mut parser = self.plan.parser.clone().grounded_in(&row.text.clone().into());
-        self.blank.spec.apply_to(&mut parser);
-        let with_truth = |leaf: Signals| {
-            let truth = marks.truth(&leaf.path);
-            (leaf, truth)
-        };
-        signals(answer, &self.plan.extractor.policy.evidence_context(&parser)).into_iter().map(with_truth).collect()
-    }
-
-    /// The fields of a held-out row that a threshold could accept.
-    fn score(&self, row: &LabelledRow, result: &Result<Report, Error>, counts: &mut HeldOut) -> Scored {
-        let answer = result.as_ref().ok().and_then(Report::answer);
-        let marks = self.rows.mark(row, answer.map(|answer| &answer.json));
-        let (Ok(report), Some(answer)) = (result, answer) else {
-            counts.fields += marks.fields.len();
-            return Scored::new();
-        };
-        let is_right = |field: &Field| marks.truth(field.path()).is_right;
-        counts.fields += report.fields().len();
-        counts.right += report.fields().iter().filter(|field| is_right(field)).count();
-        let estimate = |field: &Field| answer.estimates.as_ref()?.chances.get(field.path()).copied();
-        let acceptable = report.fields().iter().filter(|field| !field.doubts().contains(&Doubt::Warned));
-        acceptable.filter_map(|field| Some((estimate(field)?, is_right(field)))).collect()
-    }
-}
-
-impl Trial {
-    fn learn(&self) -> Learnt {
-        learn(&self.marked_rows.iter().map(|marked| &marked.answered).collect::<Vec<_>>())
-    }
-
-    /// The accuracy after removal, which mends some sets' faults more than others'.
-    fn merit(&self) -> f64 {
-        let right = self.marked_rows.iter().map(|marked| marked.right).sum::<usize>() as f64;
-        let fields = self.marked_rows.iter().map(|marked| marked.fields).sum::<usize>().max(1) as f64;
-        let handicap = if self.examples.nearest.is_some() { CLEARLY_BETTER } else { 0.0 };
-        (right + self.learn().gained_by_removal as f64) / fields - handicap
-    }
-}
-
-/// The rows to learn from and those held out, in an order that owes nothing to the file's. Equal texts stay together.
-fn split(rows: &[LabelledRow]) -> (Vec<&LabelledRow>, Vec<&LabelledRow>) {
-    let mut teaching: Vec<_> = rows.iter().collect();
-    teaching.sort_by_cached_key(|row| fastrand::Rng::with_seed(stable(&row.text)).u64(..));
-    let mut middle = rows.len().div_ceil(2);
-    while teaching.get(middle).is_some_and(|row| row.text == teaching[middle - 1].text) {
-        middle += 1;
-    }
-    let held_out = teaching.split_off(middle);
-    (teaching, held_out)
 }
 
 /// It says nothing of the row, and the next rows would fail too.

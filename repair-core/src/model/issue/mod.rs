@@ -140,6 +140,11 @@ impl Issue {
         self.got.as_deref()
     }
 
+    /// The expression of the `cross` rule that it is about.
+    pub fn rule(&self) -> Option<&str> {
+        self.rule.as_deref()
+    }
+
     /// The place in the reply's text, for a syntax issue.
     pub fn position(&self) -> Option<Position> {
         self.position

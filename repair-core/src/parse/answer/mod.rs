@@ -4,7 +4,7 @@ mod diff;
 mod losses;
 mod removals;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 pub use self::diff::Change;
@@ -35,7 +35,7 @@ pub(crate) struct Answer {
     pub(crate) valid_share: Option<f64>,
     /// Under a profile.
     pub(crate) estimates: Option<Estimates>,
-    removals: Removals,
+    pub(crate) removals: Removals,
 }
 
 /// Each leaf's chance of being right. A leaf without one needs review.
@@ -44,6 +44,23 @@ pub(crate) struct Estimates {
     pub(crate) chances: HashMap<Path, f64>,
     /// The chance from which a leaf needs no review.
     pub(crate) threshold: Option<f64>,
+    /// Only so many stated leaves are accepted, the likeliest, so that one huge document cannot outweigh the others.
+    pub(crate) most_accepted: usize,
+    /// The names of the doubts whose worth tuning has measured. A leaf with another needs review.
+    pub(crate) known_doubts: BTreeSet<String>,
+    pub(crate) is_unfamiliar: bool,
+    /// No promise was asked for, so the ordinary doubts decide.
+    pub(crate) leaves_it_to_doubts: bool,
+    /// Items that only the learned reader has seen, each with its list.
+    pub(crate) lacking_items: Vec<(Path, Range<usize>)>,
+}
+
+/// What the other of the model and the learned reader has for a leaf.
+#[derive(Clone, Copy)]
+pub(crate) struct Opinion {
+    pub(crate) agrees: bool,
+    /// How sure it is of its own value.
+    pub(crate) chance: Option<f64>,
 }
 
 #[derive(Clone, Default)]
@@ -51,6 +68,7 @@ pub(crate) struct Facts {
     /// The share of the votes that gave this value.
     pub(crate) agreement: Option<f64>,
     pub(crate) chance: Option<Chance>,
+    pub(crate) opinion: Option<Opinion>,
     /// It changed from some attempt to the next. The place may be gone since.
     pub(crate) is_repaired: bool,
     /// The model gave it when it was asked again for a `null`.

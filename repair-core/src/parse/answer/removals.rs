@@ -6,7 +6,7 @@ use crate::model::path::{Path, Segment};
 
 /// By the paths from before the removal.
 #[derive(Clone, Default)]
-pub(super) struct Removals {
+pub(crate) struct Removals {
     nulled: HashSet<Path>,
     /// For each list, the indexes of the items that went, in order.
     items: HashMap<Path, Vec<usize>>,

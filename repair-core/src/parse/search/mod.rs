@@ -17,11 +17,12 @@ use repair_document::Document;
 
 use self::codes::Codes;
 use self::dates::Dates;
+pub(crate) use self::number_words::number_named;
 pub(crate) use self::numbers::NumberReading;
 use self::numbers::Numbers;
 use self::phrases::Phrases;
 use self::tokens::Breaks;
-pub(crate) use self::tokens::words_of;
+pub(crate) use self::tokens::{is_unspaced, words_of};
 use crate::model::rules::{DayOrder, Locale, Number};
 use crate::parse::notation::signs_of;
 

@@ -17,14 +17,17 @@ pub(super) fn in_words(number: usize) -> Option<String> {
     Some(if number.is_multiple_of(10) { (*tens).to_owned() } else { format!("{tens}-{}", small(number % 10)?) })
 }
 
+/// The number that one word names.
+pub(crate) fn number_named(word: &str) -> Option<usize> {
+    let is_it = |known: &str| known.eq_ignore_ascii_case(word);
+    UP_TO_TWENTY.split(' ').position(is_it).or_else(|| Some(10 * (2 + TENS.into_iter().position(is_it)?)))
+}
+
 /// For "3 years" or "three years": the other of the two, and "three (3) years".
 pub(super) fn other_spellings(value: &str) -> Vec<String> {
     let mut start = 0;
     for piece in value.split(' ').take(8) {
-        let number = piece.parse().ok().or_else(|| {
-            let is_word = |number: &usize| in_words(*number).is_some_and(|word| word.eq_ignore_ascii_case(piece));
-            if piece.len() < 3 { None } else { (0..=20).chain((30..100).step_by(10)).find(is_word) }
-        });
+        let number = piece.parse().ok().or_else(|| number_named(piece));
         if let Some((number, word)) = number.and_then(|number| Some((number, in_words(number)?))) {
             let spellings = [format!("{word} ({number})"), format!("{number} ({word})"), number.to_string(), word];
             let with = |spelling| format!("{}{spelling}{}", &value[..start], &value[start + piece.len()..]);

@@ -152,7 +152,7 @@ fn fold(text: &str) -> String {
     text.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase).filter_map(plain).collect()
 }
 
-pub(super) fn is_unspaced(c: char) -> bool {
+pub(crate) fn is_unspaced(c: char) -> bool {
     c >= '\u{e00}' && UNSPACED.as_ref().is_some_and(|set| set.is_match(c.encode_utf8(&mut [0; 4])))
 }
 
