@@ -12,3 +12,13 @@ step() {
     step_start=$SECONDS
     printf '\n== %s\n' "$1"
 }
+
+# `install PROGRAM PACKAGE` gets Debian's package if the program is missing.
+install() {
+    command -v "$1" >/dev/null || { apt-get update -qq && apt-get install -qq -y --no-install-recommends "$2"; }
+}
+
+# `test_page BROWSER` needs the program as `cargo test --workspace` builds it.
+test_page() {
+    REPAIR=$(realpath "${CARGO_TARGET_DIR:-target}/debug/repair") BROWSER=$(command -v "$1") npm --prefix repair-job/page test
+}

@@ -1,36 +1,41 @@
-//! Reads an invoice that does not add up, and prints the fields that a person should look at. It uses a real model.
+//! Reads invoices of any kind of file, and prints each with the fields that a person should look at, and their pages.
+//!
+//!     cargo run --release -p repair-examples --features local --example invoice -- sample/invoices/*
 
-use repair_core::Repairable;
+use chrono::NaiveDate;
+use repair_core::{Document, Repairable};
 use repair_examples::{Outcome, exit, extractor};
 use serde::Deserialize;
 
-/// A seller's invoice.
+/// An invoice.
 #[derive(Debug, Deserialize, Repairable)]
-#[repair(warn(cross(total == net + tax, tolerance = 0.005)))]
+#[repair(warn(cross(total == net + tax)))]
 struct Invoice {
-    #[repair(trim, length(min = 1))]
-    seller: String,
-    #[repair(trim, uppercase, length(min = 1))]
-    invoice_number: String,
+    /// The company that sends the invoice.
+    supplier: String,
+    #[range("2000-01-01", "2099-12-31")]
+    date: NaiveDate,
+    #[range(min = 0)]
     net: f64,
+    #[cross(tax <= net)]
     tax: f64,
     total: f64,
 }
 
-const TEXT: &str = "Seller: Hill Dairy\nInvoice number: HD-2291\nNet: 120.00\nTax: 24.00\nTotal: 154.00";
-
 async fn run() -> Outcome {
-    let text = std::env::args().nth(1).map_or(Ok(TEXT.into()), std::fs::read_to_string)?;
-    let draft = extractor().await?.extract::<Invoice>(&text).log_probabilities().best_effort().await?;
-    println!("{:?}", draft.value);
-    for issue in draft.issues.iter().chain(draft.report.warnings()) {
-        println!("{issue}");
-    }
-    for field in draft.report.fields().iter().filter(|field| field.needs_review()) {
-        print!("review {} {:?}: ", field.path(), field.doubts());
-        match field.span() {
-            Some(span) => println!("{:?} on line {}", &text[span.clone()], text[..span.end].lines().count()),
-            None => println!("no place in the text"),
+    let plan = extractor().await?.plan::<Invoice>().log_probabilities();
+    for path in std::env::args().skip(1) {
+        let done = plan.extract(Document::open(&path)?).with_report().await?;
+        let Invoice { supplier, date, net, tax, total } = done.value;
+        println!("{path}: {supplier}, {date}, {net:.2} + {tax:.2} tax, total {total:.2}");
+        for warning in done.report.warnings() {
+            println!("  warning: {warning}");
+        }
+        for field in done.report.fields().iter().filter(|field| field.needs_review()) {
+            let quote = field.quote().map(|quote| format!(" {quote:?}")).unwrap_or_default();
+            let page = field.place().map(|place| format!(" on page {}", place.page())).unwrap_or_default();
+            let reasons: Vec<_> = field.doubts().iter().map(|doubt| doubt.reason()).collect();
+            println!("  check {}{quote}{page}: {}", field.path(), reasons.join(" "));
         }
     }
     Ok(())

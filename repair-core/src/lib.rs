@@ -27,7 +27,9 @@
 //!
 //! | to | see |
 //! | --- | --- |
-//! | write rules | [the derive](macro@Repairable) |
+//! | start | [the tutorial](guide::tutorial), and the other [guides](guide) |
+//! | write rules | [the attributes](guide::attributes) |
+//! | read PDFs, scans and Office files | [`Document`] |
 //! | call a model, stream, or run a batch | [`Extractor`], [`client`] |
 //! | find the fields that a person should check | [`Report::fields`], [`Field`] |
 //! | read a reply that you already have | [`parse`], [`Parser`] |
@@ -40,8 +42,9 @@
 //!
 //! None is on by default. `openai`, `anthropic`, `gemini`, `local` and `rig` add clients; `chrono`, `jiff`, `uuid`, `url`
 //! and `rust_decimal` add field types; `json-schema` adds run-time schemas; `metrics` and `html` add observers;
-//! `eval` adds evaluation and tuning; and `testing` adds test doubles. `docs/clients.md` in the repository says what each
-//! one needs and turns on.
+//! `documents` opens files; `eval` adds evaluation and tuning; and `testing` adds test doubles.
+//! [The guide to clients](guide::clients#features) says what each one needs and turns on.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Each of these imports only from those before it; see `docs/architecture.md`.
 mod util;
@@ -69,12 +72,19 @@ pub mod eval;
 #[cfg(feature = "testing")]
 pub mod testing;
 
+/// The manual. It starts with [the tutorial](guide::tutorial).
+#[cfg(all(doc, not(doctest)))]
+pub mod guide {
+    include!(concat!(env!("OUT_DIR"), "/guide.rs"));
+}
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
 pub use async_trait::async_trait;
-#[cfg_attr(doc, doc = include_str!("attributes.md"))]
+/// Derives a type's schema, validators and messages. [The attribute reference](crate::guide::attributes) has every rule.
+///
 pub use repair_derive::Repairable;
 
 #[cfg(feature = "documents")]

@@ -4,10 +4,11 @@ pub use schemars;
 pub use serde;
 
 pub use crate::model::rules::{
-    Bound, Constant, Length, Listed, Pattern, Range, Rule, Scalar, TextRule, ToNumber, cross,
+    Bound, Constant, Days, Length, Listed, Pattern, Range, Rule, Scalar, TextRule, ToNumber, cross,
 };
 pub use crate::model::schema::{Flag, Flattened, Note, deliver};
 pub use crate::parse::check::{
-    Argument, Checker, CrossRule, DecodeError, Decoder, Each, Foreign, ForeignMut, Groundable, Nested, NormalizeNested,
-    NormalizeNothing, Place, Removable, Step, Subtree, TreeDecoder, Unchecked, lowercase, normalize, trim, uppercase,
+    Argument, Checked, Checker, CrossRule, DecodeError, Decoder, Each, Foreign, ForeignMut, Groundable, Nested,
+    NormalizeNested, NormalizeNothing, Place, Removable, Step, Subtree, TreeDecoder, Unchecked, lowercase, normalize,
+    trim, uppercase,
 };

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 
 use repair_core::client::Usage;
-use repair_core::{Digest, ErrorKind, Extracted, FailureScope, Field, Issue, Place, Report};
+use repair_core::{Digest, Doubt, ErrorKind, Extracted, FailureScope, Field, Issue, Place, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -48,6 +48,9 @@ pub struct Row {
     /// Beside an error, the best value that was found, if the job [keeps drafts](crate::Job::drafts).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draft: Option<Box<Draft>>,
+    /// The value as JSON, if it has a number with more digits than a `Value` holds.
+    #[serde(skip)]
+    digits: Option<String>,
 }
 
 /// The best value of a document that has failed. It breaks some rule.
@@ -120,7 +123,9 @@ impl Row {
     pub fn new<T: Serialize>(schema: Digest, result: std::result::Result<&Extracted<T>, &repair_core::Error>) -> Self {
         match result {
             Ok(done) => match serde_json::to_value(&done.value) {
-                Ok(value) => Self { value, ..Self::of_report(schema, &done.report) },
+                Ok(value) => {
+                    Self { digits: digits_of(&value, &done.report), value, ..Self::of_report(schema, &done.report) }
+                }
                 Err(error) => Self::of_report(schema, &done.report).failing(Failure::new(ErrorKind::Config, error)),
             },
             Err(error) => Self::of_report(schema, error.report()).failing(error.into()),
@@ -154,11 +159,29 @@ impl Row {
         }
     }
 
+    /// The row as one line. Unlike its `Serialize`, it keeps all digits of a very long number.
+    ///
+    /// # Errors
+    ///
+    /// Only if serde_json does.
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        let json = serde_json::to_string(self)?;
+        let Some(digits) = &self.digits else { return Ok(json) };
+        // Only strings stand before the value, and in those each quote is escaped.
+        Ok(json.replacen(&format!(r#","value":{}"#, self.value), &format!(r#","value":{digits}"#), 1))
+    }
+
+    /// The value as JSON, with all digits of a very long number.
+    pub fn value_json(&self) -> String {
+        self.digits.clone().unwrap_or_else(|| self.value.to_string())
+    }
+
     /// The row with this failure in place of its value. It keeps its cost.
     #[must_use]
     pub fn failing(self, failure: Failure) -> Self {
         Self {
             value: Value::Null,
+            digits: None,
             error: Some(failure),
             needs_review: true,
             fields: Vec::new(),
@@ -200,8 +223,18 @@ impl Row {
             usage: report.usage(),
             copy_of: None,
             draft: None,
+            digits: None,
         }
     }
+}
+
+/// The report's own JSON, where a field may have been rounded and that JSON is the same value.
+fn digits_of(value: &Value, report: &Report) -> Option<String> {
+    let may_be_rounded = report.fields().iter().any(|field| field.doubts().contains(&Doubt::Repaired));
+    let json = if may_be_rounded { report.json()? } else { return None };
+    let has_long_number =
+        json.split(|c: char| !c.is_ascii_digit() && c != '.').any(|digits| digits.len() > f64::DIGITS as usize);
+    (has_long_number && serde_json::from_str::<Value>(&json).is_ok_and(|own| own == *value)).then_some(json)
 }
 
 impl Outcome {

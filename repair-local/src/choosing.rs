@@ -96,7 +96,7 @@ impl Chooser {
         let among_choices =
             if self.matcher.is_none() { self.choose(&logarithms, common, sampler, vocabulary)? } else { None };
         let token = match (among_choices, &mut self.matcher) {
-            (Some(token), _) => token,
+            (Some((token, _)), _) => token,
             (None, Some(matcher)) => {
                 let token = sampler.choose(logits, Some(&matcher.compute_mask()?))?;
                 matcher.consume_token(token)?;
@@ -105,7 +105,9 @@ impl Chooser {
             (None, None) => return Err("the model has no token for any choice".into()),
         };
         self.ids.push(token);
-        self.tokens.push(rate(token, &logarithms, vocabulary));
+        let mut rated = rate(token, &logarithms, vocabulary);
+        rated.log_probability = among_choices.map_or(rated.log_probability, |(_, logarithm)| logarithm);
+        self.tokens.push(rated);
         let choice = match &mut self.matcher {
             Some(matcher) => matcher.is_accepting()?.then_some(None),
             None => self.narrow(vocabulary.spell(token), vocabulary)?.map(Some),
@@ -116,14 +118,14 @@ impl Chooser {
         Ok((token, pieces))
     }
 
-    /// `None` if the model takes the exit.
+    /// The token, and the logarithm of its chance. `None` if the model takes the exit.
     fn choose(
         &mut self,
         logarithms: &[f32],
         common: Option<u32>,
         sampler: &mut Sampler,
         vocabulary: &Vocabulary,
-    ) -> Result<Option<u32>, Failure> {
+    ) -> Result<Option<(u32, f32)>, Failure> {
         let mut biases = HashMap::<u32, f32>::new();
         for (rest, choice) in self.rests() {
             for token in vocabulary.starts_of(rest) {
@@ -148,7 +150,11 @@ impl Chooser {
                 return Ok(None);
             }
         }
-        Ok(best)
+        // The biases are evidence too, and all that the choices rule out keeps its own chance against them.
+        let weight = |(token, bias): &(u32, f32)| (logarithms[*token as usize] + bias).exp();
+        let total = allowed.iter().map(weight).sum::<f32>() + (1.0 - chance).max(0.0);
+        let own = allowed.iter().filter(|(token, _)| common.is_some() || Some(*token) == best).map(weight).sum::<f32>();
+        Ok(best.map(|token| (token, (own / total).max(f32::MIN_POSITIVE).ln())))
     }
 
     /// `None` if the step has no exit, or none after what is written.

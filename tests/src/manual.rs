@@ -12,6 +12,8 @@ pages! {
     attributes "docs/attributes.md"
     clients "docs/clients.md"
     cost "docs/cost.md"
+    documents "docs/documents.md"
+    jobs "docs/jobs.md"
     long_documents "docs/long-documents.md"
     the_loop "docs/loop.md"
     observing "docs/observing.md"
@@ -20,4 +22,5 @@ pages! {
     testing "docs/testing.md"
     trust "docs/trust.md"
     tuning "docs/tuning.md"
+    tutorial "docs/tutorial.md"
 }

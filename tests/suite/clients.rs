@@ -46,7 +46,7 @@ async fn errors_are_told_apart() {
     let cases = [
         (Wire::Chat, error(429, json!({"code": "insufficient_quota", "message": "m"})), Quota),
         (Wire::Chat, error(400, json!({"message": "Invalid schema for response_format"})), UnsupportedMode),
-        (Wire::Chat, error(400, json!({"code": "context_length_exceeded", "message": "and the schema"})), Other),
+        (Wire::Chat, error(400, json!({"code": "context_length_exceeded", "message": "and the schema"})), TooLong),
         (Wire::Chat, error(200, json!({"code": 502, "message": "upstream"})), Unavailable),
         (Wire::Chat, Canned::new(502, "text/html", "<h1>Bad gateway</h1>"), Unavailable),
         (Wire::Chat, Canned::new(200, "text/html", "<h1>Welcome</h1>"), Other),

@@ -137,7 +137,7 @@ async fn grounding_removes_or_asks_again_and_an_inferred_value_is_not_sought() {
     assert!(turns(&script.requests()[1]).contains("Maria"));
     let doubts =
         |path: &str| done.report.fields().iter().find(|field| field.path().to_string() == path).unwrap().doubts();
-    assert_eq!((doubts("city"), doubts("mood")), (&[Doubt::Removed][..], &[][..]));
+    assert_eq!((doubts("city"), doubts("mood")), (&[Doubt::Repaired, Doubt::Removed][..], &[][..]));
 }
 
 #[test]

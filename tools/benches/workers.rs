@@ -36,7 +36,7 @@ impl<'a> Trial<'a> {
     }
 
     fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_repair"));
+        let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/repair"));
         command.args(words.split(' ')).current_dir(self.folder).stdout(Stdio::null()).stderr(Stdio::null());
         command.env_clear().env("OPENAI_BASE_URL", format!("{}/v1", self.url)).env("OPENAI_MODEL", "m");
         command

@@ -50,10 +50,10 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         }
     };
     if !arguments.value {
-        writeln!(io::stdout(), "{}", serde_json::to_string(&row)?)?;
+        writeln!(io::stdout(), "{}", row.to_json()?)?;
     } else if row.error.is_none() {
         row.warnings.iter().for_each(|warning| progress::say(format_args!("warning: {}", warning.message)));
-        writeln!(io::stdout(), "{}", row.value)?;
+        writeln!(io::stdout(), "{}", row.value_json())?;
     }
     Ok(if row.error.is_none() { Status::Success } else { Status::Incomplete })
 }

@@ -21,7 +21,7 @@ fn parse_mends_a_reply_or_names_its_faults() {
         "{\"name\":\"Mira\",\"age\":34}\n"
     );
     desk.write("reply.txt", reply);
-    desk.write("input.txt", "Mira is thirty-four.");
+    desk.write("input.txt", "Mira is in her thirties.");
     let row = desk.run("parse --schema schema.json --input input.txt reply.txt").expect(0, "").rows().remove(0);
     assert_eq!((&row["fields"][0]["span"], &row["fields"][1]["doubts"]), (&json!([0, 4]), &json!(["not_in_input"])));
     desk.run("parse --schema schema.json {\"name\":\"Mira\",\"age\":340}").expect(1, "age: expected an integer");
@@ -103,4 +103,12 @@ fn a_tuned_profile_is_used_and_refuses_another_model() {
     let row = desk.extract("--profile profile.json a.txt").expect(0, "").rows().remove(0);
     assert!(row["needs_review"] == false && row["fields"][0]["confidence"].as_f64().unwrap() > 0.9, "{row}");
     desk.extract("--profile profile.json --model openai/other a.txt").expect(2, "profile");
+}
+
+#[test]
+fn a_long_number_keeps_its_digits() {
+    let desk = Desk::new();
+    desk.write("schema.json", r#"{"type": "object", "properties": {"sim": {"type": "number"}}}"#);
+    let out = desk.run("parse --schema schema.json {\"sim\":89441000304412345678}").expect(0, "").out;
+    assert!(out.contains("89441000304412345678") && out.lines().count() == 1, "{out}");
 }

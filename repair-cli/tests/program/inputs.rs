@@ -1,8 +1,9 @@
 use std::fs::File;
 
+use repair_core::Reader;
 use serde_json::{Value, json};
 
-use crate::support::Desk;
+use crate::support::{Desk, Running, SCHEMA};
 
 /// A page for each text. An empty one has no text layer.
 fn pdf(pages: &[&str]) -> String {
@@ -54,17 +55,47 @@ fn a_folder_gives_a_row_for_each_file_and_a_bad_file_fails_alone() {
     assert_eq!(desk.model.calls(), 3);
 }
 
+/// The picture of a page, as a scanner would give it.
+fn scan(text: &str) -> Vec<u8> {
+    let document = Reader::default().draw_pages().read("a.pdf", pdf(&[text]).into_bytes()).unwrap();
+    document.page_pictures()[0].bytes().to_vec()
+}
+
 #[test]
-fn a_scan_or_a_picture_goes_as_a_file_and_a_page_without_text_is_a_warning() {
+fn a_value_in_a_pdf_has_its_page_and_box() {
     let desk = Desk::new();
-    desk.write("half.pdf", pdf(&["Ada is 36.", ""]));
-    desk.write("photo.PNG", b"\x89PNG\r\n\x1a\n");
-    desk.write("scan.pdf", pdf(&[""]));
-    let rows = desk.extract("half.pdf photo.PNG scan.pdf").expect(0, "1 to review").rows();
-    assert_eq!(column(&rows, "/value/name"), json!(["Ada", "Pictured", "Pictured"]));
-    assert_eq!(rows[0]["warnings"][0]["message"], "pages that have no text layer were not read: 2");
-    let sent = json!(desk.model.requests()).to_string();
-    assert!(sent.contains("data:image/png;base64,") && sent.contains("data:application/pdf;base64,"));
+    desk.write("a.pdf", pdf(&["A cover.", "Ada is 36."]));
+    let field = desk.extract("a.pdf").expect(0, "").rows()[0]["fields"][0].clone();
+    let [left, top, right, bottom] = [0, 1, 2, 3].map(|edge| field["place"]["box"][edge].as_f64().unwrap());
+    assert_eq!((&field["quote"], &field["place"]["page"]), (&json!("Ada"), &json!(2)));
+    assert!((left * 595.0 - 72.0).abs() < 2.0 && right > left && (top..bottom).contains(&(118.0 / 842.0)), "{field}");
+    assert!(desk.run("text a.pdf").expect(0, "").out.contains("Ada is 36."));
+}
+
+#[test]
+fn without_ocr_a_scan_goes_as_a_picture_and_its_fields_are_unchecked() {
+    let desk = Desk::new();
+    desk.write("photo.JPG", scan("Ada is 36."));
+    desk.write(
+        "schema.json",
+        SCHEMA.replace(r#""string""#, r#""string", "x-grounded": "or_none""#).replace(r#""name", "age""#, r#""age""#),
+    );
+    let row = Running::of(desk.command("extract --schema schema.json photo.JPG").env("PATH", ""))
+        .end()
+        .expect(0, "1 to review")
+        .rows()
+        .remove(0);
+    assert_eq!(row["value"]["name"], "Pictured");
+    assert_eq!(column(row["fields"].as_array().unwrap(), "/doubts"), json!([["unchecked"], ["unchecked"]]));
+    assert!(json!(desk.model.requests()).to_string().contains("data:image/jpeg;base64,"));
+}
+
+#[test]
+#[ignore = "needs Tesseract"]
+fn with_ocr_a_scan_has_words_with_places() {
+    let document = Reader::default().read("a.jpg", scan("The amount is 36 pounds.")).unwrap();
+    let start = document.text().find("amount").unwrap();
+    assert!((0.14..0.18).contains(&document.place(start..start + 6).unwrap().left()));
 }
 
 #[test]

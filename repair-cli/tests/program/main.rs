@@ -4,7 +4,9 @@ mod commands;
 mod inputs;
 mod model;
 mod outputs;
+mod reruns;
 mod stopping;
 mod support;
+mod tables;
 #[cfg(feature = "temporal")]
 mod temporal;

@@ -1,5 +1,6 @@
 use std::io::Write;
 
+use repair_core::Digest;
 use serde_json::json;
 
 use crate::support::{Desk, SCHEMA, assert_one_value_each, rows_of};
@@ -12,12 +13,12 @@ fn a_row_has_the_documented_form() {
     let desk = Desk::new();
     desk.write("a.txt", "😀 Mira is 34.");
     let row = desk.extract("a.txt").expect(0, "70 tokens in and 30 out").rows().remove(0);
-    let field =
-        |path, span| json!({"path": path, "span": span, "confidence": null, "doubts": [], "needs_review": false});
+    let field = |path, span, quote| json!({"path": path, "span": span, "quote": quote, "place": null, "confidence": null, "doubts": [], "needs_review": false});
     let expected = json!({
-        "version": 1, "id": "a.txt", "schema": rows_of(ROWS_V1)[0]["schema"], "value": {"name": "Mira", "age": 34},
-        "error": null, "needs_review": false, "fields": [field("name", [5, 9]), field("age", [13, 15])],
-        "warnings": [], "usage": {"input_tokens": 70, "output_tokens": 30},
+        "version": 2, "id": "a.txt", "schema": rows_of(ROWS_V1)[0]["schema"], "model": "m", "reviewed": false,
+        "source": Digest::of("😀 Mira is 34."), "spec": row["spec"].as_str().unwrap(), "value": {"name": "Mira", "age": 34},
+        "error": null, "needs_review": false, "fields": [field("name", [5, 9], "Mira"), field("age", [13, 15], "34")],
+        "warnings": [], "usage": {"input_tokens": 70, "output_tokens": 30, "cached_tokens": 20},
     });
     assert_eq!(row, expected);
 }
@@ -80,9 +81,11 @@ fn a_file_that_holds_anything_else_is_left_as_it_is() {
     let files = [
         ("a.jsonl", ROWS_V1.to_owned(), "other.json", "another schema"),
         ("a.csv", TABLE_V1.to_owned(), "other.json", "another schema"),
-        ("a.jsonl", ROWS_V1.replace("\"version\":1", "\"version\":2"), "schema.json", "version 2"),
+        ("a.jsonl", ROWS_V1.replace("\"version\":1", "\"version\":3"), "schema.json", "version 3"),
         ("a.jsonl", "My notes\n".to_owned(), "schema.json", "something other than results"),
-        ("a.csv", TABLE_V1.replacen(",P0,", ",Corrected,", 1), "schema.json", "row 2 has been edited"),
+        ("a.csv", "name,phone\nMira,123\n".to_owned(), "schema.json", "something other than results"),
+        ("a.xlsx", "A workbook of my own".to_owned(), "schema.json", "something other than the results"),
+        ("a.xml", String::new(), "schema.json", "must end in"),
     ];
     for (name, text, schema, message) in files {
         desk.write(name, &text);
@@ -98,7 +101,8 @@ fn no_cell_can_become_a_formula() {
     desk.write("a.csv", "id,text\n@1,=SUM(A1) is 34.\n-2,+1+1 is 5.\n");
     desk.extract("--concurrency 1 --out rows.csv a.csv").expect(0, "");
     let table = desk.read("rows.csv");
-    let starts = ["id,name,age,needs_review,review,error,details", "'@1,'=SUM(A1),34,false,", "'-2,'+1+1,5,false,"];
+    let starts =
+        ["\u{feff}id,name,age,needs_review,review,error,details", "'@1,'=SUM(A1),34,false,", "'-2,'+1+1,5,false,"];
     assert!(
         table.lines().count() == 3 && table.lines().zip(starts).all(|(line, start)| line.starts_with(start)),
         "{table}"
@@ -112,9 +116,9 @@ fn the_review_page_holds_earlier_rows_too_and_no_document_can_end_its_data() {
     desk.extract("--out rows.jsonl a.txt").expect(0, "");
     desk.extract("--out rows.jsonl --review page.html a.txt").expect(0, "open page.html");
     let page = desk.read("page.html");
-    let (_, data) = page.split_once("type=\"application/json\">").unwrap();
+    let (_, data) = page.split_once("\"shown\" type=\"application/json\">").unwrap();
     let data: serde_json::Value = serde_json::from_str(data.split_once('<').unwrap().0).unwrap();
-    assert_eq!(data["documents"][0]["text"], desk.read("a.txt"));
+    assert_eq!(data["text"], desk.read("a.txt"));
     assert_eq!(desk.model.calls(), 1);
     desk.extract("--review absent/page.html a.txt").expect(2, "absent/page.html");
 }

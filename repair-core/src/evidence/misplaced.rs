@@ -1,21 +1,23 @@
 //! Values that the document holds, but for something else.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::claims::{Claims, amounts};
+use super::claims::{Claims, amounts, is_amount};
 use super::labels::Sort;
 use super::statements::{STRONG, Statement};
 use super::{Leaf, Leaves, ListGroup, Survey, ValueGroup};
 use crate::model::json::Json;
-use crate::model::rules::Locale;
+use crate::model::rules::{Locale, Number};
 use crate::parse::align::is_none_word;
-use crate::parse::search::Sought;
+use crate::parse::search::{NumberReading, Sought};
 
 /// A label of this strength is the field's name and little else.
 const PLAIN: f32 = 0.8;
 /// Of an enum with more words, no rival is sought.
 const MOST_RIVALS: usize = 200;
+const MOST_SUMMANDS: usize = 16;
 
 type Span = Range<usize>;
 
@@ -33,12 +35,13 @@ impl Check<'_> {
         let outside_lists = self.leaves.all.iter().enumerate().filter(|(_, leaf)| leaf.path.is_declared());
         let by_field: HashMap<_, _> = outside_lists.filter_map(|(index, leaf)| Some((leaf.field?, index))).collect();
         let passed_over = self.passed_over();
+        let has_unclaimed_sum = LazyCell::new(|| self.has_unclaimed_sum());
         let mut found = Vec::new();
         for (index, leaf) in self.leaves.all.iter().enumerate() {
             let unclaimed = leaf.field.and_then(|field| passed_over.get(&field)).copied().unwrap_or(0.0);
             let is_misplaced = match &self.spans[index] {
                 _ if leaf.is_inferred => false,
-                None if *leaf.value == Json::Null => unclaimed >= STRONG,
+                None if *leaf.value == Json::Null => unclaimed >= STRONG || self.is_amount(leaf) && *has_unclaimed_sum,
                 None => self.has_only_rival(leaf),
                 Some(_) if leaf.is_choice => false,
                 Some(_) if self.own_strength(index) > 0.0 => false,
@@ -48,6 +51,35 @@ impl Check<'_> {
         }
         self.add_items(&self.leaves.root, &mut found);
         found
+    }
+
+    /// Whether it is a number outside the lists.
+    fn is_amount(&self, leaf: &Leaf<'_>) -> bool {
+        leaf.path.is_declared() && leaf.field.is_some_and(|field| self.survey.labels.fields[field].sort == Sort::Number)
+    }
+
+    /// Whether the text has an amount that no field has, and that is the sum or the difference of two which fields have.
+    /// It then belongs with those, under whatever label it stands.
+    fn has_unclaimed_sum(&self) -> bool {
+        // Small numbers add up by chance.
+        const LEAST_LENGTH: usize = 3;
+        let source = self.survey.source;
+        let cents = |number: Number| (number.to_f64().abs() * 100.0).round() as i64;
+        let size =
+            |leaf: &Leaf<'_>| if let Some(Sought::Number(number)) = leaf.sought { Some(cents(number)) } else { None };
+        let own: Vec<_> =
+            self.leaves.all.iter().filter(|leaf| self.is_amount(leaf)).filter_map(size).take(MOST_SUMMANDS).collect();
+        let pairs = own.iter().enumerate().flat_map(|(index, a)| own[..index].iter().map(move |b| (*a, *b)));
+        let mut sums: HashSet<_> = pairs.flat_map(|(a, b)| [a.saturating_add(b), (a - b).abs()]).collect();
+        sums.retain(|sum| *sum > 0 && !own.contains(sum));
+        let is_sum = |reading: &NumberReading| {
+            let span = reading.span();
+            sums.contains(&cents(reading.value()))
+                && span.len() >= LEAST_LENGTH
+                && is_amount(source.text(), reading)
+                && !self.claims.touch(&span)
+        };
+        !sums.is_empty() && source.numbers().all.iter().any(is_sum)
     }
 
     fn statement_of(&self, index: usize) -> Option<&Statement> {

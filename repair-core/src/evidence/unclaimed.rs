@@ -28,6 +28,9 @@ struct Form {
     /// The largest size of its figures, if it has any.
     size: Option<Size>,
     has_date: bool,
+    figures: usize,
+    /// Its last figure is 0, which says nothing of the size of others.
+    is_free_of_charge: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -82,6 +85,8 @@ impl Search<'_> {
             runs: runs.into_iter().collect(),
             cells: cells(source.text(), span.clone()).len(),
             size: amounts(source, &span).map(|amount| Size::of(&source.text()[amount.span()])).max(),
+            figures: amounts(source, &span).count(),
+            is_free_of_charge: amounts(source, &span).last().is_some_and(|last| last.value().to_f64() == 0.0),
             has_date: source.dates().within(&span).next().is_some(),
         }
     }
@@ -128,7 +133,12 @@ impl Search<'_> {
         if forms.iter().any(|form| form.cells > 2) {
             let is_same = |line: &usize| {
                 let form = self.form(*line);
-                form.cells > 2 && form.size.is_some() && forms.contains(&form)
+                form.cells > 2
+                    && form.size.is_some()
+                    && forms.iter().take(64).any(|known| {
+                        Form { figures: form.figures, is_free_of_charge: form.is_free_of_charge, ..known.clone() }
+                            == form
+                    })
             };
             found.extend((last + 1..source.line_count()).filter(|line| self.is_free(*line)).filter(is_same));
         }
@@ -144,7 +154,8 @@ impl Search<'_> {
             let is_same = form.runs == own.runs && form.size.is_some() == own.size.is_some();
             let has_like_amount = own.size > Some(Size::Small) && own.size == form.size;
             let has_like_words = own.runs.contains('w') == form.runs.contains('w');
-            (is_same || has_like_amount && has_like_words)
+            let has_like_figures = (own.is_free_of_charge || form.is_free_of_charge) && own.figures == form.figures;
+            (is_same || (has_like_amount || has_like_figures) && has_like_words)
                 && own.has_date == form.has_date
                 && own.cells.abs_diff(form.cells) <= 1
         };
@@ -159,8 +170,10 @@ impl Search<'_> {
     ) {
         let source = self.survey.source;
         let repeats_total = |line: usize| {
+            // With a count and a unit price, it is an item that makes up the whole total.
             let last = amounts(source, &source.line_span(line)).last();
-            last.is_some_and(|amount| self.totals.contains(&digits(&source.text()[amount.span()])))
+            self.form(line).figures < 3
+                && last.is_some_and(|amount| self.totals.contains(&digits(&source.text()[amount.span()])))
         };
         let mut others = 0;
         for line in lines.take_while(|line| self.is_free(*line)) {

@@ -23,7 +23,10 @@ fn words(text: &str) -> BTreeSet<u32> {
 }
 
 fn share(words: &BTreeSet<u32>, is_known: impl Fn(&u32) -> bool) -> f64 {
-    if words.is_empty() { 1.0 } else { words.iter().filter(|word| is_known(word)).count() as f64 / words.len() as f64 }
+    /// A name or two may be new in any document, however short it is.
+    const FREE_WORDS: usize = 2;
+    let unknown = words.iter().filter(|word| !is_known(word)).count();
+    1.0 - unknown.saturating_sub(FREE_WORDS) as f64 / words.len().max(1) as f64
 }
 
 impl Familiarity {

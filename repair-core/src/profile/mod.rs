@@ -32,5 +32,5 @@ pub(crate) use self::{
     revision::with_second_answers,
     signals::Features,
     stored::{PROFILE_VERSION, Promise},
-    summary::{Counts, HeldOut},
+    summary::{Alone, Counts, HeldOut},
 };

@@ -1,13 +1,13 @@
 //! The result of tuning, and its stored form.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::summary::HeldOut;
+use super::summary::{Alone, HeldOut};
 use super::upgrade::upgrade;
 use super::{Examples, Familiarity, Lessons, RatedReader};
 use crate::parse::answer::Estimates;
@@ -95,6 +95,7 @@ pub(crate) struct Promise {
     /// The client's identity, and the names that the server gave for its model.
     pub(crate) identity: String,
     pub(crate) reported_models: BTreeSet<String>,
+    pub(crate) alone: BTreeMap<String, Alone>,
     /// On the rows that the threshold was chosen on.
     pub(crate) held_out: HeldOut,
 }

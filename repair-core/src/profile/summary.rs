@@ -32,6 +32,13 @@ pub(crate) struct Counts {
     pub(crate) accepted: usize,
 }
 
+/// What the model or the reader gets right by itself, each count beside that of all.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Alone {
+    pub(crate) fields: [usize; 2],
+    pub(crate) items: [usize; 2],
+}
+
 fn percent(count: usize, all: usize) -> String {
     if all == 0 { "-".into() } else { format!("{:.1}%", 100.0 * count as f64 / all as f64) }
 }
@@ -58,6 +65,14 @@ impl fmt::Display for Profile {
             if !patterns.is_empty() {
                 writeln!(f, "{remedy} at: {}", patterns.iter().map(String::as_str).collect::<Vec<_>>().join(", "))?;
             }
+        }
+        for (name, Alone { fields: [right, fields], items: [found, labelled] }) in &promise.alone {
+            write!(f, "the {name} alone: {} of fields right", percent(*right, *fields))?;
+            writeln!(
+                f,
+                "{}",
+                if *labelled > 0 { format!(", and {} of items", percent(*found, *labelled)) } else { String::new() }
+            )?;
         }
         write!(f, "{}", promise.held_out)?;
         let most = (promise.max_error * 1e4).round() / 100.0;
@@ -101,7 +116,7 @@ impl fmt::Display for HeldOut {
             )?;
         }
         for (path, [found, labelled]) in recall {
-            writeln!(f, "  {} of the items of {} are given rightly", percent(*found, *labelled), one_line(path))?;
+            writeln!(f, "  recall of {}: {}", one_line(path), percent(*found, *labelled))?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ mod recording;
 mod replay;
 mod scripted;
 
-pub use self::assertions::{assert_rejected, assert_valid};
+pub use self::assertions::{assert_rejected, assert_rejected_for, assert_valid, assert_valid_for};
 pub use self::recorder::Recorder;
 pub use self::replay::Replay;
 pub use self::scripted::Scripted;

@@ -1,8 +1,9 @@
 //! The arguments of a rule: values, then `key = value` pairs.
 
 use syn::parse::{Parse, ParseStream};
-use syn::{Error, Expr, Ident, LitStr, Meta, Result, Token, Type};
+use syn::{Error, Expr, Ident, LitStr, Meta, MetaList, Result, Token, Type};
 
+use super::items::with_iterators;
 use crate::errors::suggest;
 
 #[derive(Default)]
@@ -42,6 +43,9 @@ impl Arguments {
     pub(super) fn of(meta: &Meta, keys: &[&str], usage: &str) -> Result<Self> {
         let arguments: Self = match meta {
             Meta::Path(_) => Self::default(),
+            Meta::List(list) if list.path.is_ident("cross") => {
+                MetaList { tokens: with_iterators(list.tokens.clone())?, ..list.clone() }.parse_args()?
+            }
             Meta::List(list) => list.parse_args()?,
             Meta::NameValue(_) => return Err(Error::new_spanned(meta, format!("write `{usage}`"))),
         };

@@ -1,6 +1,7 @@
 //! Attributes to raw rules and options.
 
 mod arguments;
+mod items;
 mod normalizer;
 mod rule;
 

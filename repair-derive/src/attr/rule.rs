@@ -36,8 +36,19 @@ pub(crate) struct Rule {
 
 #[derive(Clone)]
 pub(crate) enum Kind {
-    Range { low: Option<Bound>, high: Option<Bound> },
-    Length { min: Option<Box<Expr>>, max: Option<Box<Expr>> },
+    Range {
+        low: Option<Bound>,
+        high: Option<Bound>,
+    },
+    /// A `range` whose bounds are dates in quotes.
+    Days {
+        low: Option<Bound>,
+        high: Option<Bound>,
+    },
+    Length {
+        min: Option<Box<Expr>>,
+        max: Option<Box<Expr>>,
+    },
     Pattern(LitStr),
     Email,
     Url,
@@ -45,9 +56,17 @@ pub(crate) enum Kind {
     OneOf(Vec<Expr>),
     UniqueItems,
     Each(Vec<Rule>),
-    Cross { condition: Box<Expr>, tolerance: Option<Box<Expr>> },
-    Check { function: Box<Expr>, context: Option<Box<Type>> },
-    Grounded { or_none: bool },
+    Cross {
+        condition: Box<Expr>,
+        tolerance: Option<Box<Expr>>,
+    },
+    Check {
+        function: Box<Expr>,
+        context: Option<Box<Type>>,
+    },
+    Grounded {
+        or_none: bool,
+    },
     Confidence,
 }
 
@@ -86,6 +105,7 @@ impl Rule {
         let kind = match (name.as_str(), &values[..]) {
             ("range" | "length", [] | [_, _]) => match bounds(&values, &mut arguments)? {
                 (None, None) => return Err(misuse()),
+                (low, high) if name == "range" && are_days([&low, &high])? => Kind::Days { low, high },
                 (low, high) if name == "range" => Kind::Range { low, high },
                 (min, max) => Kind::Length { min: min.map(|end| end.value), max: max.map(|end| end.value) },
             },
@@ -209,6 +229,26 @@ fn bounds(values: &[Expr], arguments: &mut Arguments) -> Result<(Option<Bound>, 
         return Err(Error::new_spanned(&low.value, format!("no value lies between these bounds; {advice}")));
     }
     Ok((low, high))
+}
+
+/// An error if only one of the bounds is a string, or one is no date.
+fn are_days(bounds: [&Option<Bound>; 2]) -> Result<bool> {
+    let values: Vec<_> = bounds.into_iter().flatten().map(|bound| &bound.value).collect();
+    if values.iter().all(|value| string(value).is_err()) {
+        return Ok(false);
+    }
+    let form = regex::Regex::new("^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$");
+    let day = |value: &Expr| {
+        let text = string(value)
+            .map(|text| text.value())
+            .ok()
+            .filter(|text| form.as_ref().is_ok_and(|form| form.is_match(text)));
+        text.ok_or_else(|| Error::new_spanned(value, "write a number without quotes, or a date as \"2025-03-04\""))
+    };
+    if !values.iter().map(|value| day(value)).collect::<Result<Vec<_>>>()?.is_sorted() {
+        return Err(Error::new_spanned(values[0], "no value lies between these bounds; write the lower one first"));
+    }
+    Ok(true)
 }
 
 pub(crate) fn literal_number(expr: &Expr) -> Option<f64> {

@@ -2,7 +2,8 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Attribute, Data, DeriveInput, parse_quote};
+use syn::spanned::Spanned;
+use syn::{Attribute, Data, DeriveInput, parse_quote, parse_quote_spanned};
 
 use super::{bounds, label, rules};
 use crate::attr::{Kind, items_of};
@@ -176,6 +177,11 @@ fn fields(container: &Container<'_>, variant: &Variant<'_>, copies: &mut syn::Fi
         copy.vis = if variant.original.is_none() { parse_quote!(pub(self)) } else { syn::Visibility::Inherited };
         if let Some(name) = &mut copy.ident {
             disown(name);
+        }
+        let ty = &field.original.ty;
+        let is_plain = container.input.generics.params.is_empty() && !ty.to_token_stream().to_string().contains("Self");
+        if is_plain && field.is_nested() && !variant.is_skipped && matches!(field.position, Position::Key(_)) {
+            copy.ty = parse_quote_spanned!(ty.span()=> <#ty as __p::Checked>::Itself);
         }
         let id = format!("{}.{index}", container.input.ident);
         let order = index as u32;

@@ -110,6 +110,10 @@ fn checker_call(rule: &Rule, place: &TokenStream, value: &TokenStream) -> TokenS
             let range = range(low.as_ref(), high.as_ref());
             quote_spanned!(span=> __checker.range(#place, #value, #range, #message);)
         }
+        Kind::Days { low, high } => {
+            let days = days(low.as_ref(), high.as_ref());
+            quote_spanned!(span=> __checker.days(#place, #value, #days, #message);)
+        }
         Kind::Length { min, max } => {
             let length = length(min.as_deref(), max.as_deref());
             quote_spanned!(span=> __checker.length(#place, #value, #length, #message);)
@@ -195,6 +199,10 @@ pub(super) fn remarks(rules: &[Rule], in_words: bool) -> TokenStream {
                 return quote!(.each(__p::Note::new("each") #inner));
             }
             Kind::Check { .. } => return rule.message.iter().map(|message: &LitStr| quote!(.says(#message))).collect(),
+            Kind::Days { low, high } => {
+                let days = days(low.as_ref(), high.as_ref());
+                return quote!(.says(&#days.sentence()));
+            }
             Kind::Confidence => return quote!(.confidence()),
             Kind::Grounded { or_none: false } => return quote!(.says("As the input states it.")),
             Kind::Each(_) | Kind::Cross { .. } | Kind::Grounded { .. } => return TokenStream::new(),
@@ -216,6 +224,12 @@ fn range(low: Option<&Bound>, high: Option<&Bound>) -> TokenStream {
         Some((number, false)) => quote!(__p::Bound::Exclusive(#number)),
     });
     quote!(__p::Range { low: #low, high: #high })
+}
+
+fn days(low: Option<&Bound>, high: Option<&Bound>) -> TokenStream {
+    let end = |bound: Option<&Bound>| optional(bound.map(|Bound { value, inclusive }| quote!((#value, #inclusive))));
+    let [first, last] = [low, high].map(end);
+    quote!(__p::Days { first: #first, last: #last })
 }
 
 fn length(min: Option<&Expr>, max: Option<&Expr>) -> TokenStream {

@@ -118,7 +118,7 @@ impl Output {
             match (&mut self.format, &self.items) {
                 (_, Some(items)) => bytes.append(&mut items.csv_lines(row, b',')?),
                 (Format::Lines, _) => {
-                    serde_json::to_writer(&mut bytes, row)?;
+                    bytes.extend(row.to_json()?.bytes());
                     bytes.push(b'\n');
                 }
                 (Format::Table(table), _) => bytes.append(&mut table.line(row)?),

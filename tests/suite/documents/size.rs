@@ -28,21 +28,23 @@ async fn every_providers_refusal_is_input_too_large_and_escalates() {
         let server = Server::start([refusal.clone(), refusal]).await;
         let extractor = Extractor::new(wire.client(&server.url)).log_probabilities();
         let error = extractor.extract::<Person>(TEXT).await.unwrap_err();
-        assert!(error.kind() == ErrorKind::InputTooLarge && error.reason().contains("`chunked`"), "{error}");
-        assert_eq!(error.client_error().unwrap().kind(), ClientErrorKind::Other);
+        assert!(error.kind() == ErrorKind::InputTooLarge && error.reason().contains("too long"), "{error}");
+        assert_eq!(error.client_error().unwrap().kind(), ClientErrorKind::TooLong);
         assert_eq!(extractor.escalate_to(Scripted::new([GOOD])).extract::<Person>(TEXT).await.unwrap(), mira());
     }
 }
 
 #[tokio::test]
-async fn a_prompt_that_was_cut_in_silence_gives_no_value() {
-    let outcome = async |wire: Wire, text: String| {
-        let server = Server::start([wire.respond(Answer::Text(GOOD), false)]).await;
-        Extractor::new(wire.client(&server.url)).extract::<Person>(text).await.map_err(|error| error.kind())
+async fn a_prompt_that_was_cut_in_silence_is_read_again_in_parts() {
+    let calls = async |wire: Wire, text: String| {
+        let server = Server::start(vec![wire.respond(Answer::Text(GOOD), false); 20]).await;
+        let done = Extractor::new(wire.client(&server.url)).extract::<Person>(text).with_report().await.unwrap();
+        assert_eq!(done.value, mira());
+        server.received().len()
     };
     // The mock reports 70 tokens.
-    assert_eq!(outcome(Wire::Chat, TEXT.repeat(1000)).await, Err(ErrorKind::InputTooLarge));
-    assert_eq!(outcome(Wire::Chat, TEXT.repeat(500)).await, Ok(mira()));
-    assert_eq!(outcome(Wire::Chat, format!("{TEXT}{}", " ".repeat(20_000))).await, Ok(mira()));
-    assert_eq!(outcome(Wire::Anthropic, TEXT.repeat(1000)).await, Ok(mira()));
+    assert!(calls(Wire::Chat, format!("{TEXT} ").repeat(1000)).await > 2);
+    assert_eq!(calls(Wire::Chat, TEXT.repeat(500)).await, 1);
+    assert_eq!(calls(Wire::Chat, format!("{TEXT}{}", " ".repeat(20_000))).await, 1);
+    assert_eq!(calls(Wire::Anthropic, TEXT.repeat(1000)).await, 1);
 }

@@ -15,19 +15,20 @@ use crate::support::*;
 async fn a_field_serializes_under_its_names() {
     let report = extracted::<Person>("Mira called.", GOOD).await.report;
     let wanted = json!([
-        {"path": "name", "span": [0, 4], "confidence": null, "doubts": [], "needs_review": false},
-        {"path": "age", "span": null, "confidence": null, "doubts": ["not_in_input"], "needs_review": true},
+        {"path": "name", "span": [0, 4], "quote": "Mira", "place": null, "confidence": null, "doubts": [], "needs_review": false},
+        {"path": "age", "span": null, "quote": null, "place": null,
+         "confidence": null, "doubts": ["not_in_input"], "needs_review": true},
     ]);
     assert_eq!(serde_json::to_value(report.fields()).unwrap(), wanted);
     assert!(report.needs_review());
 }
 
 #[tokio::test]
-async fn nothing_is_missing_from_a_picture() {
+async fn a_value_from_a_picture_is_unchecked_rather_than_missing() {
     let picture = Input::from("").attach(Media::new("image/png", *b"png"));
     let done = scripted([GOOD]).0.extract::<Person>(picture).with_report().await.unwrap();
-    assert_eq!(done.report.fields().len(), 2);
-    assert!(!done.report.needs_review());
+    let doubts: Vec<_> = done.report.fields().iter().map(|field| field.doubts()).collect();
+    assert_eq!(doubts, [[repair_core::Doubt::Unchecked]; 2]);
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! Evidence for every field, and what real documents need beside it.
 
+mod both_ways;
 mod choices;
 mod doubts;
 mod normalizers;

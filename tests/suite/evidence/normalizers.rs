@@ -46,7 +46,14 @@ fn the_rules_behind_a_function_are_not_told() {
 }
 
 #[test]
-fn normalizers_reach_into_containers_and_say_where_they_cannot() {
+fn normalizers_reach_into_containers_and_sets() {
+    #[derive(Deserialize, Repairable)]
+    struct Post {
+        #[repair(trim, lowercase)]
+        tags: BTreeSet<String>,
+    }
+    assert_eq!(parse::<Post>(r#"{"tags": [" B", "a "]}"#).unwrap().value.tags, ["a".into(), "b".into()].into());
+
     #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Repairable)]
     struct Tag(#[repair(lowercase)] String);
     #[derive(Debug, PartialEq, Deserialize, Repairable)]
@@ -62,7 +69,7 @@ fn normalizers_reach_into_containers_and_say_where_they_cannot() {
     let reply = r#"[{"K": "C"}, [{"Boxed": "D"}, {"Listed": {"words": [" e "]}}]]"#;
     let (map, holders) = parse::<All>(reply).unwrap().value;
     let tag = |text: &str| Tag(text.into());
-    assert!(issues::<BTreeSet<Tag>>(r#"["A"]"#).contains("cannot change a set's item"));
+    assert_eq!(parse::<BTreeSet<Tag>>(r#"["A"]"#).unwrap().value, [tag("a")].into());
     assert_eq!(map, [("K".into(), Some(tag("c")))].into());
     assert_eq!(holders, [Holder::Boxed(tag("d").into()), Holder::Listed { words: vec!["e".into()] }]);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use chrono::NaiveDateTime;
-use repair_core::{Parser, Repairable, parse, validate};
+use repair_core::{Code, Parser, Repairable, parse, validate};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -28,8 +28,12 @@ types! {
 #[track_caller]
 fn refuses<T: Repairable + Debug>(replies: &[&str]) {
     for reply in replies {
-        let outcome = parse::<T>(reply);
-        assert!(outcome.is_err(), "{reply}\n{outcome:?}");
+        let issues = parse::<T>(reply).expect_err(reply);
+        // A panic or a missing context would refuse any reply.
+        assert!(
+            issues.iter().all(|issue| !matches!(issue.code(), Code::MissingContext | Code::Check)),
+            "{reply}\n{issues}"
+        );
     }
 }
 
@@ -64,12 +68,17 @@ fn a_later_answer_is_never_passed_over() {
     refuses::<u32>(&["Subtotal: 40\nWith tax the total comes to 48.", "Answer: 40\nWait, with tax it is 48."]);
     refuses::<Level>(&["At first: \"Low\"\nOn reflection it is high."]);
 
-    reads::<Vec<u8>>(json!([1, 2]), &["[1, 2]\nSee [3].", "[1, 2]\nIf there were none, it would be []."]);
+    refuses::<Vec<u8>>(&["[1, 2]\nSee [3].", "[1, 2]\nDie Antwort ist []."]);
+    refuses::<Bill>(&["{\"total\": 100}\nNein, 119.", "{\"total\": 100} 抱歉，应该是１１９。"]);
+    refuses::<Person>(&["{\"name\": \"Mira\", \"age\": 34}\nPardon, il s'agit de Tom."]);
+
+    reads::<Vec<u8>>(json!([1, 2]), &["[1, 2]\nThose are all.", "[1, 2]\nVoilà :)"]);
+    reads::<Bill>(json!({"total": 100}), &["{\"total\": 100}\nDie Summe ist 100,00."]);
     reads::<u32>(json!(42), &["42\nThat is 6 times 7.", "Answer: 42\nThat is 6 times 7."]);
     reads::<Person>(
         json!({"name": "A", "age": 1}),
         &[
-            "{\"name\": \"A\", \"age\": 1}\nI took {\"age\": 1} from line 2.",
+            "{\"name\": \"A\", \"age\": 1}\nI took {\"age\": 1} from the last line.",
             "{\"name\": \"A\", \"age\": 1}\nValidation result: {\"valid\": true}",
         ],
     );
@@ -145,9 +154,15 @@ fn a_comment_does_not_stand_for_members() {
     refuses::<Sparse>(&["{\"name\": \"Mira\",\n // other fields as above\n}"]);
     reads::<Tagged>(
         json!({"tags": ["a"]}),
-        &["{\"tags\": [\"a\" // from line 2\n]}", "{tags: [a]}", "{'tags': ('a',)}"],
+        &["{\"tags\": [ // from line 2\n\"a\"]}", "{tags: [a]}", "{'tags': ('a',)}"],
     );
-    reads::<Sparse>(json!({"name": "Mira", "age": null}), &["{\"name\": \"Mira\",\n // no age is given\n}"]);
+    refuses::<Tagged>(&[
+        "{\"tags\": [\"a\" // from line 2\n]}",
+        "{\"tags\": [\"a\", \"b\" /* gekürzt */]}",
+        "{\"tags\": [\"a\" / \"b\"]}",
+    ]);
+    refuses::<Sparse>(&["{\"name\": \"Mira\",\n // no age is given\n}"]);
+    reads::<Sparse>(json!({"name": "Mira", "age": 4}), &["{\"name\": \"Mira\", \"age\": 4\n // that is all\n}"]);
 }
 
 #[test]

@@ -47,7 +47,11 @@ impl Places<'_> {
         for readings in self.source.numbers().within(within).chunk_by(|a, b| a.digits_start == b.digits_start) {
             let suits = |reading: &&NumberReading| !reading.is_unlikely && (!is_whole || reading.is_whole());
             let mut readings: Vec<_> = readings.iter().filter(suits).collect();
-            let is_settled = |reading: &NumberReading| self.source.is_settled(reading, self.locale, is_whole);
+            let is_settled = |reading: &NumberReading| {
+                // For a whole number, "6.000" is rather 6000 than 6, whatever the other amounts say.
+                let may_be_thousands = is_whole && self.locale.decimal_mark.is_none() && reading.reads_thousands();
+                may_be_thousands || self.source.is_settled(reading, self.locale, is_whole)
+            };
             if readings.iter().any(|reading| is_settled(reading)) {
                 readings.retain(|reading| is_settled(reading));
             }

@@ -177,6 +177,7 @@ impl Steering {
         let is_identifier = field.is_some_and(|field| layout.labels.fields[field].is_identifier) && sort == Sort::Text;
         let is_in_list = at.list_depth().is_some();
         let is_bare_item = matches!(at.frames.last(), Some(Frame::List { .. }));
+        let may_be_null = at.may_be_null(shape);
         let earlier_end = self.progress(at).end;
         let mut best_label = 0.0_f32;
         let mut weighed = Vec::new();
@@ -197,6 +198,16 @@ impl Steering {
             if is_bare_item && offer.span.start < earlier_end {
                 bias -= SLIGHT;
             }
+            // A count without a label is seldom the value of a field that may as well have none.
+            if layout.is_form
+                && sort == Sort::Number
+                && label <= 0.0
+                && may_be_null
+                && !is_in_list
+                && !layout.is_large(&offer.span)
+            {
+                bias -= DECISIVE;
+            }
             if layout.is_form && sort == Sort::Text {
                 bias += self.bias_of_run(&offer, is_identifier);
             }
@@ -209,13 +220,13 @@ impl Steering {
         let null_bias = match sort {
             _ if is_labelled => -SLIGHT,
             _ if !layout.is_form || is_in_list || self.layout.statements.0.is_empty() => 0.0,
-            Sort::Number => DECISIVE,
+            Sort::Number => DECISIVE + CLEAR,
             _ => SLIGHT,
         };
         let leaves_below = match sort {
             Sort::Text if is_labelled || is_identifier && layout.is_form => LEAVES_FORM,
             Sort::Text => LEAVES_PROSE / if layout.is_form { 10.0 } else { 1.0 },
-            _ if is_labelled => 0.0,
+            _ if is_labelled || layout.is_form && may_be_null => 0.0,
             _ if layout.is_form => LEAVES_FORM,
             _ => LEAVES_PROSE,
         };
@@ -296,7 +307,14 @@ impl Steering {
             offers.values.extend(weighed.into_iter().map(|(offer, own)| (offer.clone(), bias(&offer, own))));
         }
         let has_clear_value = offers.values.iter().any(|(_, bias)| *bias >= 0.0);
-        offers.null_bias = if has_clear_value { -DECISIVE } else { CLEAR };
+        offers.null_bias = match offers.values.iter().any(|(_, bias)| bias.is_finite()) {
+            _ if has_clear_value => -DECISIVE,
+            true => CLEAR,
+            false => DECISIVE,
+        };
+        // Whatever stands in the row is likelier than what the model would write in its place.
+        offers.values.iter_mut().for_each(|(_, bias)| *bias += CLEAR);
+        offers.null_bias += CLEAR;
         if Sort::of(shape.core(at.id)) == Some(Sort::Text) {
             offers.leaves_below = if has_clear_value { LEAVES_FORM / 10.0 } else { LEAVES_PROSE };
         }

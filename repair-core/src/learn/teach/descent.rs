@@ -6,18 +6,36 @@ use crate::profile::reader::chain::{Chain, Features, exponentiate, forward_backw
 
 const STEP: f32 = 0.15;
 /// This share of a token's features is hidden in each round, so that no rare one decides alone.
-const DROPPED: f32 = 0.3;
+const DROPPED: f32 = 0.45;
 /// Rounds go on until about so many tokens have been seen.
 const TOKENS_SEEN: usize = 3_000_000;
 const LEAST_ROUNDS: usize = 8;
-const MOST_ROUNDS: usize = 30;
+const MOST_ROUNDS: usize = 16;
+const HINT: f32 = 4.0;
+/// It keeps the first steps of a rare weight small.
+const FIRST_SQUARES: f32 = 0.5;
+const IMPOSSIBLE: f32 = -20.0;
 const NEGLIGIBLE: f32 = 1e-3;
 
 /// For each token, the tags that it may have.
 pub(super) type Allowed = Vec<Vec<usize>>;
 
+/// What is known before any row is seen.
+#[derive(Default)]
+pub(super) struct Start {
+    /// Pairs of tags of which the second never follows the first.
+    pub(super) impossible: Vec<(usize, usize)>,
+    /// Features, each with a tag that it speaks for.
+    pub(super) hints: Vec<(u32, usize)>,
+}
+
 /// `allowed` is given the index of a sequence, and from the second round on the chances that it has by then.
-pub(super) fn fit(sequences: &[&Features], tags: usize, allowed: impl Fn(usize, Option<&[f32]>) -> Allowed) -> Chain {
+pub(super) fn fit(
+    sequences: &[&Features],
+    tags: usize,
+    start: &Start,
+    allowed: impl Fn(usize, Option<&[f32]>) -> Allowed,
+) -> Chain {
     let mut rows = FnvHashMap::<u32, u32>::default();
     let mut row_of = |feature: &u32| {
         let next = rows.len() as u32;
@@ -27,6 +45,7 @@ pub(super) fn fit(sequences: &[&Features], tags: usize, allowed: impl Fn(usize, 
         .iter()
         .map(|tokens| tokens.iter().map(|own| own.iter().map(&mut row_of).collect()).collect())
         .collect();
+    let hints: Vec<_> = start.hints.iter().map(|(feature, tag)| row_of(feature) as usize * tags + tag).collect();
     let mut descent = Descent {
         tags,
         states: Weights::new(rows.len() * tags),
@@ -35,7 +54,9 @@ pub(super) fn fit(sequences: &[&Features], tags: usize, allowed: impl Fn(usize, 
     };
     let tokens: usize = indexed.iter().map(Vec::len).sum();
     let mut order: Vec<_> = (0..indexed.len()).collect();
-    for round in 0..knob("R", (TOKENS_SEEN / tokens.max(1)).clamp(LEAST_ROUNDS, MOST_ROUNDS) as f32) as usize {
+    hints.into_iter().for_each(|index| descent.states.values[index] = HINT);
+    start.impossible.iter().for_each(|(before, after)| descent.transitions.values[before * tags + after] = IMPOSSIBLE);
+    for round in 0..(TOKENS_SEEN / tokens.max(1)).clamp(LEAST_ROUNDS, MOST_ROUNDS) {
         descent.random.shuffle(&mut order);
         for index in &order {
             descent.step(&indexed[*index], |chances| allowed(*index, (round > 1).then_some(chances)));
@@ -43,8 +64,7 @@ pub(super) fn fit(sequences: &[&Features], tags: usize, allowed: impl Fn(usize, 
     }
     let in_hundredths = |row: u32| {
         let own = &descent.states.values[row as usize * tags..][..tags];
-        let weights =
-            (0..).zip(own).map(|(tag, weight)| (tag, (weight * (1.0 - knob("D", DROPPED)) * 100.0).round() as i16));
+        let weights = (0..).zip(own).map(|(tag, weight)| (tag, (weight * (1.0 - DROPPED) * 100.0).round() as i16));
         weights.filter(|(_, weight)| weight.abs() > 2).collect::<Vec<_>>()
     };
     let weights = rows
@@ -56,13 +76,6 @@ pub(super) fn fit(sequences: &[&Features], tags: usize, allowed: impl Fn(usize, 
     Chain { tags, transitions, weights }
 }
 
-fn knob(name: &str, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("KNOB_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    ALL.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
-}
-
 struct Weights {
     values: Vec<f32>,
     /// The squares of each one's slopes so far.
@@ -71,7 +84,7 @@ struct Weights {
 
 impl Weights {
     fn new(count: usize) -> Self {
-        Self { values: vec![0.0; count], squares: vec![knob("Q", 0.1); count] }
+        Self { values: vec![0.0; count], squares: vec![FIRST_SQUARES; count] }
     }
 
     fn climb(&mut self, index: usize, slope: f32, step: f32) {
@@ -91,13 +104,14 @@ impl Descent {
     /// Moves the chances of all taggings towards those of the allowed ones.
     fn step(&mut self, tokens: &Features, allowed: impl FnOnce(&[f32]) -> Allowed) {
         let tags = self.tags;
-        let dropped = knob("D", DROPPED);
-        let step = knob("S", STEP);
         let mut shown = Vec::new();
         let mut ends = Vec::new();
         let mut potentials = vec![0.0; tokens.len() * tags];
         for (features, scores) in tokens.iter().zip(potentials.chunks_mut(tags)) {
-            for row in features.iter().map(|row| *row as usize * tags).filter(|_| self.random.f32() >= dropped) {
+            for row in features.iter().map(|row| *row as usize * tags) {
+                if self.random.f32() < DROPPED {
+                    continue;
+                }
                 scores
                     .iter_mut()
                     .zip(&self.states.values[row..row + tags])
@@ -118,12 +132,12 @@ impl Descent {
         }
         let held = forward_backward(&potentials, &transitions, tags, Some((&mut slopes, 1.0)));
         for (index, slope) in slopes.into_iter().enumerate() {
-            self.transitions.climb(index, slope, step * knob("T", 2.0));
+            self.transitions.climb(index, slope, 2.0 * STEP);
         }
         let mut start = 0;
         for ((held, free), end) in held.chunks(tags).zip(free.chunks(tags)).zip(ends) {
             for tag in (0..tags).filter(|tag| (held[*tag] - free[*tag]).abs() > NEGLIGIBLE) {
-                shown[start..end].iter().for_each(|row| self.states.climb(row + tag, held[tag] - free[tag], step));
+                shown[start..end].iter().for_each(|row| self.states.climb(row + tag, held[tag] - free[tag], STEP));
             }
             start = end;
         }

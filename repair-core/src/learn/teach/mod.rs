@@ -5,13 +5,15 @@ mod example;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use self::descent::{Allowed, fit};
+use self::descent::{Allowed, Start, fit};
 pub(super) use self::example::Example;
 use self::example::Placed;
+use crate::evidence::labels::Labels;
 use crate::model::json::Json;
 use crate::model::path::Path;
+use crate::model::rules::DayOrder;
 use crate::model::schema::{Kind, Shape};
-use crate::profile::reader::features::{FEATURES_VERSION, of_document};
+use crate::profile::reader::features::{FEATURES_VERSION, of_document, of_label};
 use crate::profile::reader::{Borders, ChosenField, LearnedReader, TaggedField, scalars};
 
 /// A field is copied from the text if at least this share of its labels is found there.
@@ -58,11 +60,43 @@ pub(super) fn teach(examples: &[&Example], shape: &Shape) -> Option<LearnedReade
         return None;
     }
     let sequences: Vec<_> = examples.iter().map(|example| &example.document.features).collect();
-    let chain = fit(&sequences, tags, |index, chances| allowed(examples[index], &fields, chances, tags));
+    let chain = fit(&sequences, tags, &start_of(&fields, tags, shape), |index, chances| {
+        allowed(examples[index], &fields, chances, tags)
+    });
     let mut borders = Borders::default();
     examples.iter().for_each(|example| example.count_borders(&mut borders));
     let lacks_fields = fields.len() + choices.len() < counts.len();
-    Some(LearnedReader { features_version: FEATURES_VERSION, fields, chain, borders, choices, lacks_fields })
+    Some(LearnedReader {
+        features_version: FEATURES_VERSION,
+        fields,
+        chain,
+        borders,
+        choices,
+        day_order: commonest_order(examples),
+        lacks_fields,
+    })
+}
+
+/// A value goes on only after its start, and a figure beside a field's label is likely that field.
+fn start_of(fields: &[TaggedField], tags: usize, shape: &Shape) -> Start {
+    let labels = Labels::new(shape);
+    let mut start = Start::default();
+    for TaggedField { pattern, first, inside } in fields {
+        if let Some(inside) = *inside {
+            start.impossible.extend((0..tags).filter(|tag| ![*first, inside].contains(tag)).map(|tag| (tag, inside)));
+        } else if let (Some(field), false) = (labels.field_at(pattern), pattern.contains("[]")) {
+            start.hints.extend(of_label(field).into_iter().map(|feature| (feature, *first)));
+        }
+    }
+    start
+}
+
+fn commonest_order(examples: &[&Example]) -> Option<DayOrder> {
+    let count = |order| examples.iter().flat_map(|example| &example.day_orders).filter(|own| **own == order).count();
+    [DayOrder::DayFirst, DayOrder::MonthFirst]
+        .into_iter()
+        .filter(|order| count(*order) > 0)
+        .max_by_key(|order| count(*order))
 }
 
 fn teach_choice(pattern: &str, examples: &[&Example]) -> Option<ChosenField> {
@@ -75,7 +109,7 @@ fn teach_choice(pattern: &str, examples: &[&Example]) -> Option<ChosenField> {
     }
     let features: Vec<_> = examples.iter().map(|example| of_document(example.source.text())).collect();
     let allowed = |index: usize, _: Option<&[f32]>| vec![Vec::from_iter(values.binary_search(&labels[index]).ok())];
-    let chain = fit(&features.iter().collect::<Vec<_>>(), values.len(), allowed);
+    let chain = fit(&features.iter().collect::<Vec<_>>(), values.len(), &Start::default(), allowed);
     Some(ChosenField { pattern: pattern.to_owned(), values, chain })
 }
 

@@ -6,7 +6,7 @@ use super::threshold::{Acceptance, Finding, Scored, choose};
 use crate::eval::labelled::LabelledRow;
 use crate::eval::marking::Marks;
 use crate::evidence::{Doubt, Field};
-use crate::profile::{Counts, HeldOut, Promise};
+use crate::profile::{Alone, Counts, HeldOut, Promise};
 use crate::repair::report::Report;
 
 /// A doubt that fewer fields had is one whose worth is not known.
@@ -19,6 +19,7 @@ pub(super) struct Tested<'a> {
     /// `None` if it got no value.
     pub(super) report: Option<Report>,
     pub(super) marks: Marks,
+    pub(super) has_no_call: bool,
 }
 
 /// `rows_in_all` is the number of distinct checked rows, of which `tested` may be a part.
@@ -47,6 +48,19 @@ pub(super) fn settle(promise: &mut Promise, tested: &[Tested<'_>], rows_in_all: 
 /// With a margin, since rows that are expected to just suffice fail half the time.
 pub(super) fn missing_rows(needed: f64, there: usize) -> usize {
     ((1.3 * needed) as usize).saturating_sub(there).max(1).next_multiple_of(10)
+}
+
+pub(super) fn alone(rows: impl Iterator<Item = Marks>) -> Alone {
+    let mut alone = Alone::default();
+    for marks in rows {
+        alone.fields[0] += marks.right();
+        alone.fields[1] += marks.fields.len();
+        for items in marks.items.values() {
+            alone.items[0] += items.right;
+            alone.items[1] += items.labelled;
+        }
+    }
+    alone
 }
 
 fn known_doubts(tested: &[Tested<'_>]) -> BTreeSet<String> {
@@ -106,8 +120,8 @@ fn count(tested: &[Tested<'_>], promise: &Promise, acceptance: Option<Acceptance
             *found += items.right;
             *labelled += items.labelled;
         }
+        counts.without_call += usize::from(one.has_no_call);
         let Some(report) = &one.report else { continue };
-        counts.without_call += usize::from(report.attempts().is_empty());
         let mut fields: Vec<_> =
             report.fields().iter().map(|field| (field, confidence(field, one, promise).unwrap_or(0.0))).collect();
         fields.sort_by(|a, b| b.1.total_cmp(&a.1));

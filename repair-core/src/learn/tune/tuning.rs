@@ -9,7 +9,7 @@ use super::Tune;
 use super::copies::distinct;
 use super::meter::Meter;
 use super::readers::{Cases, FOLDS, Readers, fit};
-use super::scoring::{Tested, missing_rows, settle};
+use super::scoring::{Tested, alone, missing_rows, settle};
 use super::trial::Trial;
 use crate::client::ClientErrorKind;
 use crate::eval::Labelled;
@@ -17,6 +17,7 @@ use crate::eval::labelled::LabelledRow;
 use crate::eval::marking::Marks;
 use crate::eval::rows::{extract, run_all};
 use crate::extract::{Plan, Slots};
+use crate::parse::answer::Answer;
 use crate::parse::check::Repairable;
 use crate::profile::joining::{chances, join, note_opinions, signals_of_reader};
 use crate::profile::{
@@ -194,6 +195,14 @@ impl<T: Repairable + Send> Tuning<T> {
         };
         self.blank.spec.log_probabilities = Some(replies().any(|reply| !reply.tokens().is_empty()));
         self.blank.promise.reported_models = replies().filter_map(|reply| reply.model()).map(str::to_owned).collect();
+        let mark =
+            |index: &usize, answer: Option<&Answer>| self.rows.mark(work.rows[*index], answer.map(|it| &it.json));
+        let of_model =
+            work.teaching.iter().zip(&trial.marked_rows).map(|(index, marked)| {
+                mark(index, marked.result.as_ref().ok().and_then(Report::answer).map(Arc::as_ref))
+            });
+        let of_reader = work.teaching.iter().map(|index| mark(index, work.readers.rows[*index].answer.as_ref()));
+        self.blank.promise.alone = [("model".into(), alone(of_model)), ("reader".into(), alone(of_reader))].into();
         self.ask_again(&mut trial, work, work.held_out.len()).await;
         let lessons = trial.learn().lessons;
         let reader = self.rate_reader(work, &trial, &lessons);
@@ -277,8 +286,10 @@ impl<T: Repairable + Send> Tuning<T> {
         let results = self.all(runs).await?;
         let tested = |(index, result): (&usize, Result<Report, Error>)| {
             let row = work.rows[*index];
+            let has_no_call = result.as_ref().unwrap_or_else(|error| error.report()).attempts().is_empty();
             let report = result.ok();
             Tested {
+                has_no_call,
                 row,
                 marks: self.rows.mark(row, report.as_ref().and_then(Report::answer).map(|answer| &answer.json)),
                 report,

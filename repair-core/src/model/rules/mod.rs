@@ -3,6 +3,7 @@
 //! Each has one evaluator, a `breach`, which `align` runs on the tree and `check` on the decoded value.
 
 pub mod cross;
+mod days;
 mod length;
 mod locale;
 mod notation;
@@ -15,6 +16,8 @@ mod text;
 use std::collections::HashMap;
 use std::hash::Hash;
 
+pub(crate) use self::days::Dated;
+pub use self::days::Days;
 pub use self::length::Length;
 pub(crate) use self::length::Unit;
 pub use self::locale::DayOrder;

@@ -66,7 +66,8 @@ impl<'r> Aligner<'r, '_> {
             candidates @ [only]
                 if only.fault.or(only.unfinished_row).is_none()
                     && only.value.is_container()
-                    && !(found.has_prose && self.has_rival(only.value, prose_after(text, only.extent.end, &[]))) =>
+                    && !(found.has_surroundings
+                        && self.has_rival(only.value, prose_after(text, only.extent.end, &[]))) =>
             {
                 if !self.framing.wrapped && !self.tree.has_remarks() && self.is_plain(only.value, self.shape.root) {
                     return Ok(Chosen { source: only.value, fitted: only.value, candidates });
@@ -156,7 +157,8 @@ impl<'r> Aligner<'r, '_> {
         // One of several objects, made a list by itself, would be a list with items lost.
         let loses_items = wants_list && distinct_objects > 1 && best.first().value.is_object();
         let end = best.candidates.last().map_or(0, |last| last.extent.end).max(last_copy_end);
-        let has_rival = || found.has_prose && self.has_rival(best.source, prose_after(text, end, &found.candidates));
+        let has_rival =
+            || found.has_surroundings && self.has_rival(best.source, prose_after(text, end, &found.candidates));
         if best.fits() && (loses_items || has_rival()) {
             return Err(ambiguous());
         }

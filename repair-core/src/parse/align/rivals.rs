@@ -19,7 +19,8 @@ pub(super) fn prose_after<'t>(text: &'t str, start: usize, values: &[Candidate])
     let mut pieces = Vec::new();
     let mut from = start;
     for value in values.iter().filter(|value| value.extent.start >= start && value.value.is_container()) {
-        pieces.extend(text.get(from..value.extent.start));
+        // A colon there leads to that value, and so not to nothing.
+        pieces.extend(text.get(from..value.extent.start).map(|piece| piece.trim_end().trim_end_matches([':', '：'])));
         from = value.extent.end;
     }
     pieces.extend(text.get(from..));
@@ -52,6 +53,7 @@ impl Aligner<'_, '_> {
             said.has_number && said.has_other_number(prose)
                 || said.has_text && said.has_other_quotation(prose)
                 || said.has_name && said.has_other_name(prose)
+                || said.has_text && said.ends_in_other_words(prose)
                 || self.has_other_choice(&said, prose)
                 || !self.tree.is_blank(answer) && ends_in_nothing(prose)
         };
@@ -120,6 +122,16 @@ impl Said {
         unfenced.flat_map(|prose| QUOTES.into_iter().flat_map(move |marks| quotations(prose, marks))).any(is_other)
     }
 
+    /// "Final answer: b; c", which is a value and no sentence.
+    fn ends_in_other_words(&self, prose: &str) -> bool {
+        const MOST_WORDS: usize = 3;
+        after_last_label(prose).is_some_and(|last| {
+            let is_sentence = words(last).count() > MOST_WORDS || last.trim_end().ends_with(['.', '!', '?', '。']);
+            // It may be the rest of a sketch of the form, such as `{"age": integer}`.
+            !is_sentence && !last.contains('}') && !self.has_words_of(last)
+        })
+    }
+
     /// A word with a capital inside a sentence.
     fn has_other_name(&self, prose: &str) -> bool {
         let sentences = prose.split(['.', '!', '?', '\n']);
@@ -167,7 +179,11 @@ fn quotations(text: &str, (opening, closing): (char, char)) -> impl Iterator<Ite
 
 /// "Answer: none".
 fn ends_in_nothing(prose: &str) -> bool {
-    prose
-        .rsplit_once([':', '：'])
-        .is_some_and(|(_, last)| is_none_word(last.trim_matches(|c: char| !c.is_alphanumeric())))
+    after_last_label(prose).is_some_and(|last| is_none_word(last.trim_matches(|c: char| !c.is_alphanumeric())))
+}
+
+/// A colon after a space, as in a smiley, ends no label.
+fn after_last_label(prose: &str) -> Option<&str> {
+    let (before, last) = prose.rsplit_once([':', '：'])?;
+    (!before.ends_with(char::is_whitespace)).then_some(last)
 }

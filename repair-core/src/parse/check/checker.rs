@@ -9,8 +9,8 @@ use super::{Each, Located, Observed, Pass, Place, Repairable};
 use crate::model::issue::{Code, Findings, Issue, Mark};
 use crate::model::path::{Path, Segment};
 use crate::model::rules::{
-    Choice, Length, List, Locale, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual, one_of_breach,
-    unique_items_breaches,
+    Choice, Dated, Days, Length, List, Locale, Measurable, Number, Numeric, Range, Scalar, TextRule, Textual,
+    one_of_breach, unique_items_breaches,
 };
 use crate::parse::search::SearchIndex;
 use crate::util::text::one_line;
@@ -187,6 +187,12 @@ impl<'a> Checker<'a> {
         if let Some(size) = value.and_then(V::size)
             && let Some(issue) = length.breach(V::UNIT, size)
         {
+            self.report(place, message, issue);
+        }
+    }
+
+    pub fn days<V: Dated>(&mut self, place: Place, value: Option<&V>, days: Days, message: Message) {
+        if let Some(issue) = value.and_then(V::day).and_then(|day| days.breach(&day)) {
             self.report(place, message, issue);
         }
     }

@@ -73,11 +73,15 @@ fn in_place<'a, T: Repairable, Items: IntoIterator<Item = &'a mut T>>(items: Ite
 }
 
 fn rebuilt<T: Repairable, C: Rebuildable<T>>(members: &mut C) {
-    let normalized = |mut member: T| {
-        member.__normalize();
+    rebuild(members, T::__normalize);
+}
+
+pub(super) fn rebuild<T, C: Rebuildable<T>>(members: &mut C, change: impl Fn(&mut T)) {
+    let changed = |mut member: T| {
+        change(&mut member);
         member
     };
-    *members = std::mem::take(members).into_iter().map(normalized).collect();
+    *members = std::mem::take(members).into_iter().map(changed).collect();
 }
 
 macro_rules! maps {

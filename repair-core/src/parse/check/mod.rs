@@ -39,7 +39,7 @@ use crate::model::rules::Scalar;
 
 /// A type that a model can be asked for: it has a schema, and its rules run wherever it is nested.
 ///
-/// Derive it; see the [attribute reference](macro@crate::Repairable). It is implemented for the standard library's
+/// Derive it; see the [attribute reference](crate::guide::attributes). It is implemented for the standard library's
 /// types and `serde_json::Value`. A type with a `JsonSchema` of its own and no rules needs only an empty `impl`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not implement `Repairable`",
@@ -82,4 +82,13 @@ pub trait Repairable: DeserializeOwned + JsonSchema + 'static {
     fn __scalar(&self) -> Option<Scalar<'_>> {
         None
     }
+}
+
+/// A field's type as the schema's derive sees it. One that is not `Repairable` then has that error alone.
+pub trait Checked {
+    type Itself;
+}
+
+impl<T: Repairable> Checked for T {
+    type Itself = T;
 }

@@ -1,10 +1,12 @@
 //! What `trim`, `lowercase`, `uppercase` and `normalize` do to a field, and to the items and options in it.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::hash::Hash;
 use std::marker::PhantomData;
 
 use super::Repairable;
+use super::collections::rebuild;
 
 pub fn trim(value: &mut impl Editable) {
     value.edit(|text| text.trim().to_owned());
@@ -78,6 +80,26 @@ macro_rules! holders {
     )*};
 }
 holders!(Option, Vec, VecDeque);
+
+/// A set's members cannot be changed in place, so it is built again.
+macro_rules! sets {
+    ($($set:ident: $($bound:path),*;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Editable $(+ $bound)*> Editable for $set<T> {
+            fn edit(&mut self, change: fn(&str) -> String) {
+                rebuild(self, |member: &mut T| member.edit(change));
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<V, How, T: Normalizable<V, How> $(+ $bound)*> Normalizable<V, Inside<How>> for $set<T> {
+            fn replace_by(&mut self, function: &impl Fn(V) -> V) {
+                rebuild(self, |member: &mut T| member.replace_by(function));
+            }
+        }
+    )*};
+}
+sets!(BTreeSet: Ord; HashSet: Eq, Hash;);
 
 /// As [`Foreign`](super::Foreign): `(&mut ForeignMut(value)).normalize()` does nothing unless it is `Repairable`.
 #[derive(Debug)]

@@ -54,3 +54,13 @@ pub(super) fn counts_more(text: &str) -> bool {
     let is_count = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
     words(text).zip(words(text).skip(1)).any(|(count, word)| is_count(count) && is_among(word, &["more", "others"]))
 }
+
+/// Whether one of the last few lines is like `"age": 34, // in years`.
+pub(super) fn follows_annotated_line(before: &str) -> bool {
+    const NEAR_BYTES: usize = 400;
+    let near = (before.len().saturating_sub(NEAR_BYTES)..).find_map(|start| before.get(start..)).unwrap_or_default();
+    let starts_comment = |rest: &str| {
+        rest.starts_with(' ') && ["//", "/*", "#"].iter().any(|mark| rest.trim_start_matches(' ').starts_with(mark))
+    };
+    near.split(',').skip(1).any(starts_comment)
+}

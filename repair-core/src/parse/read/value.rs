@@ -1,5 +1,6 @@
 //! Reads one value, in one pass and without recursion.
 
+use super::comment::follows_annotated_line;
 use super::expected::Expected;
 use super::token::{self, Quote, comment_len, is_ellipsis, is_fence, mark, word_len};
 use super::tree::{Member, Run, Tree, Value};
@@ -229,7 +230,11 @@ impl<'t, 'a> Reader<'t, 'a> {
         if is_empty || !container.is_object() {
             return Err(Fault { code: Code::Syntax, at: after_last + offset, expected: Expected::ItemsNotComment });
         }
-        self.tree.remark_on_next_container();
+        // Where other entries have a comment at the end of their line too, this one is only the last of those.
+        let is_on_entrys_line = !gap[..offset].contains(['\n', ',']) && gap[offset..].trim_end().lines().count() == 1;
+        if !(is_on_entrys_line && follows_annotated_line(&self.text[..after_last])) {
+            self.tree.remark_on_next_container();
+        }
         Ok(())
     }
 

@@ -77,7 +77,8 @@ fn words(text: &str) -> Vec<u64> {
 
 /// The span from the first piece on, as far as no other cell stands between.
 fn with_later_pieces(text: &str, mut span: Range<usize>, mut rest: &[u64]) -> Option<Range<usize>> {
-    let after = text[span.end..].trim_start_matches([',', ' ', '\r']);
+    // The figures of its row may follow the first piece.
+    let after = text[span.end..].trim_start_matches(|c: char| c.is_ascii_digit() || [',', '.', ' ', '\r'].contains(&c));
     if !after.starts_with(['\t', '\n']) {
         return None;
     }

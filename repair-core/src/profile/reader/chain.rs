@@ -19,13 +19,14 @@ pub(crate) struct Chain {
 }
 
 impl Chain {
-    /// A row of chances for each token.
-    pub(crate) fn chances(&self, tokens: &Features) -> Vec<f32> {
+    /// A row of chances for each token. `rule_out` is given each token's index and scores, and may lower some.
+    pub(crate) fn chances(&self, tokens: &Features, rule_out: impl Fn(usize, &mut [f32])) -> Vec<f32> {
         let mut scores = vec![0.0; tokens.len() * self.tags];
-        for (row, features) in scores.chunks_mut(self.tags).zip(tokens) {
+        for (index, (row, features)) in scores.chunks_mut(self.tags).zip(tokens).enumerate() {
             for (tag, weight) in features.iter().filter_map(|feature| self.weights.get(feature)).flatten() {
                 row[usize::from(*tag)] += f32::from(*weight) / 100.0;
             }
+            rule_out(index, row);
         }
         exponentiate(&mut scores, self.tags);
         let transitions: Vec<_> = self.transitions.iter().map(|weight| weight.exp()).collect();

@@ -19,6 +19,10 @@ const LINE_WORDS: usize = 6;
 /// An amount is held against so many before it.
 const RECENT_AMOUNTS: usize = 4;
 
+const FIGURE: u64 = 1;
+const WORD: u64 = 2;
+const DATE: u64 = 4;
+
 fn hash(text: &str) -> u64 {
     stable_bytes(text.bytes())
 }
@@ -109,6 +113,19 @@ fn add(features: &mut Vec<u32>, name: &str, value: u64) {
     features.push((join(hash(name), value) >> 32) as u32);
 }
 
+/// The features of a number or a date that a field's label leads to, and of one whose label is strong.
+#[cfg(feature = "eval")]
+pub(crate) fn of_label(field: usize) -> Vec<u32> {
+    let mut features = Vec::new();
+    for sort in [FIGURE, FIGURE + DATE] {
+        add(&mut features, "label", join(field as u64, sort));
+        for strength in 2..10 {
+            add(&mut features, "label strength", join(join(field as u64, strength), sort));
+        }
+    }
+    features
+}
+
 impl Page<'_> {
     fn find_lines(&mut self, labels: &Labels) {
         let mut start = 0;
@@ -145,9 +162,9 @@ impl Page<'_> {
         let token = &self.tokens[index];
         let line = &self.lines[line_index];
         // Most features count for a figure and for a word apart.
-        let sort = u64::from(look.is_figure)
-            + 2 * u64::from(look.is_word)
-            + 4 * u64::from(matches!(token.sort, TokenSort::Date(_)));
+        let sort = FIGURE * u64::from(look.is_figure)
+            + WORD * u64::from(look.is_word)
+            + DATE * u64::from(matches!(token.sort, TokenSort::Date(_)));
         let mut put = |name: &str, value: u64| add(&mut features, name, join(value, sort));
         put("bias", 0);
         put("word", look.word);

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::model::json::Json;
-use crate::model::rules::{Locale, Rule};
+use crate::model::rules::{Locale, Number, Rule};
 use crate::model::schema::{Id, Kind, Name, Shape};
 use crate::parse::notation::is_digit;
-use crate::parse::search::{NumberReading, SearchIndex, is_unspaced};
+use crate::parse::search::{NumberReading, SearchIndex, is_unspaced, number_named};
 
 #[derive(Clone)]
 pub(crate) struct Token {
@@ -93,10 +93,13 @@ pub(crate) fn value_at(
             };
             let readings = readings.filter(covers).filter(|reading| !is_whole || reading.is_whole());
             let rank = |reading: &&NumberReading| {
-                (reading.is_unlikely, !source.is_settled(reading, locale, is_whole), !reading.reads_thousands())
+                // For a whole number, "6.000" is rather 6000 than 6, whatever the other amounts say.
+                let is_settled = source.is_settled(reading, locale, is_whole)
+                    || is_whole && locale.decimal_mark.is_none() && reading.reads_thousands();
+                (reading.is_unlikely, !is_settled, !reading.reads_thousands())
             };
             let Some(number) = readings.min_by_key(rank).map(NumberReading::value) else {
-                return crate::parse::search::number_named(written).map(|number| Json::Number(number.to_string()));
+                return number_named(written).map(|number| Json::Number(number.to_string()));
             };
             // "Discount -5.00" is 5 for a field from 0 up. The evidence doubts that, and tuning learns how far to.
             let mut rules = shape.layers(id).flat_map(|node| node.rules());
@@ -115,5 +118,27 @@ pub(crate) fn value_at(
             Some(words[Name::find(words.iter().map(|word| &word.name), written)?].name.text.as_str().into())
         }
         _ => Some(Json::String(written.split_whitespace().collect::<Vec<_>>().join(" "))),
+    }
+}
+
+/// Says which tokens a value of the type `id` may start at.
+pub(super) fn may_start<'a>(text: &'a str, shape: &'a Shape, id: Id) -> impl Fn(&Token) -> bool + 'a {
+    let rules = shape.layers(id).flat_map(|node| node.rules());
+    let ranges: Vec<_> =
+        rules.filter_map(|rule| if let Rule::Range(range) = rule { Some(*range) } else { None }).collect();
+    let kind = shape.core(id);
+    move |token| match (kind, token.sort) {
+        (Kind::Integer { .. } | Kind::Float { .. } | Kind::Decimal, TokenSort::Number(size)) => {
+            // A mark of two readings may also be a decimal one.
+            let mut sizes = [size, -size]
+                .into_iter()
+                .chain(matches!(kind, Kind::Float { .. } | Kind::Decimal).then_some(size / 1000.0));
+            sizes.any(|size| ranges.iter().all(|range| range.contains(Number::Float(size))))
+        }
+        (Kind::Integer { .. } | Kind::Float { .. } | Kind::Decimal, _) => {
+            number_named(&text[token.span.clone()]).is_some()
+        }
+        (Kind::Text { format: Some(format) }, sort) if format == "date" => matches!(sort, TokenSort::Date(_)),
+        _ => true,
     }
 }

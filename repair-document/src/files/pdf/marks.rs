@@ -17,6 +17,7 @@ use crate::files::{limits, unreadable};
 
 /// A font's widths are in these.
 const UNITS_AN_EM: f64 = 1000.0;
+const FLAT: f64 = 3.0;
 const STEPS_BETWEEN_CLOCKS: usize = 4096;
 
 /// In points from the top left corner of the page as it is shown.
@@ -89,6 +90,9 @@ impl<'a> Device<'a> for Marks {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, mode: &DrawMode) {
         self.count_step();
         let is_stretched = is_stretched(run);
+        // A drawing that is squeezed into a form's field is flat, and only its widths tell its size.
+        let [a, b, c, d, ..] = props.transform.as_coeffs();
+        let flattening = Some(a.hypot(b) / c.hypot(d)).filter(|ratio| *ratio > FLAT).unwrap_or(1.0);
         for glyph in run.glyphs() {
             let transform = props.transform * glyph.transform();
             let [a, b, c, d, x, y] = transform.as_coeffs();
@@ -97,7 +101,7 @@ impl<'a> Device<'a> for Marks {
             let length = along.length();
             let origin = Point::new(x, y);
             // An italic's slant adds nothing to its height.
-            let size = along.cross(across).abs() / length * UNITS_AN_EM;
+            let size = along.cross(across).abs() / length * UNITS_AN_EM * flattening;
             if !size.is_normal() || !self.page.inflate(size, size).contains(origin) {
                 continue;
             }
