@@ -45,3 +45,26 @@ async fn a_folder_without_a_model_is_a_config_error() {
     let error = Extractor::new(Local::from_folder(folder.path())).extract::<Contact>(TEXT).await.unwrap_err();
     assert!(error.kind() == ErrorKind::Config && error.to_string().contains("config.json"), "{error}");
 }
+
+#[tokio::test]
+async fn a_document_is_read_by_its_labels_and_a_value_that_it_lacks_is_flagged() {
+    #[derive(serde::Deserialize, Repairable)]
+    struct Bill {
+        date: chrono::NaiveDate,
+        net: f64,
+        total: f64,
+        weight: f64,
+    }
+    let extractor = Extractor::new(Local::new("HuggingFaceTB/SmolLM2-135M-Instruct")).log_probabilities();
+    let done =
+        extractor.extract::<Bill>("Date: 4 March 2025\nTotal 1,440.00\nNet 1,200.00").with_report().await.unwrap();
+    let Bill { date, net, total, weight } = done.value;
+    assert_eq!((date.to_string().as_str(), net, total), ("2025-03-04", 1200.0, 1440.0));
+    assert!(done.report.field("weight").unwrap().needs_review(), "{weight}");
+}
+
+#[tokio::test]
+async fn a_name_that_is_a_file_is_opened_as_one() {
+    let name = format!("local/{}", crate::fixture("llama").join("model.gguf").display());
+    repair_core::client::from_name(&name).unwrap().identity().await.unwrap();
+}

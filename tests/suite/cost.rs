@@ -151,3 +151,13 @@ async fn the_prompt_leaves_out_what_the_examples_show_unless_the_schema_goes_uns
         assert!(script.requests()[0].schema().to_string().contains("In years. From 0 to 120."));
     }
 }
+
+#[tokio::test]
+async fn a_cache_does_not_pin_a_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let extract = async |reply: &str| {
+        let client = Cached::open(folder.path(), Scripted::new([reply])).unwrap();
+        Extractor::new(client).max_attempts(1).extract::<Person>(TEXT).await.ok()
+    };
+    assert_eq!([extract(BAD).await, extract(GOOD).await, extract(BAD).await], [None, Some(mira()), Some(mira())]);
+}

@@ -119,3 +119,16 @@ fn issues_serialize_for_a_web_handler() {
     assert_eq!(json!(issues), wanted);
     assert_eq!(Box::<dyn std::error::Error>::from(issues.clone()).to_string(), issues.to_string());
 }
+
+#[test]
+fn reworded_prompts_have_a_new_version() {
+    let prompts = include_str!("snapshots/suite__messages__prompts.snap").replace('\r', "");
+    let version =
+        include_str!("../../repair-core/src/repair/prompt/sentences.rs").contains("WORDING_VERSION: u32 = 2;");
+    let advice = "a profile's promise holds only for the words that it was tuned on, so raise the version with them";
+    assert_eq!(
+        (repair_core::Digest::of(prompts).to_string().as_str(), version),
+        ("45f2ce68ad0f6ed04d2ddf6660c1fc1d", true),
+        "{advice}"
+    );
+}

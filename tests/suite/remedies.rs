@@ -284,3 +284,12 @@ async fn a_client_that_hangs_until_the_deadline_trips_its_breaker() {
     assert_eq!(extractor.extract::<Person>(TEXT).await.unwrap_err().kind(), ErrorKind::Timeout);
     assert_eq!(extractor.extract::<Person>(TEXT).await.unwrap(), mira());
 }
+
+#[tokio::test]
+async fn a_reply_that_repeats_itself_gets_no_higher_limit() {
+    let running_on = format!("[{}", r#""again and again", "#.repeat(200));
+    let cut = Reply::text(running_on).with_finish(Finish::Length);
+    let (extractor, script) = with_script(Scripted::default().then_reply(cut).then_reply(Reply::text(r#"["once"]"#)));
+    let _ = extractor.extract::<Vec<String>>("once").max_output_tokens(1000).await;
+    assert!(script.requests().iter().all(|request| request.max_output_tokens() == Some(1000)));
+}

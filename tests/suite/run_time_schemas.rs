@@ -47,3 +47,13 @@ async fn a_bad_schema_is_refused_and_nothing_is_fetched() {
     assert!(Parser::from_json_schema(&json!({"$ref": format!("{}/schema.json", server.url)})).is_err());
     assert!(Parser::from_json_schema(&json!({"type": "text"})).is_err() && server.received().is_empty());
 }
+
+#[test]
+fn pydantics_decimals_are_checked_and_a_misspelt_keyword_is_an_error() {
+    let parser = |amount| Parser::from_json_schema(&json!({"type": "object", "properties": {"amount": amount}}));
+    let decimal = parser(json!({"anyOf": [{"type": "number", "minimum": 0}, {"type": "string"}]})).unwrap();
+    let is_valid = |amount: &str| decimal.parse(&json!({"amount": amount}).to_string()).is_ok();
+    assert_eq!(["12.50", "-5", "1200 euros"].map(is_valid), [true, false, false]);
+    let error = parser(json!({"type": "number", "minimun": 0})).unwrap_err().to_string();
+    assert!(error.contains("/properties/amount") && error.contains("minimum"), "{error}");
+}

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{Desk, Running, SCHEMA};
 
 /// A page for each text. An empty one has no text layer.
-fn pdf(pages: &[&str]) -> String {
+pub(crate) fn pdf(pages: &[&str]) -> String {
     let kids: Vec<_> = (0..pages.len()).map(|page| format!("{} 0 R", 4 + 2 * page)).collect();
     let mut objects = vec![
         "<</Type/Catalog/Pages 2 0 R>>".to_owned(),

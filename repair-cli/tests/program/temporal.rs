@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use repair_tests::server::Canned;
 use repair_tests::temporal::DevServer;
 use repair_tests::wire::KEY;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::model::statement;
 use crate::support::{Desk, Running, assert_one_value_each, rows_of};
@@ -59,7 +59,7 @@ fn the_rows_are_those_of_a_local_run_and_an_invalid_document_is_not_retried() {
     let (desk, server) = (Desk::new(), DevServer::start());
     desk.write("in/empty.txt", "");
     desk.write("in/invalid.txt", "Noah is 950.");
-    desk.write("in/photo.png", "PNG");
+    desk.write("in/page.pdf", crate::inputs::pdf(&["Ada is 36."]));
     desk.write("in/valid.txt", "Mira is 34.");
     let local = desk.extract("--votes 2 --temperature 1 in").expect(1, "2 of 4").rows();
     let calls = desk.model.calls();
@@ -165,7 +165,9 @@ fn a_spent_budget_takes_back_what_was_submitted() {
 fn a_rate_limit_holds_for_the_calls_of_all_workers() {
     let (desk, server) = (Desk::new(), DevServer::start());
     desk.write_people(20);
-    let _workers = [(); 3].map(|()| worker(&desk, &server, "--requests-per-minute 240"));
+    let mut limited = [(); 2].map(|()| worker(&desk, &server, "--requests-per-minute 240"));
+    limited.iter_mut().for_each(|worker| worker.wait_for("serving"));
+    let _without_a_limit = worker(&desk, &server, "");
     let start = Instant::now();
     // The last calls wait longer for their permits than the time-out.
     desk.run(&submission(&server, "--votes 3 --temperature 1 --timeout 5 people.jsonl")).expect(0, "20 of 20");
@@ -199,17 +201,20 @@ fn a_queue_without_workers_and_an_unknown_namespace_are_told() {
 
 #[test]
 #[ignore = "needs Temporal's server"]
-fn a_workflow_of_version_1_runs_and_keeps_its_id() {
+fn workflows_of_each_version_run() {
     let (desk, server) = (Desk::new(), DevServer::start());
     let _worker = worker(&desk, &server, "");
     let stored: Value = serde_json::from_str(WORKFLOW_V1).unwrap();
     let (id, input) = (stored["id"].as_str().unwrap(), stored["input"].to_string());
     let execute = ["execute", "--type", "repair.document", "--task-queue", "repair", "--output", "json"];
     let ended = server.ask(&[&execute[..], &["--workflow-id", id, "--input", &input]].concat());
-    assert_eq!(serde_json::from_str::<Value>(&ended).unwrap()["result"]["omen"], stored["result"]["omen"]);
+    let result = &serde_json::from_str::<Value>(&ended).unwrap()["result"];
+    assert_eq!(result["omen"], stored["result"]["omen"]);
+    for key in ["id", "schema", "value", "error", "needs_review"] {
+        assert_eq!(result["row"][key], stored["result"]["row"][key], "{key}");
+    }
 
-    desk.write("schema.json", stored["input"]["job"]["schema"]["text"].as_str().unwrap());
-    desk.write("mira.txt", "Mira is 34.");
-    let rows = desk.run(&submission(&server, "--max-attempts 2 --day-first mira.txt")).expect(0, "1 of 1").rows();
-    assert_eq!((&rows[0], desk.model.calls()), (&stored["result"]["row"], 1));
+    let ended = server.ask(&[&execute[..], &["--input", include_str!("../fixtures/workflow-v2.json")]].concat());
+    let row = &serde_json::from_str::<Value>(&ended).unwrap()["result"]["row"];
+    assert_eq!(row["value"], json!({"name": "Mira", "age": 34}));
 }

@@ -95,6 +95,26 @@ struct Label {
     is_marked: bool,
 }
 
+impl Label {
+    /// Among cells, "Customer code" is all label, and so is the "Name:" in the cell after "Customer".
+    fn widen(&mut self, text: &str, cells: &[Range<usize>]) {
+        let rest = &text[self.span.end..cells[self.cell].end];
+        if cells.len() == 1
+            || text[self.span.clone()].ends_with([':', '：'])
+            || rest.contains(is_digit)
+            || rest.contains(':')
+        {
+            return;
+        }
+        self.span.end = cells[self.cell].end;
+        if let Some(next) =
+            cells.get(self.cell + 1).filter(|next| self.cell == 0 && text[(*next).clone()].ends_with(':'))
+        {
+            self.span.end = next.end;
+        }
+    }
+}
+
 struct Reader<'a> {
     source: &'a SearchIndex,
     labels: &'a Labels,
@@ -110,7 +130,9 @@ impl Reader<'_> {
             return;
         }
         let cells = cells(text, span);
-        let labels: Vec<_> = cells.iter().enumerate().flat_map(|(index, cell)| self.labels_in(index, cell)).collect();
+        let mut labels: Vec<_> =
+            cells.iter().enumerate().flat_map(|(index, cell)| self.labels_in(index, cell)).collect();
+        labels.iter_mut().for_each(|label| label.widen(text, &cells));
         for (index, label) in labels.iter().enumerate() {
             let limit = labels.get(index + 1).map_or(usize::MAX, |next| next.span.start);
             let beside = value_beside(text, label, &cells, limit);

@@ -110,3 +110,18 @@ async fn a_null_that_turns_off_a_sum_is_unchecked() {
         extracted::<Sum>("from 262.90 to 112.00", r#"{"net": 262.9, "duty": null, "gross": 112}"#).await.report;
     assert!(report.field("gross").unwrap().doubts().contains(&Doubt::Unchecked));
 }
+
+#[tokio::test]
+async fn an_unclaimed_amount_that_completes_a_sum_puts_a_null_in_doubt() {
+    #[derive(Deserialize, Repairable)]
+    struct Payment {
+        #[range(min = 0)]
+        net: f64,
+        #[range(min = 0)]
+        tax: Option<f64>,
+        #[range(min = 0)]
+        total: f64,
+    }
+    let reply = r#"{"net": 100, "tax": null, "total": 119}"#;
+    assert_eq!(misplaced(&extracted::<Payment>("Net 100.00\nMwSt 19.00\nTotal 119.00", reply).await.report), ["tax"]);
+}

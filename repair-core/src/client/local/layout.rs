@@ -1,5 +1,7 @@
 //! What a document's layout says before any value is chosen.
 
+use std::collections::HashMap;
+
 use super::places::Span;
 use crate::evidence::claims::amounts;
 use crate::evidence::labels::Labels;
@@ -24,8 +26,9 @@ pub(super) struct Layout {
 
 impl Layout {
     pub(super) fn new(source: SearchIndex, labels: Labels) -> Self {
-        let statements = Statements::new(&source, &labels);
+        let mut statements = Statements::new(&source, &labels);
         let text = source.text();
+        weaken_column_headings(&mut statements, text);
         let ends_in_figure = |line: &&str| {
             let bare = line.trim_end_matches(|c: char| c.is_whitespace() || "*|)]".contains(c));
             let bare = currency_before(bare).map_or(bare, |(rest, _)| rest.trim_end());
@@ -55,6 +58,22 @@ impl Layout {
     pub(super) fn strength_of_others(&self, statement: &Statement, own: Option<usize>) -> f32 {
         let is_other = |field: usize| Some(field) != own && !self.labels.fields[field].is_in_list;
         statement.fields.iter().filter(|(field, _)| is_other(*field)).map(|(_, strength)| *strength).fold(0.0, f32::max)
+    }
+}
+
+/// A label that stands above a value again and again heads a column, and is less likely that of a single field.
+fn weaken_column_headings(statements: &mut Statements, text: &str) {
+    const LEAST_VALUES: usize = 2;
+    let mut counts = HashMap::<&str, usize>::new();
+    let is_above =
+        |it: &&Statement| text.get(it.label.end..it.value.start).is_some_and(|between| between.contains('\n'));
+    for statement in statements.0.iter().filter(is_above) {
+        *counts.entry(&text[statement.label.clone()]).or_default() += 1;
+    }
+    for statement in &mut statements.0 {
+        if counts.get(&text[statement.label.clone()]).is_some_and(|count| *count >= LEAST_VALUES) {
+            statement.fields.iter_mut().for_each(|(_, strength)| *strength /= 4.0);
+        }
     }
 }
 

@@ -40,6 +40,8 @@ pub(super) fn passages(layout: &Layout, shape: &Shape) -> Option<Vec<Passage>> {
         let strength = |statement: &Statement| statement.strength_for(index);
         let mut own: Vec<_> =
             layout.statements.0.iter().filter(|it| strength(it) > 0.0 && has_value(&it.value)).collect();
+        // Without a colon or a cell's border, words after a label may be the rest of that label.
+        own.retain(|it| it.is_marked || field.sort != Sort::Text || field.is_identifier);
         own.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
         let mut seen = HashSet::new();
         own.retain(|statement| {

@@ -34,6 +34,22 @@ pub(super) struct Offers {
     pub(super) leaves_below: f32,
 }
 
+impl Offers {
+    /// A bias raises the confidence only as far as it sets one value apart. Where labels speak for two, the model's own
+    /// chances must tell. That changes no choice.
+    fn measure_from_runner_up(&mut self) {
+        let highest = |all: &mut dyn Iterator<Item = &(Offer, f32)>| all.max_by(|a, b| a.1.total_cmp(&b.1)).cloned();
+        let Some((best, _)) = highest(&mut self.values.iter()) else { return };
+        let is_rival = |offer: &Offer| {
+            offer.json != best.json && (offer.span.end <= best.span.start || best.span.end <= offer.span.start)
+        };
+        let runner_up = highest(&mut self.values.iter().filter(|(offer, _)| is_rival(offer)))
+            .map_or(0.0, |(_, bias)| bias.max(0.0));
+        self.values.iter_mut().for_each(|(_, bias)| *bias -= runner_up);
+        self.null_bias -= runner_up;
+    }
+}
+
 /// How far a list has come through the text.
 #[derive(Clone, Default)]
 struct Progress {
@@ -113,6 +129,7 @@ impl Steering {
         if has(|node| node.grounded) {
             offers.leaves_below = 0.0;
         }
+        offers.measure_from_runner_up();
         offers
     }
 

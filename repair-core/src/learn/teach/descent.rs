@@ -65,7 +65,7 @@ pub(super) fn fit(
     let in_hundredths = |row: u32| {
         let own = &descent.states.values[row as usize * tags..][..tags];
         let weights = (0..).zip(own).map(|(tag, weight)| (tag, (weight * (1.0 - DROPPED) * 100.0).round() as i16));
-        weights.filter(|(_, weight)| weight.abs() > 2).collect::<Vec<_>>()
+        weights.filter(|(_, weight)| weight.abs() > 4).collect::<Vec<_>>()
     };
     let weights = rows
         .into_iter()
