@@ -1,15 +1,19 @@
 //! How a run that has stopped early ends the program.
 
 use std::num::NonZeroU64;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::anyhow;
 use repair_core::Extractor;
+use repair_core::client::Input;
 use repair_core::observe::Observation;
 use repair_job::{Stop, Watch};
 use tokio::sync::mpsc;
 
 use crate::{Status, progress};
+
+const BUDGET_IS_SPENT: &str = "--total-token-budget is spent";
 
 pub(crate) fn report(stop: Stop) -> anyhow::Result<Status> {
     let reason = match stop {
@@ -19,7 +23,7 @@ pub(crate) fn report(stop: Stop) -> anyhow::Result<Status> {
         }
         Stop::Mistake(reason) => return Err(anyhow!(reason)),
         Stop::Failed(reason) => reason,
-        _ => "--total-token-budget is spent".into(),
+        _ => BUDGET_IS_SPENT.into(),
     };
     progress::say(format_args!("stopped: {reason}"));
     Ok(Status::Incomplete)
@@ -37,20 +41,31 @@ impl Budget {
         self.total_token_budget.map(NonZeroU64::get)
     }
 
-    /// Gives the extractor an observer, which says when the budget is spent or the model is out of reach.
+    /// The receiver hears when the model is out of reach, or a document is held back because the budget is spent.
     pub(crate) fn watch(&self, extractor: Extractor) -> (Extractor, mpsc::UnboundedReceiver<Stop>) {
         let (sender, stops) = mpsc::unbounded_channel();
         let budget = self.tokens().unwrap_or(u64::MAX);
-        let state = Mutex::new((Watch::default(), 0_u64));
-        let extractor = extractor.observer(move |seen: &Observation<'_>| {
-            let (watch, spent) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
-            *spent = spent.saturating_add(seen.report().usage().total_tokens());
-            let stop = watch.see(seen.error().map(|error| (error.scope(), error.reason())));
-            if let Some(stop) = stop.or((*spent >= budget).then_some(Stop::Budget)) {
-                let _ = sender.send(stop);
+        let spent = Arc::new(AtomicU64::new(0));
+        let observer = {
+            let sender = sender.clone();
+            let spent = Arc::clone(&spent);
+            let watch = Mutex::new(Watch::default());
+            move |seen: &Observation<'_>| {
+                spent.fetch_add(seen.report().usage().total_tokens(), Ordering::Relaxed);
+                let failure = seen.error().map(|error| (error.scope(), error.reason()));
+                if let Some(stop) = watch.lock().unwrap_or_else(PoisonError::into_inner).see(failure) {
+                    let _ = sender.send(stop);
+                }
             }
-        });
-        (extractor, stops)
+        };
+        let screen = move |_: &Input| {
+            if spent.load(Ordering::Relaxed) < budget {
+                return Ok(());
+            }
+            let _ = sender.send(Stop::Budget);
+            Err(BUDGET_IS_SPENT.to_owned())
+        };
+        (extractor.observer(observer).screen(screen), stops)
     }
 }
 

@@ -14,6 +14,7 @@
 mod digest;
 mod document;
 #[cfg(feature = "files")]
+#[clippy::msrv = "1.92"]
 mod files;
 mod media;
 mod place;

@@ -74,3 +74,38 @@ async fn a_familiar_document_costs_no_call_and_a_strange_one_goes_to_the_model()
     assert_eq!((&strange.value, strange.report.attempts().len()), (&gold, 1));
     assert!(strange.report.fields()[0].doubts().contains(&Doubt::Unfamiliar));
 }
+
+#[tokio::test]
+async fn the_model_is_asked_only_for_what_the_reader_cannot_give() {
+    #[derive(Debug, Serialize, Deserialize, Repairable)]
+    struct Noted {
+        code: String,
+        due: u32,
+        /// What was eaten, in your own words.
+        summary: String,
+    }
+
+    let gold = |number: u64| {
+        let (text, Bill { code, due, .. }) = bill(number);
+        (text, json!({"code": code, "due": due, "summary": "A meal"}))
+    };
+    let model = from_fn(move |request: Request| {
+        let text = request.messages().last().unwrap().text();
+        let number: u64 = text.split_once("K-").unwrap().1[..4].parse().unwrap();
+        let mut value = gold(number - 5000).1;
+        let asked = request.schema().to_value();
+        value.as_object_mut().unwrap().retain(|key, _| asked["properties"].get(key).is_some());
+        std::future::ready(Ok(Reply::text(value.to_string())))
+    });
+    let lines: String =
+        (0..20).map(gold).map(|(text, gold)| format!("{}\n", json!({"text": text, "gold": gold}))).collect();
+    let rows = Labelled::<Noted>::from_json_lines(&lines, Parser::new()).unwrap();
+    let extractor = Extractor::new(model);
+    let profile = extractor.tune(&rows).no_promise().await.unwrap();
+
+    let (text, wanted) = gold(100);
+    let done = extractor.extract::<Noted>(text).profile(profile).with_report().await.unwrap();
+    assert_eq!(json!(done.value), wanted);
+    let replies: Vec<_> = done.report.attempts().iter().map(|attempt| attempt.reply().answer()).collect();
+    assert_eq!(replies, [r#"{"summary":"A meal"}"#]);
+}

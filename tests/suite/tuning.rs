@@ -28,20 +28,6 @@ fn stored() -> Profile {
 }
 
 #[tokio::test]
-async fn aaa_make() {
-    if !fixture("profile-v2.json").exists() {
-        extractor()
-            .instructions(INSTRUCTIONS)
-            .tune(&rows(0..300))
-            .max_error(0.1)
-            .await
-            .unwrap()
-            .save(fixture("profile-v2.json"))
-            .unwrap();
-    }
-}
-
-#[tokio::test]
 async fn a_profile_of_version_1_mends_as_before_but_has_to_earn_its_promise_again() {
     let profile = Profile::load(fixture("profile-v1.json")).unwrap();
     assert!(profile.is_outdated() && profile.to_string().contains("must be earned again"));

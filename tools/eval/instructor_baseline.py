@@ -93,21 +93,6 @@ def example_turns(rows: list[dict]) -> list[dict]:
     return turns
 
 
-def profile_turns(file: Path, training: Path) -> list[dict]:
-    """A profile's fixed examples. Of those that it picks for each input, as many of the first.
-
-    Instructor does badly with no examples, so for a profile without any it gets the first four training rows.
-    """
-    examples = json.loads(file.read_text(encoding="utf-8"))["examples"]
-    first = map(json.loads, training.read_text(encoding="utf-8").splitlines()[:4])
-    spare = [{"text": row["text"], "value": json.dumps(row["gold"], ensure_ascii=False)} for row in first]
-    turns = []
-    for row in examples["rows"][: examples["nearest"]] or spare:
-        turns.append({"role": "user", "content": row["text"]})
-        turns.append({"role": "assistant", "content": row["value"]})
-    return turns
-
-
 def extract(options: argparse.Namespace, model: type[BaseModel], messages: list[dict]) -> dict:
     client = instructor.from_openai(OpenAI(base_url=options.url, api_key="none"), mode=instructor.Mode[options.mode])
     costs: list[int] = []
@@ -137,7 +122,6 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=41)
     parser.add_argument("--last", type=int, default=90)
     parser.add_argument("--examples", action="store_true")
-    parser.add_argument("--profiles", type=Path, help="take the examples from the folder that `eval tune` wrote")
     parser.add_argument("--receipts", action="store_true", help="the receipts, in place of the three short tasks")
     options = parser.parse_args()
 
@@ -145,8 +129,6 @@ def main() -> None:
         lines = (options.tasks / f"{task}.jsonl").read_text(encoding="utf-8").splitlines()
         rows = [json.loads(line) for line in lines]
         opening = [{"role": "system", "content": INSTRUCTION}, *(example_turns(rows) if options.examples else [])]
-        if options.profiles:
-            opening += profile_turns(options.profiles / f"{task}.json", options.tasks / f"{task}-train.jsonl")
         for row in rows[options.first - 1 : options.last]:
             messages = [*map(dict, opening), {"role": "user", "content": row["text"]}]
             print(json.dumps({"task": task, "id": row["id"], **extract(options, model, messages)}), flush=True)

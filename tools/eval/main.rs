@@ -1,15 +1,11 @@
 //! Measures extraction and repair against a real model. `docs/measurements.md` has the commands and the results.
 
 mod extraction;
-mod mentions;
 mod planted;
 mod receipts;
 mod score;
 mod simulation;
-#[cfg(feature = "local")]
-mod speed;
 mod tasks;
-mod tuning;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -37,33 +33,12 @@ enum Command {
     },
     /// Prints the scores of a file of outcomes, such as the Instructor script writes.
     Score { tasks: PathBuf, outcomes: PathBuf },
-    /// Tunes on each task's training rows, and prints the scores of each step.
-    Tune {
-        #[command(flatten)]
-        rows: Rows,
-        #[command(flatten)]
-        options: tuning::Options,
-    },
     /// Tunes on a simulated model so many times, and counts the broken promises.
     Simulate { tunings: u64 },
-    /// Lists the diseases in each abstract, and prints recall and precision.
-    Diseases {
-        #[command(flatten)]
-        rows: Rows,
-        /// Read each abstract in parts of this many bytes.
-        #[arg(long)]
-        chunked: Option<usize>,
-    },
-    /// Extracts each receipt, and prints one outcome a line.
-    Receipts {
-        #[command(flatten)]
-        rows: Rows,
-    },
-    /// Prints the scores of a file of receipts' outcomes.
-    ScoreReceipts { tasks: PathBuf, outcomes: PathBuf },
-    /// Times the model in this process beside llama.cpp's server.
-    #[cfg(feature = "local")]
-    Speed(speed::Options),
+    /// Plants a slip in each receipt's right answer, and counts those that lead to a review.
+    Slips { tasks: PathBuf },
+    /// Writes the JSON Schema of each task's type into the folder, for the program.
+    Schemas { tasks: PathBuf },
     /// Plants a fault in each gold value, and counts returns to it by form of feedback.
     Repair {
         #[command(flatten)]
@@ -111,15 +86,9 @@ async fn main() -> ExitCode {
     let table = match Cli::parse().command {
         Command::Run { rows, options } => extraction::run(&rows, &options).await,
         Command::Score { tasks, outcomes } => score::replay(&tasks, &outcomes).await,
-        Command::Tune { rows, options } => tuning::run(&rows, &options).await,
         Command::Simulate { tunings } => simulation::run(tunings).await,
-        Command::Diseases { rows, chunked } => mentions::run(&rows, chunked).await,
-        Command::Receipts { rows } => receipts::run(&rows).await.map(|()| String::new()),
-        Command::ScoreReceipts { tasks, outcomes } => {
-            tasks::read_lines(&outcomes).and_then(|all| receipts::table(&tasks, &all))
-        }
-        #[cfg(feature = "local")]
-        Command::Speed(options) => speed::run(&options).await,
+        Command::Slips { tasks } => receipts::slips(&tasks).await,
+        Command::Schemas { tasks } => tasks::write_schemas(&tasks),
         Command::Repair { rows } => planted::run(&rows).await,
     };
     match table {

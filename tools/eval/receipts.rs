@@ -1,21 +1,20 @@
-//! A nested task: receipts with their lines.
+//! A nested task, receipts with their lines, and how many slips in a right answer lead to a review.
 
 use std::path::Path;
 
-use repair_core::{Error, ErrorKind, Extracted, Extractor, Repairable};
+use fastrand::Rng;
+use repair_core::testing::Scripted;
+use repair_core::{Extractor, Repairable};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::score::{Outcome, bootstrap, is_same, ratio};
-use crate::tasks::{self, INSTRUCTION};
-use crate::{Failure, Rows};
+use crate::Failure;
+use crate::tasks;
 
-const TASK: &str = "receipt";
-const LIMIT: u32 = 400;
+pub(crate) const TASK: &str = "receipt";
 
 /// A receipt. Amounts are whole rupiah: 25.000 and 25,000 both mean 25000.
 #[derive(Serialize, Deserialize, Repairable)]
-struct Receipt {
+pub(crate) struct Receipt {
     /// In the order printed.
     #[length(min = 1)]
     items: Vec<Item>,
@@ -31,7 +30,7 @@ struct Receipt {
     change: Option<u32>,
 }
 
-#[derive(Serialize, Deserialize, Repairable)]
+#[derive(Clone, Serialize, Deserialize, Repairable)]
 struct Item {
     #[length(min = 1)]
     name: String,
@@ -43,77 +42,69 @@ struct Item {
     price: u32,
 }
 
-/// Prints each row's outcome as it comes.
-pub(crate) async fn run(rows: &Rows) -> Result<(), Failure> {
-    let all = tasks::rows(&rows.tasks, TASK)?;
-    let extractor = Extractor::new(rows.client()?).instructions(INSTRUCTION).temperature(0.0);
-    let extractor = extractor.max_output_tokens(LIMIT).output_token_ceiling(LIMIT);
-    for row in rows.chosen(&all)? {
-        let mut call = extractor.extract::<Receipt>(&row.text);
-        for example in tasks::examples(&all)? {
-            call = call.example(&example.text, &Receipt::deserialize(&example.gold)?);
-        }
-        println!("{}", serde_json::to_string(&outcome(&row.id, call.with_report().await)?)?);
-    }
-    Ok(())
-}
+/// It spoils a receipt, or gives `None` if it does not apply to that one.
+type Slip = fn(&mut Receipt, &mut Rng) -> Option<()>;
 
-/// A failure of the server or the set-up says nothing of the extraction, and ends the run.
-fn outcome(id: &str, result: Result<Extracted<Receipt>, Error>) -> Result<Outcome, Failure> {
-    let (value, report) = match result {
-        Ok(done) => (Some(serde_json::to_value(done.value)?), done.report),
-        Err(error) if matches!(error.kind(), ErrorKind::Transport | ErrorKind::Config) => return Err(error.into()),
-        Err(error) => (None, error.report().clone()),
-    };
-    let calls = report.attempts().len() as u64;
-    Ok(Outcome { task: TASK.into(), id: id.into(), value, calls, tokens: report.usage().total_tokens() })
-}
+const SLIPS: [(&str, Slip); 6] = [
+    ("none", |_, _| Some(())),
+    ("an item is left out", leave_item_out),
+    ("an item is repeated", repeat_item),
+    ("a stated amount is `null`", lose_amount),
+    ("the total is swapped with another amount", swap_total),
+    ("two prices are swapped", swap_prices),
+];
 
-pub(crate) fn table(folder: &Path, outcomes: &[Outcome]) -> Result<String, Failure> {
+pub(crate) async fn slips(folder: &Path) -> Result<String, Failure> {
     let rows = tasks::rows(folder, TASK)?;
-    let mut counts = Vec::new();
-    for outcome in outcomes {
-        let row = rows.iter().find(|row| row.id == outcome.id).ok_or_else(|| format!("no row {}", outcome.id))?;
-        counts.push(right_fields(outcome.value.as_ref(), &Value::Object(row.gold.clone())));
-    }
-    if counts.is_empty() {
-        return Err("there are no outcomes to score".into());
-    }
-    let (low, high) = bootstrap(&counts);
-    let right: u64 = counts.iter().map(|(right, _)| right).sum();
-    Ok(format!(
-        "| valid | fields right | calls | tokens a right field |\n|{}\n| {} of {} | {:.1}% ({:.1}–{:.1}) | {} | {:.1} |",
-        " --- |".repeat(4),
-        outcomes.iter().filter(|outcome| outcome.value.is_some()).count(),
-        outcomes.len(),
-        100.0 * ratio(counts.iter().copied()),
-        100.0 * low,
-        100.0 * high,
-        outcomes.iter().map(|outcome| outcome.calls).sum::<u64>(),
-        outcomes.iter().map(|outcome| outcome.tokens).sum::<u64>() as f64 / right as f64,
-    ))
-}
-
-/// The right fields and all fields of the labelled value. Items are matched in order.
-fn right_fields(got: Option<&Value>, gold: &Value) -> (u64, u64) {
-    let counts: Vec<_> = match gold {
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(at, it)| right_fields(got.and_then(|got| got.get(at)), it)).collect()
+    let mut table = String::from("| slip | receipts | need review |\n| --- | --- | --- |");
+    for (name, slip) in SLIPS {
+        let mut random = Rng::with_seed(1);
+        let mut doubts = Vec::new();
+        for row in &rows {
+            let mut receipt = Receipt::deserialize(&row.gold)?;
+            if slip(&mut receipt, &mut random).is_some() {
+                let extractor = Extractor::new(Scripted::new([serde_json::to_string(&receipt)?]));
+                doubts.push(extractor.extract::<Receipt>(&row.text).with_report().await?.report.needs_review());
+            }
         }
-        Value::Object(fields) => fields.iter().map(|(key, it)| right_fields(got.map(|got| &got[key]), it)).collect(),
-        _ => return (got.is_some_and(|got| is_same(got, gold)).into(), 1),
-    };
-    counts.into_iter().fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1))
+        let share = 100.0 * doubts.iter().filter(|needs_review| **needs_review).count() as f64 / doubts.len() as f64;
+        table += &format!("\n| {name} | {} | {share:.1}% |", doubts.len());
+    }
+    Ok(table)
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
+fn leave_item_out(receipt: &mut Receipt, random: &mut Rng) -> Option<()> {
+    let count = receipt.items.len();
+    (count > 1).then(|| drop(receipt.items.remove(random.usize(..count))))
+}
 
-    #[test]
-    fn a_missing_item_has_every_field_wrong() {
-        let gold = json!({"items": [{"name": "Tea", "quantity": null}, {"name": "Pie", "quantity": null}], "total": 5});
-        let got = json!({"items": [{"name": "tea", "quantity": null}], "total": 6});
-        assert_eq!(super::right_fields(Some(&got), &gold), (2, 5));
-    }
+fn repeat_item(receipt: &mut Receipt, random: &mut Rng) -> Option<()> {
+    let item = random.choice(&receipt.items)?.clone();
+    receipt.items.push(item);
+    Some(())
+}
+
+fn lose_amount(receipt: &mut Receipt, random: &mut Rng) -> Option<()> {
+    *any_amount_but(0, receipt, random)? = None;
+    Some(())
+}
+
+fn swap_total(receipt: &mut Receipt, random: &mut Rng) -> Option<()> {
+    let total = receipt.total;
+    receipt.total = any_amount_but(total, receipt, random)?.replace(total)?;
+    Some(())
+}
+
+fn swap_prices(receipt: &mut Receipt, _: &mut Rng) -> Option<()> {
+    let [first, .., last] = &mut receipt.items[..] else { return None };
+    std::mem::swap(&mut first.price, &mut last.price);
+    (first.price != last.price).then_some(())
+}
+
+/// One of the optional amounts that are stated.
+fn any_amount_but<'a>(unwanted: u32, receipt: &'a mut Receipt, random: &mut Rng) -> Option<&'a mut Option<u32>> {
+    let Receipt { subtotal, discount, service, tax, cash, change, .. } = receipt;
+    let mut amounts = vec![subtotal, discount, service, tax, cash, change];
+    amounts.retain(|amount| amount.is_some_and(|amount| amount != unwanted));
+    random.choice(amounts)
 }

@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Failure;
+use crate::receipts::{self, Receipt};
 use crate::tasks::{self, NAMES, Row, plain};
-
-const RESAMPLES: usize = 2000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Outcome {
@@ -41,7 +40,8 @@ pub(crate) fn is_same(got: &Value, gold: &Value) -> bool {
 pub(crate) fn labelled<T: Repairable>(rows: &[Row]) -> Result<Labelled<T>, Failure> {
     let lines = rows.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
     let mut labelled = Labelled::from_json_lines(&lines.join("\n"), Parser::new())?;
-    for field in rows[0].gold.keys() {
+    let is_flat = |value: &Value| !value.get(0).is_some_and(Value::is_object);
+    for (field, _) in rows[0].gold.iter().filter(|(_, value)| is_flat(value)) {
         labelled = labelled.compare(field, is_same)?;
     }
     Ok(labelled)
@@ -57,6 +57,9 @@ pub(crate) fn tables(evaluations: [Evaluation; 3]) -> String {
 /// Scores another program's outcomes as ours are scored, by a client that plays them back.
 pub(crate) async fn replay(folder: &Path, outcomes: &Path) -> Result<String, Failure> {
     let outcomes: Vec<Outcome> = tasks::read_lines(outcomes)?;
+    if outcomes.iter().all(|outcome| outcome.task == receipts::TASK) {
+        return Ok(replay_task::<Receipt>(folder, receipts::TASK, &outcomes).await?.to_string());
+    }
     let [book, place, booking] = NAMES;
     Ok(tables([
         replay_task::<plain::RateBook>(folder, book, &outcomes).await?,
@@ -87,11 +90,6 @@ impl Outcome {
     }
 }
 
-pub(crate) fn ratio(parts: impl Iterator<Item = (u64, u64)>) -> f64 {
-    let (above, below) = parts.fold((0, 0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
-    above as f64 / below as f64
-}
-
 /// The 95% Wilson interval of a share of rows, in percent.
 pub(crate) fn wilson(hits: u64, rows: u64) -> (f64, f64) {
     let (share, rows, z) = (hits as f64 / rows as f64, rows as f64, 1.96_f64);
@@ -99,15 +97,6 @@ pub(crate) fn wilson(hits: u64, rows: u64) -> (f64, f64) {
     let spread = z * (share * (1.0 - share) / rows + z * z / (4.0 * rows * rows)).sqrt();
     let scale = 100.0 / (1.0 + z * z / rows);
     (((centre - spread) * scale).max(0.0), (centre + spread) * scale)
-}
-
-/// The 95% interval from resampling whole rows, since the fields of one row go together.
-pub(crate) fn bootstrap(parts: &[(u64, u64)]) -> (f64, f64) {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mut resample = || ratio((0..parts.len()).map(|_| parts[rng.usize(..parts.len())]));
-    let mut ratios: Vec<_> = (0..RESAMPLES).map(|_| resample()).collect();
-    ratios.sort_by(f64::total_cmp);
-    (ratios[RESAMPLES / 40], ratios[RESAMPLES - 1 - RESAMPLES / 40])
 }
 
 #[cfg(test)]

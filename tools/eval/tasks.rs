@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use repair_core::{Repairable, schema};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Failure;
+use crate::receipts::{self, Receipt};
 
 pub(crate) const INSTRUCTION: &str = "Extract the data from the text. Use null for anything the text does not state.";
 pub(crate) const FIRST_LIMIT: u32 = 200;
@@ -37,6 +39,35 @@ pub(crate) fn examples(rows: &[Row]) -> Result<Vec<&Row>, Failure> {
     let stated = |row: &&Row| row.gold.values().filter(|value| is_stated(value)).count();
     let pool = rows.get(90..100).ok_or("examples come from rows 91 to 100")?;
     Ok(pool.iter().min_by_key(stated).into_iter().chain(pool.iter().rev().max_by_key(stated)).collect())
+}
+
+pub(crate) fn write_schemas(folder: &Path) -> Result<String, Failure> {
+    let [book, place, booking] = NAMES;
+    let schemas = [
+        (book, schema::<plain::RateBook>()),
+        (place, schema::<plain::Restaurant>()),
+        (booking, schema::<plain::Booking>()),
+        (receipts::TASK, schema::<Receipt>()),
+        ("airtime", schema::<AirtimeOrder>()),
+    ];
+    for (name, schema) in &schemas {
+        std::fs::write(folder.join(format!("{name}.json")), schema.to_string())?;
+    }
+    Ok(format!("wrote {} schemas", schemas.len()))
+}
+
+#[derive(Serialize, Deserialize, Repairable)]
+struct AirtimeOrder {
+    /// The number of the invoice, order or contract.
+    number: String,
+    /// Whose advertisements these are.
+    advertiser: String,
+    /// The start of the flight.
+    first_day: chrono::NaiveDate,
+    /// The end of the flight.
+    last_day: chrono::NaiveDate,
+    /// The gross total, before the agency's commission.
+    gross: f64,
 }
 
 /// The same types twice: as they are, and with one more attribute on every optional field that can be grounded.

@@ -17,6 +17,9 @@ pub(crate) struct Arguments {
     /// Extracts as `repair tune` has found best; the exit status is 1 if the rows refute the profile's promise
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// Other labelled rows, to show the model as worked examples
+    #[arg(long, value_name = "FILE", conflicts_with = "profile")]
+    examples: Option<PathBuf>,
     /// An earlier --out; the exit status is 1 if this run is worse than luck explains
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -53,7 +56,10 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let profile = super::profile(arguments.profile.as_deref())?;
     let baseline = arguments.baseline.as_ref().map(Evaluation::load).transpose()?;
     if let Some(out) = &arguments.out {
-        let read = [&arguments.labelled, &arguments.schema.schema].into_iter().chain(&arguments.profile);
+        let read = [&arguments.labelled, &arguments.schema.schema]
+            .into_iter()
+            .chain(&arguments.profile)
+            .chain(&arguments.examples);
         let others: Vec<_> = read.map(PathBuf::as_path).chain(arguments.model.files()).collect();
         check_output(out, &others, "an evaluation", |old| Evaluation::load(old).is_ok())?;
     }
@@ -71,11 +77,14 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     if let Some(profile) = profile {
         call = call.profile(profile);
     }
+    if let Some(path) = &arguments.examples {
+        call = call.examples(&super::labelled(path, &arguments.schema, &arguments.reading.reader())?);
+    }
     let ended = tokio::select! {
         biased;
         Some(stop) = stops.recv() => Err(stop),
         () = stop::interruption() => Err(Stop::Interrupted),
-        evaluation = call => stops.try_recv().ok().filter(|stop| *stop != Stop::Budget).map_or(Ok(evaluation), Err),
+        evaluation = call => stops.try_recv().map_or(Ok(evaluation), Err),
     };
     bar.finish_and_clear();
     let evaluation = match ended {

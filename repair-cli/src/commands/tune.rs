@@ -71,7 +71,7 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
     }
     progress::start(&bar, 0);
     let spent = async { while stops.recv().await.is_some_and(|stop| stop != Stop::Budget) {} };
-    let ended = tokio::select! {
+    let mut ended = tokio::select! {
         () = spent => Err(Stop::Budget),
         result = call => result.map_err(|error| match error.kind() {
             ErrorKind::Config => Stop::Mistake(error.reason().to_owned()),
@@ -79,6 +79,9 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<Status> {
         }),
         () = stop::interruption() => Err(Stop::Interrupted),
     };
+    if std::iter::from_fn(|| stops.try_recv().ok()).any(|stop| stop == Stop::Budget) {
+        ended = Err(Stop::Budget);
+    }
     bar.finish_and_clear();
     match ended {
         Ok(profile) => {

@@ -141,7 +141,8 @@ impl Reader<'_> {
             let is_header = cells.len() > 2 && cells.iter().all(|cell| !text[cell.clone()].contains(is_digit));
             let is_alone = beside.is_empty() || !has_figure && (wants_figure || is_header);
             let elsewhere = if is_alone { self.value_above_or_below(line, label.cell, cells.len()) } else { None };
-            if !beside.is_empty() && !(is_header && elsewhere.is_some()) {
+            let heads_column = is_header && elsewhere.is_some();
+            if !beside.is_empty() && !heads_column {
                 self.add(label, beside, 1.0);
             }
             if let Some(value) = elsewhere.filter(|_| label.is_marked || cells[label.cell].len() <= 40) {

@@ -4,11 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::run::{Done, Run};
-use crate::model::issue::Issues;
+use crate::model::issue::{Code, Issues};
+use crate::model::json::Json;
+use crate::model::schema::{Field, Kind};
 use crate::parse::answer::{Answer, Estimates};
 use crate::parse::check::Repairable;
-use crate::profile::joining::{chances, join, lacking_items, note_opinions, signals_of_reader};
+use crate::profile::joining::{
+    chances, is_same, join, lacking_items, least_by_field, note_opinions, signals_of_reader,
+};
 use crate::profile::{Chances, RatedReader, Tuned, with_estimates};
+use crate::repair::prompt::Ask;
 use crate::repair::report::{Attempt, Call, Ending, Error, ErrorKind, Extracted, Report, Transcript, Verdict};
 
 /// What the learned reader has made of the input.
@@ -16,7 +21,41 @@ struct FirstReading<T> {
     value: Result<T, Issues>,
     answer: Answer,
     chances: Chances,
-    is_complete: bool,
+    may_lack_items: bool,
+}
+
+impl<T> FirstReading<T> {
+    fn suffices(&self, rated: &RatedReader) -> bool {
+        let is_sure = rated.suffices_from.is_some_and(|least| self.chances.values().all(|chance| *chance >= least));
+        let is_whole = !self.may_lack_items && !rated.reader.lacks_fields;
+        is_sure && is_whole && self.value.is_ok() && self.answer.warnings.is_empty()
+    }
+
+    /// The fields of the root that no model need be asked for. A broken rule may be the fault of any field.
+    fn sure_fields(&self, rated: &RatedReader) -> Vec<String> {
+        let breaks_rule = self.value.as_ref().is_err_and(|issues| issues.iter().any(|it| it.code != Code::Missing));
+        let is_sound = !breaks_rule && self.answer.warnings.is_empty();
+        let (Some(limit), true) = (rated.keeps_from, is_sound) else { return Vec::new() };
+        let may_lack_part = self.may_lack_items || self.value.is_err() || rated.reader.lacks_fields;
+        let is_sure = |(name, least): &(&str, f64)| {
+            let is_container = self.answer.json.get(name).is_some_and(Json::is_container);
+            let is_partial = is_container && may_lack_part;
+            *least >= limit && !is_partial && rated.reader.reads(name)
+        };
+        least_by_field(&self.chances).into_iter().filter(is_sure).map(|(name, _)| name.to_owned()).collect()
+    }
+
+    /// Gives the reader's own chances to those of its sure fields that `answer` has kept.
+    fn vouch_for(&self, sure: &[String], answer: &Answer, chances: &mut Chances) {
+        let is_kept = |name: &&String| {
+            let [own, theirs] = [&self.answer, answer].map(|it| it.json.get(name).unwrap_or(&Json::Null));
+            is_same(own, theirs)
+        };
+        for name in sure.iter().filter(is_kept) {
+            let own = self.chances.iter().filter(|(path, _)| path.0.first().and_then(|it| it.key()) == Some(name));
+            chances.extend(own.map(|(path, chance)| (path.clone(), *chance)));
+        }
+    }
 }
 
 impl<T: Repairable + Send> Run<T> {
@@ -34,15 +73,19 @@ impl<T: Repairable + Send> Run<T> {
         if tuned.is_without_model {
             return self.of_reader(first, estimates(true), Transcript::default());
         }
-        let suffices = |(first, reader): (&FirstReading<T>, &RatedReader)| {
-            let is_sure =
-                reader.suffices_from.is_some_and(|least| first.chances.values().all(|chance| *chance >= least));
-            is_sure && first.value.is_ok() && first.is_complete && !tuned.familiarity.is_unfamiliar(familiarity)
-        };
-        if first.as_ref().zip(reader).is_some_and(suffices) && self.has_promise.load(Ordering::Relaxed) {
-            return self.of_reader(first, estimates(true), Transcript::default());
+        let is_trusted = !tuned.familiarity.is_unfamiliar(familiarity) && self.has_promise.load(Ordering::Relaxed);
+        let mut sure = Vec::new();
+        let mut ask = Ask::default();
+        if is_trusted && let Some((reading, reader)) = first.as_ref().zip(reader) {
+            if reading.suffices(reader) {
+                return self.of_reader(first, estimates(true), Transcript::default());
+            }
+            if !self.plan.extractor.routes[0].client.capabilities().copies {
+                sure = reading.sure_fields(reader);
+                ask = self.ask_for_others(&sure, &reading.answer.json);
+            }
         }
-        let Extracted { mut value, mut report } = match self.value().await {
+        let Extracted { mut value, mut report } = match self.value(&ask).await {
             Ok(done) => done,
             Err(error) if is_models_fault(&error) && first.as_ref().is_some_and(|first| first.value.is_ok()) => {
                 return self.of_reader(first, estimates(false), error.report().transcript().clone());
@@ -80,8 +123,18 @@ impl<T: Repairable + Send> Run<T> {
             }
             estimates.lacking_items = lacking_items(&answer, first, &context);
         }
+        if let Some(first) = &first {
+            first.vouch_for(&sure, &answer, &mut own_chances);
+        }
         let estimates = Estimates { chances: own_chances, ..estimates };
         Ok(Extracted { value, report: with_estimates(report, answer, estimates, &self.plan.parser, self.policy()) })
+    }
+
+    fn ask_for_others(&self, sure: &[String], known: &Json) -> Ask {
+        let shape = self.plan.parser.schema().shape();
+        let Kind::Object(root) = shape.core(shape.root) else { return Ask::default() };
+        let others: Vec<&Field> = root.fields.iter().filter(|field| !sure.contains(&field.name.text)).collect();
+        if sure.is_empty() || others.is_empty() { Ask::default() } else { Ask::for_fields(&others, known) }
     }
 
     async fn passes_checks(&self, checking: impl Future<Output = Result<Vec<crate::Issue>, Ending>>) -> bool {
@@ -99,10 +152,9 @@ impl<T: Repairable + Send> Run<T> {
                 value = Err(Issues::new(issues, 0));
             }
         }
-        let (leaves, is_incomplete) =
+        let (leaves, may_lack_items) =
             signals_of_reader(&answer, &self.policy().evidence_context(&self.plan.parser), familiarity);
-        let is_complete = !is_incomplete && answer.warnings.is_empty() && !rated.reader.lacks_fields;
-        Ok(Some(FirstReading { value, chances: chances(&rated.alone, &leaves), answer, is_complete }))
+        Ok(Some(FirstReading { value, chances: chances(&rated.alone, &leaves), answer, may_lack_items }))
     }
 
     /// `calls` are those that have come to nothing.

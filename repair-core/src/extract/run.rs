@@ -23,6 +23,7 @@ use crate::model::schema::Schema;
 use crate::observe::{Observation, Record};
 use crate::parse::check::Repairable;
 use crate::parse::parser::contained;
+use crate::repair::prompt::Ask;
 use crate::repair::report::{Draft, Ending, Error, ErrorKind, Extracted, Report, Transcript};
 use crate::repair::{Brief, Budget, Policy, Sharing, Spec, salvage};
 use crate::util::hash::random_id;
@@ -127,6 +128,7 @@ impl<T: Repairable + Send> Run<T> {
             sharing: if self.batch.is_some() { Sharing::Opening } else { Sharing::Nothing },
             part: None,
             asked: None,
+            first_ask: Ask::default(),
             budget: self.budget.clone(),
             forms: Arc::clone(&self.plan.forms),
             is_driven_by_hand: false,
@@ -144,7 +146,7 @@ impl<T: Repairable + Send> Run<T> {
     pub(super) async fn valid_value(&self) -> Done<T> {
         let result = match &self.plan.profile {
             Some(profile) => Box::pin(self.under_profile(&profile.0)).await,
-            None => self.value().await,
+            None => self.value(&Ask::default()).await,
         };
         let error = match result {
             Ok(mut done) => {
@@ -162,9 +164,16 @@ impl<T: Repairable + Send> Run<T> {
         done
     }
 
-    pub(super) async fn value(&self) -> Done<T> {
+    /// Only the first client gets `first_ask`, and only for a text that it takes in one piece.
+    pub(super) async fn value(&self, first_ask: &Ask) -> Done<T> {
         let Plan { parser, checks, .. } = &self.plan;
-        let whole = |route| self.vote(route, parser, self.brief(route, parser.schema()), checks);
+        let whole = |route| {
+            let mut brief = self.brief(route, parser.schema());
+            if route.rank == 0 {
+                brief.first_ask = first_ask.clone();
+            }
+            self.vote(route, parser, brief, checks)
+        };
         match self.whole_or_long(whole).await {
             ControlFlow::Break(done) => done,
             ControlFlow::Continue(long) => long.with_discarded_calls(Box::pin(self.in_parts(&long)).await),

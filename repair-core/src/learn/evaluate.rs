@@ -38,6 +38,12 @@ impl Extractor {
 }
 
 impl<T: Repairable + Send> Evaluate<T> {
+    /// Shows the model each of these rows as a worked example.
+    pub fn examples(mut self, rows: &Labelled<T>) -> Self {
+        self.plan = self.plan.examples(rows);
+        self
+    }
+
     /// Calls `hook` after each row, with the number of rows that are done and of all.
     pub fn on_progress(mut self, hook: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
         self.on_progress = Some(Arc::new(hook));

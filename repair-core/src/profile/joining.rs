@@ -28,6 +28,8 @@ pub(crate) struct RatedReader {
     pub(crate) beside_model: Regression,
     /// If each field has at least this chance, no model is asked.
     pub(crate) suffices_from: Option<f64>,
+    /// When a model is asked, a field of the root with at least this chance throughout is left out of the question.
+    pub(crate) keeps_from: Option<f64>,
 }
 
 /// By the path of each leaf, its chance of being right.
@@ -45,6 +47,17 @@ pub(crate) fn signals_of_reader(answer: &Answer, context: &Context, familiarity:
         ];
     }
     (leaves, is_incomplete)
+}
+
+/// For each field of the root, the least chance of its leaves.
+pub(crate) fn least_by_field(chances: &Chances) -> HashMap<&str, f64> {
+    let mut least = HashMap::<&str, f64>::new();
+    for (path, chance) in chances {
+        if let Some(name) = path.0.first().and_then(Segment::key) {
+            least.entry(name).and_modify(|least| *least = least.min(*chance)).or_insert(*chance);
+        }
+    }
+    least
 }
 
 pub(crate) fn chances(regression: &Regression, leaves: &[Signals]) -> Chances {
@@ -85,7 +98,7 @@ fn compare(
     }
 }
 
-fn is_same(a: &Json, b: &Json) -> bool {
+pub(crate) fn is_same(a: &Json, b: &Json) -> bool {
     let plain = |json: &Json| json.canonical().to_lowercase().replace(' ', "");
     a == b || plain(a) == plain(b) || a.is_blank() && b.is_blank()
 }

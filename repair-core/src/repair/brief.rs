@@ -10,7 +10,7 @@ use crate::evidence::Preceding;
 use crate::model::schema::{Dialect, NO_ANSWER, Schema};
 use crate::parse::check::Repairable;
 use crate::parse::parser::Parser;
-use crate::repair::prompt::Forms;
+use crate::repair::prompt::{Ask, Forms};
 use crate::repair::report::{Blame, Ending, ErrorKind};
 
 #[derive(Clone, Default)]
@@ -32,6 +32,8 @@ pub(crate) struct Brief {
     pub(crate) part: Option<Range<usize>>,
     /// What the model is asked for, where that is stricter than what is read.
     pub(crate) asked: Option<Schema>,
+    /// For the whole value, unless a learned reader has given some of it.
+    pub(crate) first_ask: Ask,
     pub(crate) budget: Budget,
     pub(crate) forms: Arc<Forms>,
     /// No `Extractor` stands behind the loop, to take votes or to split a text.

@@ -11,6 +11,8 @@ const MOST_CHARACTERS: usize = 32_767;
 const MOST_DIGITS: usize = 15;
 const MOST_NAME_CHARACTERS: usize = 31;
 const DOUBTFUL: Color = Color::RGB(0xFFE9B8);
+/// Without a format, LibreOffice shows some of them as 1 and 0.
+const TRUTH: &str = r#""TRUE";"TRUE";"FALSE""#;
 const WIDEST_PIXELS: u32 = 360;
 
 /// The same rows give the same bytes, by which a person's changes are noticed.
@@ -72,7 +74,7 @@ fn write(page: &mut Worksheet, line: u32, column: u16, cell: &Cell) -> Result<()
     let is_exact = text.trim_start_matches(['-', '0', '.']).matches(char::is_numeric).count() <= MOST_DIGITS;
     match (&cell.value, cell.value.as_f64(), date) {
         (Value::Null, ..) => page.write_blank(line, column, &format),
-        (Value::Bool(truth), ..) => page.write_boolean_with_format(line, column, *truth, &format),
+        (Value::Bool(truth), ..) => page.write_boolean_with_format(line, column, *truth, &format.set_num_format(TRUTH)),
         (_, Some(number), _) if is_exact || cell.value.is_f64() => {
             page.write_number_with_format(line, column, number, &format)
         }

@@ -68,13 +68,14 @@ fn a_later_answer_is_never_passed_over() {
     refuses::<u32>(&["Subtotal: 40\nWith tax the total comes to 48.", "Answer: 40\nWait, with tax it is 48."]);
     refuses::<Level>(&["At first: \"Low\"\nOn reflection it is high."]);
 
+    refuses::<u32>(&["42\nThat is 6 times 7."]);
     refuses::<Vec<u8>>(&["[1, 2]\nSee [3].", "[1, 2]\nDie Antwort ist []."]);
     refuses::<Bill>(&["{\"total\": 100}\nNein, 119.", "{\"total\": 100} 抱歉，应该是１１９。"]);
     refuses::<Person>(&["{\"name\": \"Mira\", \"age\": 34}\nPardon, il s'agit de Tom."]);
 
     reads::<Vec<u8>>(json!([1, 2]), &["[1, 2]\nThose are all.", "[1, 2]\nVoilà :)"]);
     reads::<Bill>(json!({"total": 100}), &["{\"total\": 100}\nDie Summe ist 100,00."]);
-    reads::<u32>(json!(42), &["42\nThat is 6 times 7.", "Answer: 42\nThat is 6 times 7."]);
+    reads::<u32>(json!(42), &["42\nThat is the product.", "Answer: 42\nThat is the product."]);
     reads::<Person>(
         json!({"name": "A", "age": 1}),
         &[

@@ -214,7 +214,9 @@ impl Client for Local {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::structured(Dialect::Grammar).without(Mode::Tool)
+        let mut capabilities = Capabilities::structured(Dialect::Grammar).without(Mode::Tool);
+        capabilities.copies = true;
+        capabilities
     }
 
     fn model(&self) -> Option<&str> {

@@ -35,6 +35,9 @@ pub struct Capabilities {
     json: bool,
     schema: bool,
     tool: bool,
+    /// It chooses among the document's values, which it can do only for the whole of a type.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) copies: bool,
 }
 
 impl Default for Capabilities {
@@ -46,7 +49,7 @@ impl Default for Capabilities {
 impl Capabilities {
     /// Every mode, with [`Mode::Schema`] in this dialect as the default.
     pub const fn structured(dialect: Dialect) -> Self {
-        Self { default_mode: Mode::Schema, dialect, json: true, schema: true, tool: true }
+        Self { default_mode: Mode::Schema, dialect, json: true, schema: true, tool: true, copies: false }
     }
 
     /// Sets the mode of a call that names none.

@@ -4,6 +4,7 @@ mod candidates;
 mod copies;
 mod learning;
 mod meter;
+mod rating;
 mod readers;
 mod scoring;
 mod threshold;

@@ -10,19 +10,15 @@ use super::copies::distinct;
 use super::meter::Meter;
 use super::readers::{Cases, FOLDS, Readers, fit};
 use super::scoring::{Tested, alone, missing_rows, settle};
-use super::trial::Trial;
 use crate::client::ClientErrorKind;
 use crate::eval::Labelled;
 use crate::eval::labelled::LabelledRow;
-use crate::eval::marking::Marks;
 use crate::eval::rows::{extract, run_all};
 use crate::extract::{Plan, Slots};
 use crate::parse::answer::Answer;
 use crate::parse::check::Repairable;
-use crate::profile::joining::{chances, join, note_opinions, signals_of_reader};
 use crate::profile::{
-    Examples, Familiarity, Lessons, PROFILE_VERSION, Profile, Promise, RatedReader, Regression, Shown, Tuned, signals,
-    terms,
+    Examples, Familiarity, Lessons, PROFILE_VERSION, Profile, Promise, RatedReader, Regression, Shown, Tuned,
 };
 use crate::repair::prompt::WORDING_VERSION;
 use crate::repair::report::{Ending, Error, ErrorKind, FailureScope, Report, Transcript};
@@ -30,8 +26,6 @@ use crate::repair::report::{Ending, Error, ErrorKind, FailureScope, Report, Tran
 const CALLS_A_ROW: usize = 5;
 /// After so many rows without an answer, the server is taken to be down.
 const MOST_OUTAGES: usize = 3;
-/// The share of all fields that may go wrong for the sake of calls that are not made.
-const PRICE_OF_SKIPPING: f64 = 0.005;
 
 pub(super) struct Tuning<T> {
     pub(super) plan: Plan<T>,
@@ -49,9 +43,9 @@ pub(super) struct Work<'a> {
     pub(super) readers: Arc<Readers>,
     /// The indexes of the rows that teach the model's part, and of those that only choose the threshold.
     pub(super) teaching: Vec<usize>,
-    held_out: Vec<usize>,
+    pub(super) held_out: Vec<usize>,
     /// For each row, by the reader that has not seen it.
-    cases: Vec<Cases>,
+    pub(super) cases: Vec<Cases>,
     pub(super) accuracy_of_reader: f64,
 }
 
@@ -118,7 +112,13 @@ impl<T: Repairable + Send> Tuning<T> {
                 config("no field can be learnt without a model: the texts lack the labelled values".into())
             })?;
             let alone = fit(work.cases.iter());
-            let rated = RatedReader { reader, alone, beside_model: Regression::default(), suffices_from: None };
+            let rated = RatedReader {
+                reader,
+                alone,
+                beside_model: Regression::default(),
+                suffices_from: None,
+                keeps_from: None,
+            };
             Tuned { reader: Some(rated), ..self.blank.clone() }
         } else {
             self.teach_model(&work).await?
@@ -207,61 +207,6 @@ impl<T: Repairable + Send> Tuning<T> {
         let lessons = trial.learn().lessons;
         let reader = self.rate_reader(work, &trial, &lessons);
         Ok(Tuned { examples: trial.examples, lessons, reader, ..self.blank.clone() })
-    }
-
-    /// Measures the reader beside the model, and from which chance on the model adds too little to be asked.
-    fn rate_reader(&self, work: &Work<'_>, trial: &Trial, lessons: &Lessons) -> Option<RatedReader> {
-        let reader = work.readers.whole.clone()?;
-        let alone =
-            fit(work.cases.iter().enumerate().filter(|(index, _)| !work.held_out.contains(index)).map(|(_, it)| it));
-        let mut pairs = Vec::new();
-        for (index, marked) in work.teaching.iter().zip(&trial.marked_rows) {
-            let Some((model, mut read)) =
-                marked.result.as_ref().ok().and_then(Report::answer).zip(work.readers.rows[*index].answer.clone())
-            else {
-                continue;
-            };
-            note_opinions(&mut read, model);
-            pairs.push((*index, work.with_opinions(*index, model), read));
-        }
-        let cases: Vec<_> = pairs
-            .iter()
-            .map(|(index, _, read)| work.readers.cases(*index, read, work.rows[*index], &self.rows))
-            .collect();
-        let beside_model = fit(cases.iter());
-        // For each row that the reader could do alone: its least chance, and how many more fields are then wrong.
-        let mut losses = Vec::new();
-        let mut fields = 0;
-        for (index, model, read) in &pairs {
-            let row = work.rows[*index];
-            let known = &work.readers.rows[*index];
-            let (leaves, is_incomplete) = signals_of_reader(read, &known.context, known.familiarity);
-            let input = terms(row.text());
-            let of_model = signals(model, &known.context)
-                .0
-                .into_iter()
-                .map(|leaf| (leaf.path.clone(), lessons.predict(&leaf, &input).right))
-                .collect();
-            let parser = self.plan.parser.clone().grounded_in(&row.document);
-            let joined = join(&parser, (model, &of_model), (read, &chances(&beside_model, &leaves)))
-                .map(|(_, answer, _)| answer);
-            let [together, by_reader] =
-                [joined.as_ref().unwrap_or(model), read].map(|answer| self.rows.mark(row, Some(&answer.json)));
-            fields += together.fields.len();
-            if known.is_valid && !is_incomplete {
-                let least = work.cases[*index].iter().map(|(features, _)| alone.chance(features)).fold(1.0, f64::min);
-                let wrong = |marks: &Marks| (marks.fields.len() - marks.right()) as f64;
-                losses.push((least, wrong(&by_reader) - wrong(&together)));
-            }
-        }
-        losses.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let sums = losses.iter().scan(0.0, |sum, (least, loss)| {
-            *sum += loss;
-            Some((*least, *sum))
-        });
-        let affordable = sums.take_while(|(least, sum)| *least >= 0.5 && *sum <= PRICE_OF_SKIPPING * fields as f64);
-        let suffices_from = affordable.last().map(|(least, _)| (least * 1e4).floor() / 1e4);
-        Some(RatedReader { reader, alone, beside_model, suffices_from })
     }
 
     /// Extracts each held-out row as the profile would, but with nothing that was learnt from that row.

@@ -45,7 +45,8 @@ impl Aligner<'_, '_> {
             open.changed = true;
             self.score.dropped += usize::from(has_data);
             self.score.near_misses += usize::from(advice.is_some());
-            if advice.is_none() && !is_denied && !matches_nothing && !(is_crowded && has_data) {
+            let may_matter = advice.is_some() || matches_nothing || is_crowded && has_data;
+            if !is_denied && !may_matter {
                 self.fix(FixKind::UnknownKey);
             } else {
                 let advice = advice.unwrap_or_else(|| format!("expected only {}", *names));

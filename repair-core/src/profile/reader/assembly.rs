@@ -196,7 +196,7 @@ impl Assembler<'_> {
     }
 }
 
-pub(super) fn is_under(pattern: &str, holder: &str) -> bool {
+pub(crate) fn is_under(pattern: &str, holder: &str) -> bool {
     pattern
         .strip_prefix(holder)
         .is_some_and(|rest| holder.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']))

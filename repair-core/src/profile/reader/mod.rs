@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::assembly::{Borders, Mark};
+pub(crate) use self::assembly::{Borders, Mark, is_under};
 use self::chain::{Chain, Features};
 use self::tagging::Tagging;
 use self::tokens::Token;
@@ -97,6 +97,12 @@ impl LearnedReader {
         self.features_version == features::FEATURES_VERSION
             && self.fields.iter().all(has_tags)
             && self.choices.iter().all(has_values)
+    }
+
+    /// Whether it has learnt that field of the root, or something inside it.
+    pub(crate) fn reads(&self, name: &str) -> bool {
+        let tagged = self.fields.iter().map(|field| &field.pattern);
+        tagged.chain(self.choices.iter().map(|field| &field.pattern)).any(|pattern| is_under(pattern, name))
     }
 
     /// Reads the parser's input, and has the parser judge the value as it would a reply. `None` if a rule panics.

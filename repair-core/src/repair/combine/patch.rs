@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::model::issue::{Code, Issue, Issues};
 use crate::model::json::Json;
 use crate::model::path::{Path, Segment};
-use crate::model::schema::{Id, Name, Shape};
+use crate::model::schema::{Field, Id, Name, Shape};
 
 const MOST_TARGETS: usize = 20;
 /// Below this size a whole reply costs little.
@@ -51,6 +51,12 @@ impl Patch {
             }
         }
         (!patch.targets.is_empty() && patch.has_distinct_keys()).then_some(patch)
+    }
+
+    /// A patch for these fields of the root.
+    pub(crate) fn for_fields(fields: &[&Field]) -> Self {
+        let target = |field: &&Field| (Path(vec![Segment::Field(field.name.text.clone())]), field.shape);
+        Self { targets: fields.iter().map(target).collect() }
     }
 
     fn add(&mut self, path: Path, id: Id) {

@@ -30,7 +30,8 @@ impl<T: Repairable> RepairLoop<T> {
             _ => brief.input.clone(),
         };
         // A patch's own prompt is shorter, but one that starts as the first did finds a long input in the cache.
-        let is_appended = matches!(ask.remedy, Remedy::Fields(..)) && brief.has_long_input();
+        // The first request needs the descriptions and examples too.
+        let is_appended = matches!(ask.remedy, Remedy::Fields(..)) && (brief.has_long_input() || attempt == 1);
         let opening = if is_appended { self.form(&Remedy::First)? } else { Arc::clone(&form) };
         let mut turns = Turns::open(&opening, policy, &input, attempt);
         let cache_marks = match brief.marked() {

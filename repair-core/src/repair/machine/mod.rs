@@ -126,9 +126,9 @@ impl<T: Repairable> RepairLoop<T> {
     pub(super) fn with_goal(parser: Parser<T>, brief: Brief, goal: Goal) -> Self {
         Self {
             parser: parser.grounded_in(brief.input.document()),
+            phase: Phase::Ready(brief.first_ask.clone()),
             brief,
             goal,
-            phase: Phase::Ready(Ask::default()),
             transcript: Transcript::default(),
             report: OnceLock::new(),
             has_asked: false,

@@ -40,6 +40,9 @@ impl<T: Repairable> RepairLoop<T> {
         }
         if let Remedy::Fields(_, earlier) = last {
             self.has_patch_failed = true;
+            if gave_no_value && earlier.issues.is_empty() {
+                return Phase::Ready(Ask::default());
+            }
             if gave_no_value {
                 // The whole answer before the patch is still the one to correct.
                 return Phase::Ready(Remedy::Correct(earlier).into());

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use crate::client::Reply;
 use crate::model::issue::Issues;
+use crate::model::json::Json;
+use crate::model::schema::Field;
 use crate::parse::answer::Answer;
 use crate::repair::combine::{Kept, Patch};
 
@@ -11,6 +13,15 @@ use crate::repair::combine::{Kept, Patch};
 pub(crate) struct Ask {
     pub(crate) remedy: Remedy,
     pub(crate) reminder: Option<Reminder>,
+}
+
+impl Ask {
+    /// Asks for some fields of the root, and takes the others from `known`.
+    pub(crate) fn for_fields(fields: &[&Field], known: &Json) -> Self {
+        let answer = Some(Arc::new(Answer::new(known.clone())));
+        let base = Rejected { echo: Echo::Text(String::new()), issues: Issues::new(Vec::new(), 0), answer };
+        Remedy::Fields(Patch::for_fields(fields), base).into()
+    }
 }
 
 #[derive(Clone, Default)]

@@ -161,7 +161,9 @@ impl<'a> Turns<'a> {
             landmarks += &sentences::landmark(place, &cap(&neighbours, LANDMARK_CHARS));
         }
         let issues = self.issues_to_tell(rejected);
-        self.tell(&issues, sentences::faulty_fields(&issues, &landmarks));
+        if !issues.is_empty() {
+            self.tell(&issues, sentences::faulty_fields(&issues, &landmarks));
+        }
         self.say(self.policy.wording.redacted(sentences::only_these_values(&self.form.text)));
         if self.needs_cue() {
             self.say(sentences::CUE);

@@ -123,8 +123,8 @@ fn add_page<'a>(draft: &mut Draft<'_>, page: &'a Page<'a>, marks: &Marks, drawin
 fn is_scan(marks: &Marks, words: usize) -> bool {
     match words {
         0 => marks.picture_share > 0.0 || marks.curves > 0,
-        ..FEW_WORDS => marks.picture_share >= 0.15 || marks.curves >= PAGE_OF_OUTLINES,
-        ..PAGE_OF_WORDS => marks.picture_share >= 0.5,
+        1..FEW_WORDS => marks.picture_share >= 0.15 || marks.curves >= PAGE_OF_OUTLINES,
+        FEW_WORDS..PAGE_OF_WORDS => marks.picture_share >= 0.5,
         _ => false,
     }
 }
