@@ -34,7 +34,6 @@ pub(crate) enum Sort {
 pub(crate) struct LabelledField {
     pub(crate) sort: Sort,
     pub(crate) is_in_list: bool,
-    #[cfg_attr(not(feature = "local"), expect(dead_code, reason = "only the in-process model is guided"))]
     pub(crate) is_identifier: bool,
 }
 
@@ -171,7 +170,9 @@ impl Builder<'_> {
         self.labels.by_pattern.insert(self.path.pattern(), index);
         for name in [&field.name.text].into_iter().chain(&field.name.aliases).chain(&node.title) {
             let words = words_of(name);
-            self.labels.add(words.concat(), index, WHOLE_NAME);
+            // "Estimate number" is not the label of a field that is only called `number`.
+            let is_common = is_identifier && words.len() == 1 && IDENTIFIERS.contains(&words[0].as_str());
+            self.labels.add(words.concat(), index, if is_common { IN_DESCRIPTION } else { WHOLE_NAME });
             if words.len() > 1 {
                 let initials = words.iter().filter_map(|word| word.chars().next()).collect();
                 self.labels.add(initials, index, IN_PASSING);

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use repair_document::Place;
+
 use super::labels::{Labels, Sort};
 use crate::parse::notation::{is_currency, is_digit};
 use crate::parse::search::SearchIndex;
@@ -13,6 +15,8 @@ const MOST_LABEL_WORDS: usize = 5;
 const MOST_JOINED: usize = 3;
 /// A longer line is a paragraph.
 const LONGEST_LINE: usize = 1000;
+/// A row of totals may stand so many lines under its headings.
+const MOST_ROWS: usize = 12;
 /// What is left of a label's strength for a value on another line.
 const ON_ANOTHER_LINE: f32 = 0.9;
 
@@ -39,7 +43,7 @@ pub(crate) struct Statements(pub(crate) Vec<Statement>);
 
 impl Statements {
     pub(crate) fn new(source: &SearchIndex, labels: &Labels) -> Self {
-        let mut reader = Reader { source, labels, known: HashMap::new(), all: Vec::new() };
+        let mut reader = Reader { source, labels, known: HashMap::new(), headings: Vec::new(), all: Vec::new() };
         if !labels.fields.is_empty() {
             (0..source.line_count()).for_each(|line| reader.add_line(line));
         }
@@ -86,7 +90,29 @@ pub(crate) fn cells(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
     cells
 }
 
+/// Where a cell stands in its line.
+#[derive(Clone)]
+struct Column {
+    line: usize,
+    index: usize,
+    count: usize,
+    place: Option<Place>,
+}
+
+impl Column {
+    /// On a page the boxes tell, since the lines of a form seldom have the same cells.
+    fn is_under(&self, heading: &Self) -> bool {
+        match self.place.as_ref().zip(heading.place.as_ref()) {
+            Some((own, above)) => {
+                own.page() == above.page() && own.left() < above.right() && above.left() < own.right()
+            }
+            None => self.index == heading.index && self.count == heading.count,
+        }
+    }
+}
+
 /// A run of words that names some field.
+#[derive(Clone)]
 struct Label {
     /// Up to its last word that names one, or its colon.
     span: Range<usize>,
@@ -119,6 +145,8 @@ struct Reader<'a> {
     source: &'a SearchIndex,
     labels: &'a Labels,
     known: HashMap<(String, bool), Vec<(usize, f32)>>,
+    /// The labels that head the columns of the latest table.
+    headings: Vec<(Column, Label)>,
     all: Vec<Statement>,
 }
 
@@ -133,22 +161,56 @@ impl Reader<'_> {
         let mut labels: Vec<_> =
             cells.iter().enumerate().flat_map(|(index, cell)| self.labels_in(index, cell)).collect();
         labels.iter_mut().for_each(|label| label.widen(text, &cells));
+        self.headings.retain(|(column, _)| line - column.line <= MOST_ROWS);
         for (index, label) in labels.iter().enumerate() {
             let limit = labels.get(index + 1).map_or(usize::MAX, |next| next.span.start);
             let beside = value_beside(text, label, &cells, limit);
             let has_figure = text[beside.clone()].contains(is_digit);
-            let wants_figure = label.fields.iter().all(|(field, _)| self.labels.fields[*field].sort != Sort::Text);
+            let mut named = label.fields.iter().map(|(field, _)| &self.labels.fields[*field]);
+            let wants_figure = named.all(|field| field.sort != Sort::Text || field.is_identifier);
             let is_header = cells.len() > 2 && cells.iter().all(|cell| !text[cell.clone()].contains(is_digit));
             let is_alone = beside.is_empty() || !has_figure && (wants_figure || is_header);
-            let elsewhere = if is_alone { self.value_above_or_below(line, label.cell, cells.len()) } else { None };
+            let elsewhere = if is_alone { self.value_above_or_below(line, label.cell, &cells) } else { None };
             let heads_column = is_header && elsewhere.is_some();
-            if !beside.is_empty() && !heads_column {
+            if !beside.is_empty() && !heads_column && !self.add_totals(line, &cells, &beside) {
                 self.add(label, beside, 1.0);
+            }
+            if is_header {
+                self.headings.push((self.column(line, label.cell, &cells), label.clone()));
             }
             if let Some(value) = elsewhere.filter(|_| label.is_marked || cells[label.cell].len() <= 40) {
                 self.add(label, value, ON_ANOTHER_LINE);
             }
         }
+    }
+
+    fn column(&self, line: usize, index: usize, cells: &[Range<usize>]) -> Column {
+        let cell = Some(cells[index].clone()).filter(|cell| !cell.is_empty());
+        Column { line, index, count: cells.len(), place: cell.and_then(|cell| self.source.document().place(cell)) }
+    }
+
+    /// In "Total | 100.00 | 19.00 | 119.00" under "Net | Tax | Gross", each figure goes by its heading. False if none has one.
+    fn add_totals(&mut self, line: usize, cells: &[Range<usize>], beside: &Range<usize>) -> bool {
+        let text = self.source.text();
+        let is_beside = |index: &usize| beside.start <= cells[*index].start && cells[*index].end <= beside.end;
+        let figures: Vec<_> =
+            (0..cells.len()).filter(is_beside).filter(|index| is_figure(&text[cells[*index].clone()])).collect();
+        if figures.len() < 2 {
+            return false;
+        }
+        let count = self.all.len();
+        for index in figures {
+            let column = self.column(line, index, cells);
+            let is_of_sum = |label: &Label| {
+                let mut named = label.fields.iter().map(|(field, _)| &self.labels.fields[*field]);
+                named.any(|field| field.sort == Sort::Number && !field.is_in_list)
+            };
+            let heading = self.headings.iter().rfind(|(above, label)| column.is_under(above) && is_of_sum(label));
+            if let Some((_, label)) = heading.cloned() {
+                self.add(&label, cells[index].clone(), 1.0);
+            }
+        }
+        self.all.len() > count
     }
 
     fn add(&mut self, label: &Label, value: Range<usize>, share: f32) {
@@ -157,20 +219,19 @@ impl Reader<'_> {
     }
 
     /// The cell under a column's heading, or a figure that has a line to itself next to a label that has.
-    fn value_above_or_below(&self, line: usize, column: usize, columns: usize) -> Option<Range<usize>> {
+    fn value_above_or_below(&self, line: usize, index: usize, own: &[Range<usize>]) -> Option<Range<usize>> {
         let text = self.source.text();
         let cells_of = |line: usize| {
             let span = self.source.line_span(line);
             if span.len() > LONGEST_LINE { Vec::new() } else { cells(text, span) }
         };
         let below = cells_of(line + 1);
-        if columns > 1 {
-            return below.get(column).filter(|cell| below.len() == columns && !Range::is_empty(cell)).cloned();
+        if own.len() > 1 {
+            let heading = self.column(line, index, own);
+            let is_value = |at: &usize| !below[*at].is_empty() && self.column(line + 1, *at, &below).is_under(&heading);
+            return (0..below.len()).find(is_value).map(|at| below[at].clone());
         }
-        let is_figure = |cell: &Range<usize>| {
-            let words = text[cell.clone()].split(|c: char| !c.is_alphanumeric());
-            text[cell.clone()].contains(is_digit) && words.filter(|word| is_word(word)).count() == 0
-        };
+        let is_figure = |cell: &Range<usize>| is_figure(&text[cell.clone()]);
         let is_free = |cell: &Range<usize>| self.all.last().is_none_or(|last| last.value.end <= cell.start);
         let above = line.checked_sub(1).map(cells_of).unwrap_or_default();
         match (&below[..], &above[..]) {
@@ -189,6 +250,7 @@ impl Reader<'_> {
         let mut labels = Vec::new();
         let mut run = Vec::<Range<usize>>::new();
         let mut start = cell.start;
+        let mut is_past_slash = false;
         let is_in_word = |c: char| c.is_alphanumeric() || c == '#';
         for piece in text[cell.clone()].split_inclusive(|c: char| !is_in_word(c)) {
             let word = piece.trim_end_matches(|c: char| !is_in_word(c));
@@ -199,12 +261,18 @@ impl Reader<'_> {
             if is_figure {
                 labels.extend(self.label(&run, index, None));
                 run.clear();
-            } else if !word.is_empty() && !is_currency(word) {
+            } else if !word.is_empty() && !is_currency(word) && !is_past_slash {
                 run.push(span);
             }
+            // "Rechnung / Invoice" is two labels, and the first that names a field counts.
+            if piece == "/" && self.label(&run, index, None).is_none() {
+                run.clear();
+            }
+            is_past_slash = !run.is_empty() && (is_past_slash || piece == "/");
             if piece.ends_with([':', '：']) {
                 labels.extend(self.label(&run, index, Some(start)));
                 run.clear();
+                is_past_slash = false;
             } else if piece.ends_with([',', ';']) || piece.ends_with('.') && word.len() > 8 {
                 run.clear();
             }
@@ -212,7 +280,7 @@ impl Reader<'_> {
         if run.len() <= MOST_LABEL_WORDS {
             let is_whole_cell = run.first().is_some_and(|first| first.start <= cell.start + 2);
             labels.extend(self.label(&run, index, None).map(|label| {
-                let ends_cell = !text[label.span.end..cell.end].contains(char::is_alphanumeric);
+                let ends_cell = is_past_slash || !text[label.span.end..cell.end].contains(char::is_alphanumeric);
                 Label { is_marked: is_whole_cell && ends_cell, ..label }
             }));
         }
@@ -257,6 +325,10 @@ impl Reader<'_> {
         let named = self.known.entry((word.to_lowercase(), is_joined));
         named.or_insert_with_key(|(word, _)| labels.named_by(word, is_joined)).clone()
     }
+}
+
+fn is_figure(cell: &str) -> bool {
+    cell.contains(is_digit) && !cell.split(|c: char| !c.is_alphanumeric()).any(is_word)
 }
 
 fn is_word(word: &str) -> bool {

@@ -125,3 +125,24 @@ async fn an_unclaimed_amount_that_completes_a_sum_puts_a_null_in_doubt() {
     let reply = r#"{"net": 100, "tax": null, "total": 119}"#;
     assert_eq!(misplaced(&extracted::<Payment>("Net 100.00\nMwSt 19.00\nTotal 119.00", reply).await.report), ["tax"]);
 }
+
+#[tokio::test]
+async fn a_range_of_dates_shows_their_order() {
+    let text = "From 03/31/20-04/06/20";
+    assert_eq!(doubts_on::<NaiveDate>(text, json!("2020-04-06")).await, []);
+    assert_ne!(doubts_on::<NaiveDate>(text, json!("2020-06-04")).await, []);
+}
+
+#[tokio::test]
+async fn a_figure_in_a_row_of_totals_goes_by_its_heading() {
+    #[derive(Deserialize, Repairable)]
+    struct Sums {
+        tax: f64,
+        total: f64,
+    }
+
+    let text = "Month\tSteuer / Tax\tTotal\nMay\t1.50\t11.50\nJune\t2.25\t22.25\nTotal\t3.75\t33.75";
+    assert!(!extracted::<Sums>(text, r#"{"tax": 3.75, "total": 33.75}"#).await.report.needs_review());
+    let swapped = extracted::<Sums>(text, r#"{"tax": 33.75, "total": 3.75}"#).await;
+    assert_eq!(misplaced(&swapped.report), ["tax", "total"]);
+}

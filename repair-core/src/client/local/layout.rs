@@ -1,6 +1,6 @@
 //! What a document's layout says before any value is chosen.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::places::Span;
 use crate::evidence::claims::amounts;
@@ -61,17 +61,18 @@ impl Layout {
     }
 }
 
-/// A label that stands above a value again and again heads a column, and is less likely that of a single field.
+/// A label that stands right above one value after another heads a column, and is less likely that of a single field.
 fn weaken_column_headings(statements: &mut Statements, text: &str) {
     const LEAST_VALUES: usize = 2;
-    let mut counts = HashMap::<&str, usize>::new();
-    let is_above =
-        |it: &&Statement| text.get(it.label.end..it.value.start).is_some_and(|between| between.contains('\n'));
-    for statement in statements.0.iter().filter(is_above) {
-        *counts.entry(&text[statement.label.clone()]).or_default() += 1;
+    let is_right_above = |it: &Statement| {
+        text.get(it.label.end..it.value.start).is_some_and(|between| between.matches('\n').count() == 1)
+    };
+    let mut values = HashMap::<&str, HashSet<&str>>::new();
+    for statement in statements.0.iter().filter(|it| is_right_above(it)) {
+        values.entry(&text[statement.label.clone()]).or_default().insert(&text[statement.value.clone()]);
     }
-    for statement in &mut statements.0 {
-        if counts.get(&text[statement.label.clone()]).is_some_and(|count| *count >= LEAST_VALUES) {
+    for statement in statements.0.iter_mut().filter(|it| is_right_above(it)) {
+        if values[&text[statement.label.clone()]].len() >= LEAST_VALUES {
             statement.fields.iter_mut().for_each(|(_, strength)| *strength /= 4.0);
         }
     }

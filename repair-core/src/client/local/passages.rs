@@ -13,6 +13,8 @@ use crate::model::schema::{Id, Kind, Shape};
 /// A shorter text is read whole.
 const LEAST_BYTES: usize = 1500;
 const STATEMENTS_A_FIELD: usize = 3;
+/// A label with less than this share of the best one's strength would only mislead.
+const RIVAL: f32 = 0.65;
 /// For a field without a label: so many lines, from the start for a string or a date, and from the end for a number.
 const OTHER_LINES: usize = 12;
 const LONGEST_LINE: usize = 200;
@@ -48,6 +50,8 @@ pub(super) fn passages(layout: &Layout, shape: &Shape) -> Option<Vec<Passage>> {
             seen.insert((&layout.text()[statement.label.clone()], &layout.text()[statement.value.clone()]))
         });
         own.truncate(STATEMENTS_A_FIELD);
+        let least = own.first().map_or(0.0, |best| RIVAL * strength(best));
+        own.retain(|statement| strength(statement) >= least);
         labelled += usize::from(!own.is_empty());
         spans.extend(own.iter().map(|it| Passage { label: Some(it.label.clone()), value: it.value.clone() }));
         let is_found = own.first().is_some_and(|best| field.sort != Sort::Text || strength(best) >= STRONG / 2.0);

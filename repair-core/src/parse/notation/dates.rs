@@ -60,7 +60,7 @@ impl DateReading {
 
 /// In the order of their first figures. Two may overlap, since what looks like a short year may be the next date's day.
 pub(crate) fn dates_in(text: &str) -> Vec<WrittenDate> {
-    let mut dates = Vec::new();
+    let mut dates = Vec::<WrittenDate>::new();
     let mut cursor = Cursor { text, at: 0 };
     while cursor.next_figure().is_some() {
         let forms = [in_figures, with_units, day_then_name, year_then_name, name_then_day];
@@ -69,6 +69,14 @@ pub(crate) fn dates_in(text: &str) -> Vec<WrittenDate> {
             Some(date) if date.has_century() => cursor.at = date.span.end,
             _ => cursor.skip_digits(),
         }
+        // In "03/31/20-04/06/20", "20-04/06" is no date.
+        let is_of_figures = |date: &WrittenDate| !date.names_month && !date.has_century();
+        let is_inside_last = |date: &WrittenDate| {
+            dates
+                .last()
+                .is_some_and(|last| date.span.start < last.span.end && is_of_figures(last) && is_of_figures(date))
+        };
+        let found = found.filter(|date| !is_inside_last(date));
         dates.extend(found);
     }
     dates
@@ -98,17 +106,18 @@ fn only(span: Range<usize>, reading: DateReading, names_month: bool) -> WrittenD
 fn in_figures(mut cursor: Cursor<'_>) -> Option<WrittenDate> {
     let start = cursor.at;
     let separator = |cursor: &mut Cursor<'_>| {
-        if cursor.mark(|c| is_dash(c) || matches!(c, '/' | '.' | '／' | '．'))? == '.' {
+        let mark = cursor.mark(|c| is_dash(c) || matches!(c, '/' | '.' | '／' | '．'))?;
+        if mark == '.' {
             cursor.space();
-            return Some(true);
         }
-        Some(false)
+        Some(mark)
     };
     let first = cursor.figure(4)?;
-    let has_points = separator(&mut cursor)?;
+    let before = separator(&mut cursor)?;
     let second = cursor.figure(2)?;
-    // "12.50-15" is a range of prices.
-    if separator(&mut cursor)? != has_points {
+    let after = separator(&mut cursor)?;
+    // "12.50-15" is a range of prices, and "1-05/03/24" starts with a count. "5/3-24" is a Nordic date.
+    if (before == '.') != (after == '.') || is_dash(before) && !is_dash(after) {
         return None;
     }
     let third = cursor.figure(4)?;
