@@ -83,8 +83,16 @@ class Desk {
       ...(copy_of ? [element("p", "notice", `This file is equal to ${copy_of}.`)] : []),
       ...problems.map((problem) => element("p", problem.isWarning ? "notice" : "notice failed", about(problem))),
       ...fixed.map((warning) => element("p", "notice", warning.message)),
+      ...(unclaimed.length > 1 ? [this.manyUnclaimedNotice(unclaimed.length)] : []),
       ...unclaimed.map((warning) => this.unclaimedNotice(warning)),
     ];
+  }
+
+  /** @param {number} count */
+  manyUnclaimedNotice(count) {
+    const dismiss = () => this.make({ action: "dismiss", span: [0, Number.MAX_SAFE_INTEGER] }, this.field.steps);
+    const none = button("None is an item", "", () => this.perform(dismiss));
+    return element("div", "notice", `${count} passages may be missed items.`, element("div", "actions", none));
   }
 
   /** @param {Warning} warning */

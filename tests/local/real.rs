@@ -64,6 +64,28 @@ async fn a_document_is_read_by_its_labels_and_a_value_that_it_lacks_is_flagged()
 }
 
 #[tokio::test]
+async fn items_come_from_the_table_and_go_by_its_headings() {
+    #[derive(Debug, PartialEq, serde::Deserialize, Repairable)]
+    struct Line {
+        description: String,
+        quantity: u32,
+        amount: f64,
+    }
+    #[derive(serde::Deserialize, Repairable)]
+    struct Bill {
+        lines: Vec<Line>,
+    }
+    let text = "Harbour Road 120.5\nRegister 1,234\n\nPos\tDescription\tAmount\tQuantity\tRate\n\
+                1\tPaper A4\t45.00\t9\t5.00\n2\tBlue ink\t21.00\t3\t7.00\n\nBank code 100.200";
+    let extractor = Extractor::new(Local::new("HuggingFaceTB/SmolLM2-135M-Instruct"));
+    let line = |description: &str, quantity, amount| Line { description: description.into(), quantity, amount };
+    assert_eq!(
+        extractor.extract::<Bill>(text).await.unwrap().lines,
+        [line("Paper A4", 9, 45.0), line("Blue ink", 3, 21.0)]
+    );
+}
+
+#[tokio::test]
 async fn a_name_that_is_a_file_is_opened_as_one() {
     let name = format!("local/{}", crate::fixture("llama").join("model.gguf").display());
     repair_core::client::from_name(&name).unwrap().identity().await.unwrap();

@@ -102,6 +102,17 @@ impl Labels {
         terms.filter_map(weigh).collect()
     }
 
+    /// The field of a list that a column's heading names best.
+    #[cfg(feature = "local")]
+    pub(crate) fn item_field_named(&self, heading: &str) -> Option<usize> {
+        let words = words_of(heading);
+        let whole = self.named_by(&words.concat(), words.len() > 1);
+        let by_word = words.iter().flat_map(|word| self.named_by(word, false));
+        let named = by_word.map(|(field, weight)| (field, weight / words.len() as f32)).chain(whole);
+        let of_items = named.filter(|(field, weight)| self.fields[*field].is_in_list && *weight > IN_PASSING);
+        of_items.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(field, _)| field)
+    }
+
     fn add(&mut self, text: String, field: usize, weight: f32) {
         if let Some(first) = text.chars().next() {
             self.terms.entry(first).or_default().push(Term { text, field, weight });

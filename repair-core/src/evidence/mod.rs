@@ -1,6 +1,7 @@
 //! For each leaf of a value: where it stands in the input, how sure the model was, and the reasons to doubt it.
 
 mod calibration;
+pub(crate) mod cells;
 pub(crate) mod claims;
 mod field;
 mod figure;

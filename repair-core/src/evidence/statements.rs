@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use repair_document::Place;
-
+use super::cells::{Column, cells};
 use super::labels::{Labels, Sort};
 use crate::parse::notation::{is_currency, is_digit};
 use crate::parse::search::SearchIndex;
@@ -64,50 +63,6 @@ impl Statements {
     pub(crate) fn at(&self, span: &Range<usize>) -> Option<&Statement> {
         let next = self.0.partition_point(|statement| statement.value.end < span.end);
         self.0.get(next).filter(|statement| statement.value.start < span.end)
-    }
-}
-
-/// The cells of a line, which tabs, bars or wide spaces part. An empty one between tabs or bars counts.
-pub(crate) fn cells(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
-    let mut cells = Vec::new();
-    let mut start = line.start;
-    for piece in text[line].split(['\t', '|']) {
-        let count = cells.len();
-        let mut from = start;
-        for part in piece.split("  ") {
-            let cell = part.trim();
-            if !cell.is_empty() {
-                let cell_start = from + part.len() - part.trim_start().len();
-                cells.push(cell_start..cell_start + cell.len());
-            }
-            from += part.len() + 2;
-        }
-        if cells.len() == count {
-            cells.push(start..start);
-        }
-        start += piece.len() + 1;
-    }
-    cells
-}
-
-/// Where a cell stands in its line.
-#[derive(Clone)]
-struct Column {
-    line: usize,
-    index: usize,
-    count: usize,
-    place: Option<Place>,
-}
-
-impl Column {
-    /// On a page the boxes tell, since the lines of a form seldom have the same cells.
-    fn is_under(&self, heading: &Self) -> bool {
-        match self.place.as_ref().zip(heading.place.as_ref()) {
-            Some((own, above)) => {
-                own.page() == above.page() && own.left() < above.right() && above.left() < own.right()
-            }
-            None => self.index == heading.index && self.count == heading.count,
-        }
     }
 }
 
@@ -172,11 +127,11 @@ impl Reader<'_> {
             let is_alone = beside.is_empty() || !has_figure && (wants_figure || is_header);
             let elsewhere = if is_alone { self.value_above_or_below(line, label.cell, &cells) } else { None };
             let heads_column = is_header && elsewhere.is_some();
-            if !beside.is_empty() && !heads_column && !self.add_totals(line, &cells, &beside) {
+            if !beside.is_empty() && !heads_column && !self.add_totals(&cells, &beside) {
                 self.add(label, beside, 1.0);
             }
             if is_header {
-                self.headings.push((self.column(line, label.cell, &cells), label.clone()));
+                self.headings.push((Column::new(self.source, &cells, label.cell), label.clone()));
             }
             if let Some(value) = elsewhere.filter(|_| label.is_marked || cells[label.cell].len() <= 40) {
                 self.add(label, value, ON_ANOTHER_LINE);
@@ -184,13 +139,8 @@ impl Reader<'_> {
         }
     }
 
-    fn column(&self, line: usize, index: usize, cells: &[Range<usize>]) -> Column {
-        let cell = Some(cells[index].clone()).filter(|cell| !cell.is_empty());
-        Column { line, index, count: cells.len(), place: cell.and_then(|cell| self.source.document().place(cell)) }
-    }
-
     /// In "Total | 100.00 | 19.00 | 119.00" under "Net | Tax | Gross", each figure goes by its heading. False if none has one.
-    fn add_totals(&mut self, line: usize, cells: &[Range<usize>], beside: &Range<usize>) -> bool {
+    fn add_totals(&mut self, cells: &[Range<usize>], beside: &Range<usize>) -> bool {
         let text = self.source.text();
         let is_beside = |index: &usize| beside.start <= cells[*index].start && cells[*index].end <= beside.end;
         let figures: Vec<_> =
@@ -200,7 +150,7 @@ impl Reader<'_> {
         }
         let count = self.all.len();
         for index in figures {
-            let column = self.column(line, index, cells);
+            let column = Column::new(self.source, cells, index);
             let is_of_sum = |label: &Label| {
                 let mut named = label.fields.iter().map(|(field, _)| &self.labels.fields[*field]);
                 named.any(|field| field.sort == Sort::Number && !field.is_in_list)
@@ -227,8 +177,9 @@ impl Reader<'_> {
         };
         let below = cells_of(line + 1);
         if own.len() > 1 {
-            let heading = self.column(line, index, own);
-            let is_value = |at: &usize| !below[*at].is_empty() && self.column(line + 1, *at, &below).is_under(&heading);
+            let heading = Column::new(self.source, own, index);
+            let is_value =
+                |at: &usize| !below[*at].is_empty() && Column::new(self.source, &below, *at).is_under(&heading);
             return (0..below.len()).find(is_value).map(|at| below[at].clone());
         }
         let is_figure = |cell: &Range<usize>| is_figure(&text[cell.clone()]);

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
+use super::cells::cells;
 use super::claims::{Claims, amounts};
-use super::statements::{STRONG, cells};
+use super::statements::STRONG;
 use super::{ListGroup, Survey};
 use crate::parse::notation::{is_currency, is_digit};
 use crate::parse::search::Sought;

@@ -131,6 +131,15 @@ test("unclaimed text becomes an item at its place, whose fields stay open, and t
   assert.match(await textOf(page, "#notices"), /7 and 32500/);
 });
 
+test("several unclaimed passages are dismissed in one step", async () => {
+  const page = await open([{ ...VALUE, items: VALUE.items.slice(1, 2), total: 10000 }]);
+  assert.match(await textOf(page, "#notices"), /2 passages may be missed items/);
+  await page.click("#notices .notice:not(.unclaimed) button");
+  assert.deepEqual(await textsOf(page, ".unclaimed"), []);
+  await press(page, "u");
+  assert.equal((await textsOf(page, ".notice.unclaimed")).length, 2);
+});
+
 test("a failed document starts from its draft", async () => {
   const page = await open([{ ...VALUE, total: 325000 }]);
   assert.match(await textOf(page, "#notices"), /best draft.*at most 99999/);

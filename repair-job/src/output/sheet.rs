@@ -103,6 +103,7 @@ impl Sheet {
         let is_whole_in_doubt = row.needs_review && (item.is_none() || row.error.is_some() || !row.warnings.is_empty());
         let needs_review = is_whole_in_doubt || !review.is_empty();
         review.extend(row.warnings.iter().map(|warning| warning.message.clone()));
+        review.dedup();
         let error = row.error.as_ref().map(|error| format!("{}: {}", error.kind, error.message));
         let review = Some(review.join(", ")).filter(|text| !text.is_empty());
         cells.extend(

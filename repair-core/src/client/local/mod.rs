@@ -7,6 +7,7 @@ mod places;
 mod rows;
 mod steering;
 mod structure;
+mod tables;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
+use crate::evidence::cells::cells;
 use crate::evidence::claims::is_amount;
-use crate::evidence::statements::cells;
 use crate::model::json::Json;
 use crate::model::rules::{Locale, Number};
 use crate::parse::search::{NumberReading, SearchIndex, Sought};
 
 /// After so many words the model goes on by itself.
 const MOST_WORDS: usize = 12;
+/// An amount of so many digits has marks.
+const LEAST_DIGITS_OF_CODE: usize = 10;
 const LARGEST_NUMBER_WORD: i128 = 20;
 
 pub(super) type Span = Range<usize>;
@@ -74,7 +76,10 @@ impl Places<'_> {
                     );
                     offer.spellings.extend(padded);
                 }
+                let is_code =
+                    printed.len() >= LEAST_DIGITS_OF_CODE && printed.bytes().all(|byte| byte.is_ascii_digit());
                 offer.is_odd = !is_amount(text, reading)
+                    || is_code
                     || printed.contains(' ') && self.source.decimal_mark(self.locale) != Some(',');
                 offers.push(Offer { number: Some(number), ..offer });
             }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::layout::Layout;
 use super::places::{Span, words};
+use super::tables::headed_rows;
 use crate::evidence::claims::amounts;
 use crate::evidence::labels::Sort;
 use crate::parse::notation::{is_currency, is_digit};
@@ -16,10 +17,22 @@ pub(super) struct Row {
     pub(super) span: Span,
     /// It stands after the line of a total, and so is more likely of the totals too.
     pub(super) is_past_totals: bool,
+    /// It is of a table with headings, so each of its cells is one thing.
+    pub(super) has_cells: bool,
+    /// Each cell whose heading names a field, with that field.
+    pub(super) named_cells: Vec<(Span, usize)>,
+}
+
+impl Row {
+    /// Whether the heading above a value names this field, if it names any.
+    pub(super) fn is_headed_as(&self, field: Option<usize>, value: &Span) -> Option<bool> {
+        let holder = self.named_cells.iter().find(|(cell, _)| cell.start < value.end && value.start < cell.end);
+        holder.map(|(_, named)| Some(*named) == field)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Line {
+pub(super) enum Line {
     Words,
     Figures,
     Both,
@@ -41,6 +54,10 @@ pub(super) fn rows(layout: &Layout) -> Vec<Row> {
     }
     let source = &layout.source;
     let lines = kinds_of_lines(layout);
+    let headed = headed_rows(layout, &lines);
+    if !headed.is_empty() {
+        return headed;
+    }
     let kind = |line: Option<usize>| line.and_then(|line| lines.get(line)).copied().unwrap_or(Line::Blank);
     // A line of figures alone belongs to the name above it, unless the first such line has none there.
     let first_figures = lines.iter().position(|line| matches!(line, Line::Figures | Line::Both));
@@ -69,7 +86,7 @@ pub(super) fn rows(layout: &Layout) -> Vec<Row> {
             let is_like_last = rows.len() == 1 && figure_count(layout, &rows[0].span) == figure_count(layout, &span);
             is_past_totals |= sum > 0.0 && (amount - sum).abs() < 0.005 && !is_like_last;
             sum += amount;
-            rows.push(Row { span, is_past_totals });
+            rows.push(Row { span, is_past_totals, has_cells: false, named_cells: Vec::new() });
         }
         line += count;
     }

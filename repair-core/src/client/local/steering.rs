@@ -9,9 +9,10 @@ use super::passages::Passage;
 use super::places::{Offer, Places, Span, quoted, trimmed, words};
 use super::rows::{Row, is_name_word, rows};
 use super::structure::{Frame, Position, fields};
+use crate::evidence::cells::cells;
 use crate::evidence::claims::amounts;
 use crate::evidence::labels::Sort;
-use crate::evidence::statements::{STRONG, Statement, cells};
+use crate::evidence::statements::{STRONG, Statement};
 use crate::model::rules::{Locale, Number, Rule};
 use crate::model::schema::{Field, Id, Kind, Node, Shape};
 use crate::parse::notation::{is_digit, signs_of};
@@ -311,6 +312,7 @@ impl Steering {
             Some(row) => vec![&self.rows[row]],
             None => self.free_rows(progress.next_row).take(3).map(|(_, row)| row).collect(),
         };
+        let field = self.layout.labels.field_at(&at.pattern(shape));
         let mut offers = Offers::default();
         for (skipped, row) in rows.into_iter().enumerate() {
             let values = self.values_in(shape, at.id, &row.span);
@@ -320,7 +322,13 @@ impl Steering {
                 _ => values.into_iter().map(|offer| (offer, 0.0)).collect(),
             };
             let bias_of_row = -DECISIVE * skipped as f32;
-            let bias = |offer: &Offer, bias| if self.is_used(&offer.span) { NEVER } else { bias + bias_of_row };
+            let bias = |offer: &Offer, own| match row.is_headed_as(field, &offer.span) {
+                _ if self.is_used(&offer.span) => NEVER,
+                Some(true) if offer.number.is_some() => bias_of_row + CLEAR,
+                Some(true) => bias_of_row + own + DECISIVE,
+                Some(false) => bias_of_row + own - CLEAR,
+                None => bias_of_row + own,
+            };
             offers.values.extend(weighed.into_iter().map(|(offer, own)| (offer.clone(), bias(&offer, own))));
         }
         let has_clear_value = offers.values.iter().any(|(_, bias)| *bias >= 0.0);
@@ -347,11 +355,16 @@ impl Steering {
             let words = words(text, &cell);
             let mut named = words.iter().filter(|word| is_name_word(&text[(*word).clone()]));
             let first = named.next()?;
-            Some(trimmed(text, &(first.start..named.next_back().unwrap_or(first).end)))
+            let without_figures = first.start..named.next_back().unwrap_or(first).end;
+            Some(trimmed(text, if row.has_cells { &cell } else { &without_figures }))
         };
         let names: Vec<_> = lines.flat_map(|line| cells(text, line)).filter_map(name).collect();
         let last_amount = amounts(source, &row.span).last().map(|amount| amount.span());
+        let letters = |name: &Span| text[name.clone()].chars().filter(|c| c.is_alphabetic()).count();
+        let most_letters = names.iter().map(letters).max().unwrap_or(0);
         let bias = |run: &Span| match &last_amount {
+            // Beside the description, a table has codes and units.
+            _ if row.has_cells && names.contains(run) && letters(run) < most_letters => -CLEAR,
             _ if names.contains(run) => 0.0,
             Some(amount) if run.start < amount.end && amount.start < run.end => NEVER,
             _ => -DECISIVE,
