@@ -14,7 +14,7 @@ mod stored;
 mod summary;
 mod upgrade;
 
-pub(crate) use self::examples::Examples;
+pub(crate) use self::examples::{Examples, Shown};
 pub(crate) use self::familiarity::Familiarity;
 pub(crate) use self::joining::{Chances, RatedReader};
 pub(crate) use self::leaves::signals;
@@ -26,7 +26,7 @@ pub(crate) use self::stored::Tuned;
 #[cfg(feature = "eval")]
 pub(crate) use self::{
     cues::{Cues, Hints},
-    examples::{MOST_EXAMPLE_BYTES, Shown},
+    examples::MOST_EXAMPLE_BYTES,
     leaves::bare_signals,
     regression::Regression,
     revision::with_second_answers,

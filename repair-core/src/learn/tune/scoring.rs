@@ -96,8 +96,11 @@ fn score(tested: &Tested<'_>, promise: &Promise) -> Scored {
         let is_right = tested.marks.truth(field.path()).is_right;
         match confidence {
             Some(confidence) if is_stated(field, report) => scored.stated.push((confidence, is_right)),
-            Some(confidence) if !is_right => scored.lacking.push(confidence),
-            _ => {}
+            Some(confidence) => {
+                scored.nulls.push(confidence);
+                scored.lacking.extend((!is_right).then_some(confidence));
+            }
+            None => {}
         }
     }
     scored.lacking.extend(std::iter::repeat_n(least, tested.marks.missed));

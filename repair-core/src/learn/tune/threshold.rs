@@ -11,13 +11,15 @@ const USUAL_ROWS: f64 = 0.8;
 /// Each threshold has so many times the odds of the next.
 const STEP: f64 = 1.1;
 
-/// The values of one row that may be accepted. A right `null` is not among them.
+/// The values of one row that may be accepted. A right `null` counts neither for nor against the promise.
 #[derive(Clone, Default)]
 pub(super) struct Scored {
     /// The confidence of each stated value, and whether it is right. The surest come first.
     pub(super) stated: Vec<(f64, bool)>,
     /// The confidence at which each wrong `null`, and each field of a missed item, would pass in silence.
     pub(super) lacking: Vec<f64>,
+    /// The confidence of each `null`, right or wrong.
+    pub(super) nulls: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +54,12 @@ pub(super) fn choose(rows: &[Scored], max_error: f64) -> Finding {
             .map_or(1, |size| size.max(1.0) as usize)
     };
     // A value is worth accepting as long as it is likelier right than the promise needs.
-    let first = upper.clamp(0.5, (1.0 - max_error).max(0.5));
+    let lenient = upper.clamp(0.5, (1.0 - max_error).max(0.5));
+    // Many `null`s that are each fairly sure add faults and no right values, so a stricter start may be likelier to pass.
+    let starts = [1.0, 2.0, 4.0, 8.0].map(|times| 1.0 - (1.0 - lenient) / times);
+    let prospect =
+        |threshold: &f64| Acceptance { threshold: *threshold, most_values: size(USUAL_ROWS) }.prospect(rows, max_error);
+    let first = starts.into_iter().rev().max_by(|a, b| prospect(a).total_cmp(&prospect(b))).unwrap_or(lenient);
     let odds = std::iter::successors(Some(first / (1.0 - first)), |odds| Some(odds / STEP).filter(|odds| *odds > 1.0));
     let thresholds = odds.map(|odds| (odds / (1.0 + odds) * 1e6).floor() / 1e6).chain([0.5]);
     let usual = thresholds.map(|threshold| Acceptance { threshold, most_values: size(USUAL_ROWS) });
@@ -66,6 +73,22 @@ pub(super) fn choose(rows: &[Scored], max_error: f64) -> Finding {
 }
 
 impl Acceptance {
+    /// By how many standard deviations the test would pass if the confidences were true. It looks at no label.
+    fn prospect(self, rows: &[Scored], max_error: f64) -> f64 {
+        let worst = self.most_values as f64 * (1.0 - max_error);
+        let mut margin = -worst;
+        let mut variance = worst * worst;
+        for row in rows {
+            let stated = row.stated.iter().take(self.most_values).map(|(confidence, _)| (*confidence, max_error));
+            let nulls = row.nulls.iter().map(|confidence| (*confidence, 0.0));
+            for (confidence, allowed) in stated.chain(nulls).filter(|(confidence, _)| *confidence >= self.threshold) {
+                margin += allowed - (1.0 - confidence);
+                variance += confidence * (1.0 - confidence) + allowed * allowed;
+            }
+        }
+        margin / variance.sqrt()
+    }
+
     /// The row's wrong values, less those that the promise allows it.
     fn excess(self, row: &Scored, max_error: f64) -> f64 {
         let stated = row.stated.iter().take(self.most_values).filter(|(confidence, _)| *confidence >= self.threshold);
@@ -102,7 +125,7 @@ mod tests {
     use super::*;
 
     fn row(stated: &[(f64, bool)]) -> Scored {
-        Scored { stated: stated.to_vec(), lacking: Vec::new() }
+        Scored { stated: stated.to_vec(), ..Scored::default() }
     }
 
     /// Of 200 seeded tunings: how many accept something, and how many of those break the promise.
@@ -143,8 +166,18 @@ mod tests {
     fn missed_items_and_wrong_nulls_count_against_it() {
         // A tenth of the rows lack two values, and are a little less sure than the others.
         let (accepting, broken) = tunings(200, |random| match random.f64() {
-            ..0.1 => Scored { stated: vec![(0.9, true); 2], lacking: vec![0.9; 2] },
+            ..0.1 => Scored { stated: vec![(0.9, true); 2], lacking: vec![0.9; 2], nulls: Vec::new() },
             _ => row(&[(0.99, true); 2]),
+        });
+        assert!(accepting >= 150 && broken <= 20, "{accepting} {broken}");
+    }
+
+    #[test]
+    fn many_fairly_sure_nulls_do_not_keep_the_sure_values_out() {
+        let (accepting, broken) = tunings(250, |random| {
+            let nulls = vec![0.96; 3];
+            let lacking = nulls.iter().copied().filter(|confidence| random.f64() > *confidence).collect();
+            Scored { stated: vec![(0.998, random.f64() < 0.998)], lacking, nulls }
         });
         assert!(accepting >= 150 && broken <= 20, "{accepting} {broken}");
     }
