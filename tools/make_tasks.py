@@ -172,7 +172,8 @@ def is_small(pdf: Path) -> bool:
 
 def orders(folder: Path) -> Iterator[Row]:
     numbers = {""}
-    with (folder.parent / "deepform/data/fcc-data-2020-labeled-manifest.csv").open(encoding="utf-8", newline="") as file:
+    labels = folder.parent / "deepform/data/fcc-data-2020-labeled-manifest.csv"
+    with labels.open(encoding="utf-8", newline="") as file:
         for line in csv.DictReader(file):
             pdf = folder / "ad-buy-form/main/pdfs" / f"{line['file_id']}.pdf"
             number = line["contract_num"].strip()
@@ -184,7 +185,8 @@ def orders(folder: Path) -> Iterator[Row]:
             except ValueError:
                 continue
             numbers.add(number)
-            yield Row(pdf.stem[:8], pdf, {"number": number, "advertiser": line["advertiser"].strip(), **days, "gross": gross})
+            gold = {"number": number, "advertiser": line["advertiser"].strip(), **days, "gross": gross}
+            yield Row(pdf.stem[:8], pdf, gold)
 
 
 def write(file: Path, rows: list[Row]) -> None:
@@ -200,12 +202,12 @@ def write(file: Path, rows: list[Row]) -> None:
     file.write_text("".join(lines), encoding="utf-8")
 
 
-# For each task: its source, its reader, and how many rows measure and how many teach.
+# For each task: its source, its reader, and how many rows go to NAME.jsonl and how many others to NAME-train.jsonl.
 TASKS: dict[str, tuple[str, Callable[[Path], Iterator[Row]], int, int]] = {
-    "rate_book": ("nlu-benchmark", lambda folder: queries(folder, "RateBook", "rating_value", rating), 100, 300),
-    "booking": ("nlu-benchmark", lambda folder: queries(folder, "BookRestaurant", "party_size_number", booking), 100, 300),
+    "rate_book": ("nlu-benchmark", lambda path: queries(path, "RateBook", "rating_value", rating), 100, 300),
+    "booking": ("nlu-benchmark", lambda path: queries(path, "BookRestaurant", "party_size_number", booking), 100, 300),
     "restaurant": ("e2e-cleaning", restaurants, 100, 300),
-    "receipt": ("cord", receipts, 60, 200),
+    "receipt": ("cord", receipts, 260, 0),
     "airtime": ("vrdu", orders, 50, 150),
 }
 
@@ -219,7 +221,8 @@ def main(sources: Path, tasks: Path) -> None:
         rows = list({row.source: row for row in read(sources / source)}.values())
         random.Random(1).shuffle(rows)
         write(tasks / f"{name}.jsonl", rows[:measuring])
-        write(tasks / f"{name}-train.jsonl", rows[measuring : measuring + teaching])
+        if teaching:
+            write(tasks / f"{name}-train.jsonl", rows[measuring : measuring + teaching])
         print(f"{name}: drawn from {len(rows)} rows")
 
 

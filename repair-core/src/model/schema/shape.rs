@@ -50,7 +50,7 @@ pub(crate) struct Node {
     pub(crate) opaque: bool,
     pub(crate) confidence: bool,
     pub(crate) inferred: bool,
-    #[cfg_attr(not(feature = "local"), expect(dead_code, reason = "only the in-process model is guided"))]
+    #[cfg_attr(not(feature = "local"), allow(dead_code, reason = "only the in-process model is guided"))]
     pub(crate) grounded: bool,
     /// What stands in for an absent value, if the schema says.
     pub(crate) default: Option<Json>,
