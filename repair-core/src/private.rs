@@ -8,7 +8,7 @@ pub use crate::model::rules::{
 };
 pub use crate::model::schema::{Flag, Flattened, Note, deliver};
 pub use crate::parse::check::{
-    Argument, Checked, Checker, CrossRule, DecodeError, Decoder, Each, Foreign, ForeignMut, Groundable, Nested,
-    NormalizeNested, NormalizeNothing, Place, Removable, Step, Subtree, TreeDecoder, Unchecked, lowercase, normalize,
-    trim, uppercase,
+    Argument, Checker, CrossRule, DecodeError, Decoder, Each, Foreign, ForeignMut, Groundable, Lacking, Nested,
+    NormalizeNested, NormalizeNothing, Place, Probe, Removable, StandIn, Step, Subtree, TreeDecoder, Unchecked,
+    lowercase, normalize, trim, uppercase,
 };

@@ -5,7 +5,7 @@ use std::io;
 
 use repair_core::client::Usage;
 use repair_core::{Digest, Doubt, ErrorKind, Extracted, FailureScope, Field, Issue, Place, Report};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
@@ -37,6 +37,7 @@ pub struct Row {
     #[serde(default)]
     pub reviewed: bool,
     /// The evidence for each leaf of the value.
+    #[serde(serialize_with = "with_quotes")]
     pub fields: Vec<Field>,
     /// The broken `warn` rules, and the parts of the document that could not be read.
     pub warnings: Vec<Warning>,
@@ -53,6 +54,10 @@ pub struct Row {
     digits: Option<String>,
 }
 
+fn with_quotes<S: Serializer>(fields: &[Field], serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_seq(fields.iter().map(Field::quoted))
+}
+
 /// The best value of a document that has failed. It breaks some rule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -60,6 +65,7 @@ pub struct Draft {
     /// The value.
     pub value: Value,
     /// The evidence for each of its leaves.
+    #[serde(serialize_with = "with_quotes")]
     pub fields: Vec<Field>,
     /// The rules that it breaks.
     pub issues: Vec<Warning>,

@@ -57,9 +57,10 @@ impl Doubt {
     }
 }
 
-/// The evidence for one leaf of a value: a scalar, a `null` or an empty list. Its `Debug` shows no quote.
+/// The evidence for one leaf of a value: a scalar, a `null` or an empty list.
 ///
-/// It serializes as an object with the keys `path`, `span`, `quote`, `place`, `confidence`, `doubts` and `needs_review`.
+/// It serializes as an object with the keys `path`, `span`, `confidence`, `doubts` and `needs_review`. Like its `Debug`,
+/// that holds no text of the document; [`quoted`](Self::quoted) does.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
 pub struct Field {
@@ -123,6 +124,18 @@ impl Field {
         }
     }
 
+    /// Serializes with the further keys `quote` and `place`, as in a result row. A `Field` reads them back.
+    pub fn quoted(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Quoted<'a> {
+            #[serde(flatten)]
+            field: &'a Field,
+            quote: Option<&'a str>,
+            place: Option<Place>,
+        }
+        Quoted { field: self, quote: self.quote(), place: self.place }
+    }
+
     /// Sets its place from its span, for a field that was worked out on the document's text alone.
     pub fn place_in(&mut self, document: &Document) {
         self.place = self.span().and_then(|span| document.place(span));
@@ -147,7 +160,9 @@ impl Field {
 struct Stored {
     path: Path,
     span: Option<[usize; 2]>,
+    #[serde(skip_serializing)]
     quote: Option<Box<str>>,
+    #[serde(skip_serializing)]
     place: Option<Place>,
     confidence: Option<f64>,
     doubts: Vec<Doubt>,

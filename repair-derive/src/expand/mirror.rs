@@ -2,8 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::spanned::Spanned;
-use syn::{Attribute, Data, DeriveInput, parse_quote, parse_quote_spanned};
+use syn::{Attribute, Data, DeriveInput, parse_quote};
 
 use super::{bounds, label, rules};
 use crate::attr::{Kind, items_of};
@@ -179,9 +178,13 @@ fn fields(container: &Container<'_>, variant: &Variant<'_>, copies: &mut syn::Fi
             disown(name);
         }
         let ty = &field.original.ty;
-        let is_plain = container.input.generics.params.is_empty() && !ty.to_token_stream().to_string().contains("Self");
-        if is_plain && field.is_nested() && !variant.is_skipped && matches!(field.position, Position::Key(_)) {
-            copy.ty = parse_quote_spanned!(ty.span()=> <#ty as __p::Checked>::Itself);
+        let is_read_as_it_is = field.is_nested() && !variant.is_skipped && field.position != Position::Flattened;
+        if is_read_as_it_is && container.input.generics.params.is_empty() && may_lack_the_derive(ty) {
+            let is_repairable = quote!({
+                use __p::Lacking as _;
+                __p::Probe::<#ty>::IS_REPAIRABLE
+            });
+            copy.ty = parse_quote!(<#ty as __p::StandIn<#is_repairable>>::Type);
         }
         let id = format!("{}.{index}", container.input.ident);
         let order = index as u32;
@@ -203,6 +206,15 @@ fn fields(container: &Container<'_>, variant: &Variant<'_>, copies: &mut syn::Fi
             }
         }
     }
+}
+
+/// Asking costs build time, so it is left out for the usual types. `Self` and `PhantomData` must stay as they are written.
+fn may_lack_the_derive(ty: &syn::Type) -> bool {
+    const USUAL: &str = "Option Vec String bool f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 usize";
+    let written = ty.to_token_stream().to_string();
+    let names = || written.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty());
+    let must_stay = names().any(|name| matches!(name, "Self" | "PhantomData"));
+    !must_stay && names().any(|name| !USUAL.split(' ').any(|usual| usual == name))
 }
 
 fn field_remarks(container: &Container<'_>, variant: &Variant<'_>, field: &Field<'_>, index: usize) -> TokenStream {

@@ -15,11 +15,12 @@ use crate::support::*;
 async fn a_field_serializes_under_its_names() {
     let report = extracted::<Person>("Mira called.", GOOD).await.report;
     let wanted = json!([
-        {"path": "name", "span": [0, 4], "quote": "Mira", "place": null, "confidence": null, "doubts": [], "needs_review": false},
-        {"path": "age", "span": null, "quote": null, "place": null,
-         "confidence": null, "doubts": ["not_in_input"], "needs_review": true},
+        {"path": "name", "span": [0, 4], "confidence": null, "doubts": [], "needs_review": false},
+        {"path": "age", "span": null, "confidence": null, "doubts": ["not_in_input"], "needs_review": true},
     ]);
     assert_eq!(serde_json::to_value(report.fields()).unwrap(), wanted);
+    let quoted = serde_json::to_value(report.fields()[0].quoted()).unwrap();
+    assert_eq!(serde_json::from_value::<repair_core::Field>(quoted).unwrap().quote(), Some("Mira"));
     assert!(report.needs_review());
 }
 

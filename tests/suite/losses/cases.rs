@@ -70,6 +70,7 @@ fn a_later_answer_is_never_passed_over() {
 
     refuses::<u32>(&["42\nThat is 6 times 7."]);
     refuses::<Vec<u8>>(&["[1, 2]\nSee [3].", "[1, 2]\nDie Antwort ist []."]);
+    refuses::<Vec<String>>(&["```json\n[\"red\"]\n```\nOr rather \"blue\"."]);
     refuses::<Bill>(&["{\"total\": 100}\nNein, 119.", "{\"total\": 100} 抱歉，应该是１１９。"]);
     refuses::<Person>(&["{\"name\": \"Mira\", \"age\": 34}\nPardon, il s'agit de Tom."]);
 

@@ -11,6 +11,11 @@ struct Person {
     address: Address,
 }
 
+#[derive(Deserialize, Repairable)]
+struct Company {
+    offices: Option<Vec<Address>>,
+}
+
 fn main() {
     let _ = repair_core::parse::<Person>("");
 }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use super::{Aligner, is_none_word};
 use crate::model::json::Numeral;
 use crate::model::rules::numbers_in;
-use crate::model::schema::{Kind, Name};
+use crate::model::schema::{Kind, Name, Word};
 use crate::parse::notation::{dates_in, digit};
 use crate::parse::read::{Candidate, Value};
 use crate::parse::search::words_of;
@@ -17,7 +17,7 @@ const QUOTES: [(char, char); 6] = [('"', '"'), ('“', '”'), ('„', '“'), (
 /// The text from `start` on, in the pieces between any later values.
 pub(super) fn prose_after<'t>(text: &'t str, start: usize, values: &[Candidate]) -> Vec<&'t str> {
     let mut pieces = Vec::new();
-    let mut from = start;
+    let mut from = start + closing_fence(text, start);
     for value in values.iter().filter(|value| value.extent.start >= start && value.value.is_container()) {
         // A colon there leads to that value, and so not to nothing.
         pieces.extend(text.get(from..value.extent.start).map(|piece| piece.trim_end().trim_end_matches([':', '：'])));
@@ -26,6 +26,27 @@ pub(super) fn prose_after<'t>(text: &'t str, start: usize, values: &[Candidate])
     pieces.extend(text.get(from..));
     pieces.retain(|piece| piece.contains(char::is_alphanumeric));
     pieces
+}
+
+/// The length of what closes the fence around a value that ends at `end`, so that the prose after it is not taken for code.
+fn closing_fence(text: &str, end: usize) -> usize {
+    let Some((before, after)) = text.split_at_checked(end) else { return 0 };
+    match after.trim_start().strip_prefix("```") {
+        Some(rest) if !rest.starts_with(char::is_alphabetic) && before.contains('`') => after.len() - rest.len(),
+        _ => 0,
+    }
+}
+
+/// Whether it has no figure, quotation, label, name or truth, as in "Anything else?".
+fn is_plain_sentences(prose: &str) -> bool {
+    let mut starts_sentence = true;
+    let mut is_plain = |byte: u8| {
+        let is_allowed = byte.is_ascii_lowercase() || starts_sentence && byte.is_ascii_uppercase();
+        starts_sentence = b".!?\n".contains(&byte) || starts_sentence && byte == b' ';
+        is_allowed || b".!?\n ,'".contains(&byte)
+    };
+    let is_truth = |word: &[u8]| word.eq_ignore_ascii_case(b"true") || word.eq_ignore_ascii_case(b"false");
+    prose.bytes().all(&mut is_plain) && !prose.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).any(is_truth)
 }
 
 /// All that the answer says, which prose may repeat.
@@ -44,7 +65,9 @@ struct Said {
 impl Aligner<'_, '_> {
     #[cold]
     pub(super) fn has_rival(&self, answer: Value, prose: Vec<&str>) -> bool {
-        if prose.is_empty() {
+        // Gathering what the answer says takes far longer than reading it.
+        let has_enum_word = |prose: &str| self.enums().any(|list| words(prose).any(|word| is_among(list, word)));
+        if prose.iter().all(|prose| is_plain_sentences(prose) && !has_enum_word(prose)) {
             return false;
         }
         let mut said = Said::default();
@@ -88,17 +111,22 @@ impl Aligner<'_, '_> {
     /// The other truth, or another word of an enum that the answer uses.
     fn has_other_choice(&self, said: &Said, prose: &str) -> bool {
         let is_used = |name: &Name| said.has_words_of(&name.text);
-        let lists: Vec<_> = (self.shape.kinds())
-            .filter_map(|kind| if let Kind::Words(words) = kind { Some(words) } else { None })
-            .filter(|words| words.iter().any(|word| is_used(&word.name)))
-            .collect();
+        let lists: Vec<_> = self.enums().filter(|words| words.iter().any(|word| is_used(&word.name))).collect();
         let unsaid: HashSet<_> =
             prose.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_lowercase).collect();
         unsaid.iter().filter(|word| !said.has_words_of(word)).any(|word| match word.parse::<bool>() {
             Ok(truth) => !said.truths.is_empty() && !said.truths.contains(&truth),
-            Err(_) => lists.iter().any(|words| Name::find(words.iter().map(|it| &it.name), word).is_some()),
+            Err(_) => lists.iter().any(|list| is_among(list, word)),
         })
     }
+
+    fn enums(&self) -> impl Iterator<Item = &[Word]> {
+        self.shape.kinds().filter_map(|kind| if let Kind::Words(words) = kind { Some(&words[..]) } else { None })
+    }
+}
+
+fn is_among(list: &[Word], word: &str) -> bool {
+    Name::find(list.iter().map(|it| &it.name), word).is_some()
 }
 
 impl Said {

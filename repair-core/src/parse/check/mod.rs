@@ -16,6 +16,7 @@ mod place;
 mod removal;
 mod scalars;
 mod secrecy;
+mod stand_in;
 mod warning;
 
 use schemars::JsonSchema;
@@ -35,6 +36,7 @@ pub(crate) use self::pass::Pass;
 pub use self::place::{Place, Step};
 pub(crate) use self::removal::remove;
 pub(crate) use self::secrecy::scrub;
+pub use self::stand_in::{Lacking, Probe, StandIn};
 use crate::model::rules::Scalar;
 
 /// A type that a model can be asked for: it has a schema, and its rules run wherever it is nested.
@@ -82,13 +84,4 @@ pub trait Repairable: DeserializeOwned + JsonSchema + 'static {
     fn __scalar(&self) -> Option<Scalar<'_>> {
         None
     }
-}
-
-/// A field's type as the schema's derive sees it. One that is not `Repairable` then has that error alone.
-pub trait Checked {
-    type Itself;
-}
-
-impl<T: Repairable> Checked for T {
-    type Itself = T;
 }
