@@ -36,6 +36,12 @@ pub(super) fn candidates(rows: &[&LabelledRow], own: Vec<Shown>, shape: &Shape) 
     candidates
 }
 
+/// Whether the rows, with their values, are on average as short as a sentence or two.
+pub(super) fn are_sentences(rows: &[&LabelledRow]) -> bool {
+    const MOST_BYTES: usize = 350;
+    rows.iter().map(|row| shown(row).size()).sum::<usize>() <= MOST_BYTES * rows.len()
+}
+
 fn shown(row: &LabelledRow) -> Shown {
     Shown { text: row.text().to_owned(), value: row.gold.to_string() }
 }

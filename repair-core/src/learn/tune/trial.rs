@@ -2,7 +2,7 @@
 
 use futures_util::StreamExt;
 
-use super::candidates::candidates;
+use super::candidates::{are_sentences, candidates};
 use super::learning::{Answered, Learnt, learn};
 use super::tuning::{Tuning, Work};
 use crate::eval::marking::Truth;
@@ -54,7 +54,10 @@ impl<T: Repairable + Send> Tuning<T> {
     /// Successive halving, among as many candidates as the budget allows. The winner has answered the first `count` rows.
     pub(super) async fn choose_examples(&self, work: &Work<'_>, count: usize, held_out: usize) -> Result<Trial, Error> {
         let rows: Vec<_> = work.teaching[..count].iter().map(|index| work.rows[*index]).collect();
-        let mut candidates = candidates(&rows, self.own_examples.clone(), self.plan.parser.schema().shape());
+        // On documents, examples teach the in-process model nothing, and make each call several times slower.
+        let are_in_vain = self.plan.extractor.routes[0].client.capabilities().copies && !are_sentences(&rows);
+        let pool = if are_in_vain { &[] } else { &rows[..] };
+        let mut candidates = candidates(pool, self.own_examples.clone(), self.plan.parser.schema().shape());
         let step = count.div_ceil(ROUNDS);
         let calls_of_rivals =
             |count: usize| (0..ROUNDS).map(|round| (count.div_ceil(1 << round) - 1) * step).sum::<usize>();
