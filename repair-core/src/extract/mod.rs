@@ -106,6 +106,11 @@ impl Extractor {
         }
     }
 
+    /// Whether the first model chooses among the input's values, as the in-process one does.
+    pub(crate) fn copies_from_input(&self) -> bool {
+        self.routes[0].client.capabilities().copies
+    }
+
     /// An extractor for a [profile that needs no model](crate::Profile::needs_model), and to tune one. Any call to a
     /// model is a `config` error.
     pub fn without_model() -> Self {

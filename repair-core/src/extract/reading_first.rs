@@ -80,7 +80,7 @@ impl<T: Repairable + Send> Run<T> {
             if reading.suffices(reader) {
                 return self.of_reader(first, estimates(true), Transcript::default());
             }
-            if !self.plan.extractor.routes[0].client.capabilities().copies {
+            if !self.plan.extractor.copies_from_input() {
                 sure = reading.sure_fields(reader);
                 ask = self.ask_for_others(&sure, &reading.answer.json);
             }

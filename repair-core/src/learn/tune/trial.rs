@@ -55,7 +55,7 @@ impl<T: Repairable + Send> Tuning<T> {
     pub(super) async fn choose_examples(&self, work: &Work<'_>, count: usize, held_out: usize) -> Result<Trial, Error> {
         let rows: Vec<_> = work.teaching[..count].iter().map(|index| work.rows[*index]).collect();
         // On documents, examples teach the in-process model nothing, and make each call several times slower.
-        let are_in_vain = self.plan.extractor.routes[0].client.capabilities().copies && !are_sentences(&rows);
+        let are_in_vain = self.plan.extractor.copies_from_input() && !are_sentences(&rows);
         let pool = if are_in_vain { &[] } else { &rows[..] };
         let mut candidates = candidates(pool, self.own_examples.clone(), self.plan.parser.schema().shape());
         let step = count.div_ceil(ROUNDS);
