@@ -67,6 +67,12 @@ pub(crate) fn read_text(path: &Path) -> io::Result<String> {
 /// permissions, and is otherwise private to the user.
 pub(crate) fn replace(path: &Path, text: &str) -> io::Result<File> {
     let write = || {
+        // A device or a pipe, such as `/dev/null`, must stay what it is.
+        if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
+            let mut device = File::options().write(true).open(path)?;
+            device.write_all(text.as_bytes())?;
+            return Ok(device);
+        }
         // A link keeps pointing at the file.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let mut draft = NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
@@ -98,5 +104,28 @@ impl LostWrites {
 
     pub(crate) fn add(&self, error: &io::Error) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| (0, error.to_string())).0 += 1;
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::FileTypeExt;
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_pipe_is_written_to_and_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let pipe = folder.path().join("pipe");
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        let mut other_end = File::options().read(true).write(true).open(&pipe).unwrap();
+
+        replace(&pipe, "text").unwrap();
+
+        assert!(fs::metadata(&pipe).unwrap().file_type().is_fifo());
+        let mut received = [0; 4];
+        io::Read::read_exact(&mut other_end, &mut received).unwrap();
+        assert_eq!(&received, b"text");
     }
 }

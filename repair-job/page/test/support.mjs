@@ -153,7 +153,7 @@ export async function saved(page) {
     .map((line) => JSON.parse(line));
   await writeFile(join(folder, "labelled.jsonl"), lines);
   await repair("extract --schema schema.json --labels labelled.jsonl in.jsonl");
-  await repair("tune --schema schema.json --out /dev/null labelled.jsonl");
+  await repair("tune --schema schema.json --out profile.json labelled.jsonl");
   if (rows.some((row) => !row.unchecked)) await repair("eval --schema schema.json labelled.jsonl");
   return rows;
 }

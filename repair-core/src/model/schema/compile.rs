@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use percent_encoding::percent_decode_str;
+use iri_string::percent_encode::decode::decode_whatwg_bytes;
 use serde_json::Value;
 
 use super::combine::{Keywords, is_annotation, merge};
@@ -39,7 +39,8 @@ struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     fn target(&self, reference: &str) -> &'a Value {
-        let pointer = reference.strip_prefix('#').map(|pointer| percent_decode_str(pointer).decode_utf8_lossy());
+        let pointer =
+            reference.strip_prefix('#').and_then(|pointer| decode_whatwg_bytes(pointer.as_bytes()).into_string().ok());
         pointer.and_then(|pointer| self.document.pointer(&pointer)).unwrap_or(&Value::Bool(true))
     }
 
