@@ -60,7 +60,7 @@ def main(program: str, tasks: list[str]) -> None:
         shares = {count: measure(program, schema, rows[:count], test) for count in COUNTS if count <= len(rows)}
         points = " ".join(f"{across(count)},{down(share)}" for count, share in shares.items())
         shapes += [f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2.5"/>']
-        shapes += [f'<text x="340" y="{185 + 18 * index}" fill="{colour}">{escape(name)}: fields right</text>']
+        shapes += [f'<text x="340" y="{168 + 18 * index}" fill="{colour}">{escape(name)}: fields right</text>']
     print('<svg xmlns="http://www.w3.org/2000/svg" width="520" height="290" font-family="sans-serif" font-size="12">')
     print(*shapes, "</svg>", sep="\n")
 
