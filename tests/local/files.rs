@@ -67,9 +67,16 @@ async fn an_unknown_architecture_is_named_beside_the_known_ones() {
 }
 
 #[tokio::test]
-async fn a_prompt_past_the_context_is_to_be_chunked() {
+async fn instructions_past_the_context_are_refused_with_its_size() {
     let extractor = Extractor::new(Local::from_folder(fixture("llama")));
-    let error = extractor.extract::<String>("x y ".repeat(400)).await.unwrap_err();
+    let error = extractor.extract::<String>("text").instructions("x y ".repeat(400)).await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InputTooLarge);
-    assert!(error.to_string().contains("the model takes 512") && error.to_string().contains("chunked"), "{error}");
+    assert!(error.to_string().contains("the model takes 512"), "{error}");
+}
+
+#[tokio::test]
+async fn a_text_past_the_context_is_read_in_parts() {
+    let extractor = Extractor::new(Local::from_folder(fixture("llama")));
+    let done = extractor.extract::<bool>("x y ".repeat(400)).with_report().await.unwrap();
+    assert!(done.report.attempts().len() > 1);
 }
