@@ -96,6 +96,9 @@ class Evaluation {
     const [x, y] = [a, b].map(numberIn);
     if (operator in ARITHMETIC) return ARITHMETIC[operator](x, y);
     const areNumbers = !Number.isNaN(x - y);
+    // Only the library knows how lists, objects and an enum's words compare.
+    const isOrderOfWords = !areNumbers && /[<>]/.test(operator) && !/^\d/.test(String(a));
+    if (isOrderOfWords || typeof a === "object" || Number.isNaN(this.tolerance)) return undefined;
     this.sides = typeof a === "number" && typeof b === "number" ? [a, b] : [];
     const isEqual = areNumbers ? Math.abs(x - y) <= this.tolerance + 1e-12 * Math.max(1, Math.abs(x)) : a === b;
     if (isEqual) return operator.includes("=") && operator !== "!=";

@@ -71,7 +71,7 @@ function problemsWith(rule, { steps, value }, isWarning) {
 
 /**
  * @param {Json} root
- * @param {Warning[]} warnings The library's own. A Rust type's rules are known only from those.
+ * @param {Warning[]} warnings The library's own, for the rules of a Rust type that the schema has no place for.
  * @returns {Problem[]}
  */
 function problemsOf(root, warnings) {

@@ -58,8 +58,8 @@ pub(crate) struct Review {
 
 /// This and the next two are as `page/types.d.ts` has them.
 #[derive(Serialize)]
-struct Settings<'a> {
-    schema: &'a Schema,
+struct Settings<S> {
+    schema: S,
     is_sample: bool,
     reasons: BTreeMap<&'static str, &'static str>,
     further_page: Option<String>,
@@ -159,7 +159,7 @@ impl Review {
         let rows = self.new_rows.values().chain(self.earlier_rows.values());
         let fields = rows.flat_map(|row| row.draft.as_ref().map_or(&row.fields, |draft| &draft.fields));
         let settings = Settings {
-            schema: &self.schema,
+            schema: self.schema.with_cross_keywords(),
             is_sample: self.sample.is_some(),
             reasons: fields.flat_map(Field::doubts).map(|doubt| (doubt.as_str(), doubt.reason())).collect(),
             further_page: further.and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned()),

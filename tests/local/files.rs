@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use repair_core::client::Local;
+use repair_core::client::{Local, Message};
 use repair_core::{ErrorKind, Extractor};
 
 use crate::fixture;
@@ -67,9 +67,10 @@ async fn an_unknown_architecture_is_named_beside_the_known_ones() {
 }
 
 #[tokio::test]
-async fn instructions_past_the_context_are_refused_with_its_size() {
+async fn a_conversation_past_the_context_is_refused_with_its_size() {
     let extractor = Extractor::new(Local::from_folder(fixture("llama")));
-    let error = extractor.extract::<String>("text").instructions("x y ".repeat(400)).await.unwrap_err();
+    let talk = vec![Message::user("x"), Message::assistant("y"), Message::user("x y ".repeat(400))];
+    let error = extractor.extract::<String>(talk).await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InputTooLarge);
     assert!(error.to_string().contains("the model takes 512"), "{error}");
 }

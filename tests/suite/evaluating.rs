@@ -123,6 +123,7 @@ fn a_bad_row_is_an_error_with_its_line_and_path() {
     let cases = [
         (r#"{"text": "x", "gold": {"customer": "Tom", "items": [{"name": "Tea"}]}}"#, "line 3: gold: items[0].price"),
         (r#"{"text": "x", "gold": {"customer": "Tom", "discount": 101}}"#, "line 3: gold: discount"),
+        (r#"{"id": "b", "text": "x", "gold": {"customer": "Tom", "discount": 101}}"#, "correct the value of \"b\""),
         (r#"{"text": "x", "gold": {"customer": "Tom", "colour": 1}}"#, "colour"),
         (r#"{"text": "x"}"#, "line 3: missing field `gold`"),
         (r#"{"gold": {"customer": "Tom"}}"#, "line 3: missing field `text`"),

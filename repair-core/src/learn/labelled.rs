@@ -296,7 +296,8 @@ impl LabelledRow {
         let parser = parser.for_example(document.text());
         let reading = parser.read(Given::Reply(&gold), Framing::default()).map_err(|_| "a rule panicked")?;
         if let Some(issue) = reading.issues().find(|issue| issue.code != Code::Grounded) {
-            return Err(format!("gold: {issue}"));
+            let row = id.or(file).map(|id| format!("; correct the value of {}", quote(&id)));
+            return Err(format!("gold: {issue}{}", row.unwrap_or_default()));
         }
         if let Some(fix) = reading.fixes.kept.iter().find(|fix| fix.kind == FixKind::UnknownKey) {
             return Err(format!("gold: {fix}"));

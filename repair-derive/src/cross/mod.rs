@@ -82,6 +82,12 @@ impl Cross {
         self.names.iter().enumerate().fold(text, rename)
     }
 
+    /// As a schema's `x-cross` would have it.
+    pub(crate) fn expression(&self) -> String {
+        let tolerance = self.tolerance.as_ref().map(|tolerance| format!(", tolerance = {}", self.text_of(tolerance)));
+        self.text_of(&self.condition) + &tolerance.unwrap_or_default()
+    }
+
     /// What the schema's description says.
     pub(crate) fn sentence(&self) -> String {
         let within = self.tolerance.as_ref().map(|tolerance| format!(", within {}", self.text_of(tolerance)));

@@ -151,6 +151,7 @@ fn variant_remarks(container: &Container<'_>, variant: &Variant<'_>) -> TokenStr
         .filter(|cross| is_on_object(cross.field) && !cross.is_warning)
         .map(|cross| cross.sentence());
     let mut remarks = quote!(#(.says(#sentences))*);
+    remarks.extend(cross_remarks(variant));
     let (name, aliases) = (&variant.name, &variant.aliases);
     let other = variant.is_other.then(|| quote!(.flag(__p::Flag::Other)));
     let word = quote!(#(.word_alias(#aliases))* #other);
@@ -167,6 +168,22 @@ fn variant_remarks(container: &Container<'_>, variant: &Variant<'_>) -> TokenStr
         _ => quote!(.property(#name, __p::Note::new("variant") #(.key_alias(#aliases))*)),
     });
     remarks
+}
+
+/// Notes the `cross` rules on the object that holds the variant's fields.
+fn cross_remarks(variant: &Variant<'_>) -> Option<TokenStream> {
+    if variant.crosses.is_empty() {
+        return None;
+    }
+    let expressions = variant.crosses.iter().map(|cross| cross.expression());
+    let are_warnings = variant.crosses.iter().map(|cross| cross.is_warning);
+    let crosses = quote!(#(.cross(#expressions, #are_warnings))*);
+    let holder = match &variant.tagging {
+        Tagging::External => &variant.name,
+        Tagging::Adjacent { content, .. } => content,
+        Tagging::Struct | Tagging::Internal { .. } | Tagging::Untagged => return Some(crosses),
+    };
+    Some(quote!(.property(#holder, __p::Note::new("crosses") #crosses)))
 }
 
 fn fields(container: &Container<'_>, variant: &Variant<'_>, copies: &mut syn::Fields) {

@@ -131,6 +131,15 @@ test("unclaimed text becomes an item at its place, whose fields stay open, and t
   assert.match(await textOf(page, "#notices"), /7 and 32500/);
 });
 
+test("a rule that only Rust can work out is never called broken", async () => {
+  const page = await open([WRONG_NAME]);
+  const value = JSON.stringify({ low: "minor", high: "critical", a: [1], b: [1], net: 1, tax: 2 });
+  const isBroken = (rule) => page.evaluate(`evaluate(${JSON.stringify(rule)}, ${value})?.isBroken ?? false`);
+  const ofRust = ["low <= high", "a == b", "net == net, tolerance = CENT", "low.len() > 9", "tax <= MOST"];
+  for (const rule of ofRust) assert.equal(await isBroken(rule), false, rule);
+  for (const rule of ["tax <= net", "low == high"]) assert.equal(await isBroken(rule), true, rule);
+});
+
 test("several unclaimed passages are dismissed in one step", async () => {
   const page = await open([{ ...VALUE, items: VALUE.items.slice(1, 2), total: 10000 }]);
   assert.match(await textOf(page, "#notices"), /2 passages may be missed items/);

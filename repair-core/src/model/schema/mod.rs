@@ -44,6 +44,7 @@ pub use self::dialect::{Dialect, WireSchema};
 pub(crate) use self::envelope::{Framing, NO_ANSWER, REASONING, WRAPPER};
 pub(crate) use self::name::{Name, fold};
 pub use self::note::{Flag, Flattened, Note, deliver};
+use self::publish::{Crosses, publish};
 pub(crate) use self::relax::Reach;
 pub(crate) use self::shape::{Field, Id, Keys, Kind, Node, Object, Rest, Shape, Word};
 pub(crate) use self::walk::Spot;
@@ -67,6 +68,7 @@ pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
     json: Json,
+    json_with_crosses: Json,
     shape: Shape,
     fingerprint: u64,
     written: Option<Arc<Value>>,
@@ -98,10 +100,17 @@ impl Schema {
 
     /// `written` is a run-time schema as its author wrote it, and `None` for a derived type.
     pub(crate) fn new(document: &Value, written: Option<&Value>) -> Self {
-        let json = publish::publish(document);
+        let json = publish(document, Crosses::InWords);
+        let json_with_crosses = publish(document, Crosses::AsKeywords);
         let fingerprint = crate::util::hash::stable(json.canonical());
         let shape = compile::compile(document, written.is_none());
-        Self(Arc::new(Compiled { json, shape, fingerprint, written: written.cloned().map(Arc::new) }))
+        Self(Arc::new(Compiled {
+            json,
+            json_with_crosses,
+            shape,
+            fingerprint,
+            written: written.cloned().map(Arc::new),
+        }))
     }
 
     /// Stands for the schema in result rows: the digest of its JSON as it was given, whatever its layout.
@@ -114,12 +123,24 @@ impl Schema {
     /// A variant for reading and prompts, whose JSON is still this schema's. `name` tells it from other variants.
     fn variant(&self, shape: Shape, name: String) -> Self {
         let fingerprint = crate::util::hash::stable(name);
-        Self(Arc::new(Compiled { json: self.0.json.clone(), shape, fingerprint, written: self.0.written.clone() }))
+        Self(Arc::new(Compiled {
+            json: self.0.json.clone(),
+            json_with_crosses: self.0.json_with_crosses.clone(),
+            shape,
+            fingerprint,
+            written: self.0.written.clone(),
+        }))
     }
 
     /// The schema as a `Value`, which may lose the order of properties.
     pub fn to_value(&self) -> Value {
         self.0.json.to_value()
+    }
+
+    /// The schema's JSON with a derived type's `cross` rules as `x-cross` and `x-warn`, for a form that checks what a
+    /// person types. Each rule is as it was written, so it may be Rust that a run-time schema would not take.
+    pub fn with_cross_keywords(&self) -> impl serde::Serialize + '_ {
+        &self.0.json_with_crosses
     }
 
     /// The schema of a list of this.

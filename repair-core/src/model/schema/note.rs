@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::publish::Crosses;
 use crate::model::rules::{Range, Rule};
 
 /// Each note has a keyword of its own after this prefix, so that `flatten` merges them without loss.
@@ -56,6 +57,10 @@ pub struct Note {
     pub(super) rules: Vec<Stated>,
     /// Rules that only words can state.
     pub(super) says: Vec<String>,
+    /// The `cross` rules of an object, as `x-cross` would have them.
+    pub(super) crosses: Vec<String>,
+    /// The same for `x-warn`.
+    pub(super) warns: Vec<String>,
     pub(super) key_aliases: Vec<String>,
     pub(super) word_aliases: Vec<String>,
     /// The type names of the contexts that checks need.
@@ -98,6 +103,12 @@ impl Note {
         self
     }
 
+    pub fn cross(mut self, expression: &str, is_warning: bool) -> Self {
+        let rules = if is_warning { &mut self.warns } else { &mut self.crosses };
+        rules.push(expression.to_owned());
+        self
+    }
+
     pub fn key_alias(mut self, alias: &str) -> Self {
         self.key_aliases.push(alias.to_owned());
         self
@@ -136,6 +147,8 @@ impl Note {
             all.flags.extend(note.flags);
             all.rules.extend(note.rules);
             all.says.extend(note.says);
+            all.crosses.extend(note.crosses);
+            all.warns.extend(note.warns);
             all.key_aliases.extend(note.key_aliases);
             all.word_aliases.extend(note.word_aliases);
             all.contexts.extend(note.contexts);
@@ -205,7 +218,7 @@ pub(super) fn ordered_properties(schema: &Value) -> Vec<(&String, &Value)> {
 /// Hands a derived schema to a generator: with its notes to ours, and as plain JSON Schema to any other.
 pub fn deliver(mut schema: Schema, generator: &SchemaGenerator) -> Schema {
     if generator.settings().meta_schema.as_deref() != Some(OUR_GENERATOR) {
-        edit(&mut schema, |value| *value = super::publish::publish(value).to_value());
+        edit(&mut schema, |value| *value = super::publish::publish(value, Crosses::InWords).to_value());
     }
     schema
 }

@@ -11,8 +11,18 @@ const LEADING: [&str; 9] =
     ["$schema", "title", "description", "$ref", "type", "format", "properties", "required", "items"];
 const BOUNDS: [&str; 4] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 
-pub(super) fn publish(schema: &Value) -> Json {
+/// How a derived type's `cross` rules are stated.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Crosses {
+    /// In the descriptions, for a model.
+    InWords,
+    /// Also as `x-cross` and `x-warn`, for a program.
+    AsKeywords,
+}
+
+pub(super) fn publish(schema: &Value, crosses: Crosses) -> Json {
     let Value::Object(keywords) = schema else { return schema.into() };
+    let publish = |inner: &Value| publish(inner, crosses);
     let by_name = |members: Vec<(&String, &Value)>| {
         Json::object(members.into_iter().map(|(name, schema)| (name.as_str(), publish(schema))))
     };
@@ -35,6 +45,9 @@ pub(super) fn publish(schema: &Value) -> Json {
     // The same whether or not a `Value` keeps its keys' order.
     members.sort_by(|a, b| a.0.cmp(&b.0));
     state_rules(schema, &mut members);
+    if crosses == Crosses::AsKeywords {
+        state_crosses(schema, &mut members);
+    }
     members.sort_by_key(|(keyword, _)| {
         (keyword == "$defs", LEADING.iter().position(|leading| leading == keyword).unwrap_or(LEADING.len()))
     });
@@ -82,5 +95,14 @@ fn state_rules(schema: &Value, members: &mut Vec<(String, Json)>) {
             let sentences = old.as_ref().and_then(Json::as_str).into_iter().chain(says.iter().map(String::as_str));
             Json::String(sentences.collect::<Vec<_>>().join(" "))
         });
+    }
+}
+
+fn state_crosses(schema: &Value, members: &mut Vec<(String, Json)>) {
+    let Note { crosses, warns, .. } = Note::of(schema);
+    for (keyword, rules) in [("x-cross", crosses), ("x-warn", warns)] {
+        if !rules.is_empty() {
+            members.push((keyword.to_owned(), rules.into_iter().map(Json::String).collect()));
+        }
     }
 }
