@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=manual");
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let mut modules = String::new();
     // Where a checkout has no symbolic links, there are no guides.
