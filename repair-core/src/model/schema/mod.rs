@@ -67,11 +67,17 @@ const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
 pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
-    json: Json,
-    json_with_crosses: Json,
+    source: Arc<Source>,
     shape: Shape,
     fingerprint: u64,
-    written: Option<Arc<Value>>,
+}
+
+/// What a schema shares with its variants.
+struct Source {
+    json: Json,
+    /// The document with its notes, from which `json` was published.
+    noted: Value,
+    written: Option<Value>,
 }
 
 impl Schema {
@@ -94,28 +100,22 @@ impl Schema {
             }
         }
         document.insert("$schema".into(), DRAFT.into());
-        let schema = Self::new(document.as_value(), None);
+        let schema = Self::new(document.to_value(), None);
         BUILT.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Box::leak(Box::new(schema)))
     }
 
     /// `written` is a run-time schema as its author wrote it, and `None` for a derived type.
-    pub(crate) fn new(document: &Value, written: Option<&Value>) -> Self {
-        let json = publish(document, Crosses::InWords);
-        let json_with_crosses = publish(document, Crosses::AsKeywords);
+    pub(crate) fn new(noted: Value, written: Option<&Value>) -> Self {
+        let json = publish(&noted, Crosses::InWords);
         let fingerprint = crate::util::hash::stable(json.canonical());
-        let shape = compile::compile(document, written.is_none());
-        Self(Arc::new(Compiled {
-            json,
-            json_with_crosses,
-            shape,
-            fingerprint,
-            written: written.cloned().map(Arc::new),
-        }))
+        let shape = compile::compile(&noted, written.is_none());
+        let source = Arc::new(Source { json, noted, written: written.cloned() });
+        Self(Arc::new(Compiled { source, shape, fingerprint }))
     }
 
     /// Stands for the schema in result rows: the digest of its JSON as it was given, whatever its layout.
     pub fn digest(&self) -> Digest {
-        let mut json = self.0.written.as_deref().cloned().unwrap_or_else(|| self.to_value());
+        let mut json = self.0.source.written.clone().unwrap_or_else(|| self.to_value());
         json.sort_all_objects();
         Digest::of(json.to_string())
     }
@@ -123,24 +123,18 @@ impl Schema {
     /// A variant for reading and prompts, whose JSON is still this schema's. `name` tells it from other variants.
     fn variant(&self, shape: Shape, name: String) -> Self {
         let fingerprint = crate::util::hash::stable(name);
-        Self(Arc::new(Compiled {
-            json: self.0.json.clone(),
-            json_with_crosses: self.0.json_with_crosses.clone(),
-            shape,
-            fingerprint,
-            written: self.0.written.clone(),
-        }))
+        Self(Arc::new(Compiled { source: Arc::clone(&self.0.source), shape, fingerprint }))
     }
 
     /// The schema as a `Value`, which may lose the order of properties.
     pub fn to_value(&self) -> Value {
-        self.0.json.to_value()
+        self.0.source.json.to_value()
     }
 
     /// The schema's JSON with a derived type's `cross` rules as `x-cross` and `x-warn`, for a form that checks what a
     /// person types. Each rule is as it was written, so it may be Rust that a run-time schema would not take.
     pub fn with_cross_keywords(&self) -> impl serde::Serialize + '_ {
-        &self.0.json_with_crosses
+        publish(&self.0.source.noted, Crosses::AsKeywords)
     }
 
     /// The schema of a list of this.
@@ -171,7 +165,7 @@ impl Schema {
     }
 
     pub(crate) fn title(&self) -> &str {
-        self.0.json.get("title").and_then(Json::as_str).unwrap_or("Value")
+        self.0.source.json.get("title").and_then(Json::as_str).unwrap_or("Value")
     }
 
     /// The fingerprint as stored files hold it.
@@ -202,19 +196,19 @@ fn drop_changing_defaults(own: &mut Map<String, Value>, other: &Map<String, Valu
 
 impl serde::Serialize for Schema {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.json.serialize(serializer)
+        self.0.source.json.serialize(serializer)
     }
 }
 
 impl fmt::Display for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        display(&self.0.json, f)
+        display(&self.0.source.json, f)
     }
 }
 
 impl fmt::Debug for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Schema({})", self.0.json)
+        write!(f, "Schema({})", self.0.source.json)
     }
 }
 

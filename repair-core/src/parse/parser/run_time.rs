@@ -125,7 +125,7 @@ impl Parser<Value> {
         let mut noted = as_json_schema(noted);
         leave_out_noise(&mut noted);
         note_keywords(&mut noted).map_err(own_error)?;
-        let schema = Schema::new(&noted, Some(written));
+        let schema = Schema::new(noted, Some(written));
         schema.shape().check_extensions().map_err(own_error)?;
         Ok(Self { validator, ..Self::with(Cow::Owned(schema), Options::default()) })
     }
